@@ -4,130 +4,96 @@ import re
 import unicodedata
 from collections import Counter
 from decimal import Decimal
-from itertools import combinations
 from typing import NamedTuple
 
 from ces_mcp.analysis.terms import WORD
 from ces_mcp.domain.redaction import MASK
 
-# A minus sign follows no letter or digit: A-1001 and 9-5 hold none. A dash is one only after a space.
-_SIGN = r"(?P<minus>(?:(?<![0-9A-Za-z])[-−]|(?<!\S)–)(?=[$€£¥]?\d)[$€£¥]?)?"
-_GROUPED = (
-    r"[1-9]\d{{0,2}}(?P<gap>[{}])(?:\d\d(?P=gap)(?=\d))*\d{{3}}(?:(?P=gap)\d{{3}})*"  # 1,500,000 or 15,00,000
-    r"(?:(?!(?P=gap))[.,]\d+)?(?![.,]?\d)"  # and any decimals
+_TIME = (
+    r"(?P<early>午前)?(?P<late>午後)?(?P<hour>[01]?\d|2[0-4])(?=[:h][0-5]\d|時(?!間)|(?:\.\d\d)?\s?[ap]\.?\s?m\b)"
+    r"(?:[:h.時](?P<minutes>[0-5]\d)(?!\d)|時)?(?:\s?(?:(?P<am>a)|(?P<pm>p))\.?\s?m\b)?"
 )
-_PLAIN = r"(?<!\d[.,])\d+[.,]\d+(?![.,]?\d)|\d+"
-# "1 500" is one number or two, so the texts differ only if they do under both readings.
-_READINGS = [
-    re.compile(f"{MASK.pattern}|{_SIGN}(?P<digits>{_GROUPED.format(gaps)}|{_PLAIN})")
-    for gaps in (".,'’ ", ".,'’")
-]
-_AFTER_AN_HOUR = re.compile(r"(?:[:時](?P<minutes>\d\d)|時)?(?:\s?(?P<half>[ap])\.?\s?m\b)?")
-_SHORTEST_PHONE_NUMBER = 7
-_CONJUNCTIONS = {"and", "or", "y", "o", "e", "et", "ou", "und", "oder", "と", "や", "か", "和", "或"}
-_LABEL_DISTANCE = 3
-_MOST_FIGURES = 40
+_NUMBER = (
+    r"(?P<minus>(?:(?<![0-9a-z])[-−]|(?<!\S)–)(?!\d\d?:)[$€£¥]?)?"  # A-1001 and 9-5 hold no minus sign
+    r"(?P<digits>[1-9]\d{0,2}(?P<gap>[.,'’ ])(?:\d\d(?P=gap))*\d{3}(?:(?P=gap)\d{3})*"  # 1,500,000 or 15,00,000
+    r"(?:(?!(?P=gap))[.,]\d+)?(?![.,]?\d)|(?<!\d[.,])\d+[.,]\d+(?![.,]?\d)|\d+)"
+)
+_FIGURE = re.compile(f"{MASK.pattern}|{_TIME}|{_NUMBER}")
+_CLAUSE_END = re.compile(r"[.,;!?。、とやか和或]|\b(?:and|or|y|o|e|et|ou|und|oder)\b")
+_SHORTEST_PHONE_NUMBER, _MOST_FIGURES = 7, 200
 
 
 class _Figure(NamedTuple):
     text: str
-    values: frozenset[Decimal | str]
-    """1.125 is one and an eighth, or 1125, and 5 pm is also 17:00. A masked number is known by its mask."""
-    before: list[str]
-    """The words on each side, nearest first."""
-    after: list[str]
+    values: set[Decimal | str]
+    """All that it can mean: 1.125 is one and an eighth, or 1125. A masked number is known by its mask."""
+    times: set[tuple[int, int]]
+    """The same for a time of day, on a 24-hour clock."""
+    labels: set[tuple[str, str]]
+    """On each side, the nearest word of its clause that both texts have once."""
 
     def equals(self, other: "_Figure") -> bool:
-        return not self.values.isdisjoint(other.values)
+        return bool(self.times & other.times if self.times and other.times else self.values & other.values)
+
+    def is_gone_from(self, others: list["_Figure"]) -> bool:
+        """They lack it, or give its label to another figure, as from "fee 5, limit 9" to "fee 9, limit 5"."""
+        labelled = [other for other in others if self.labels & other.labels]
+        is_unlabelled = any(self.equals(other) and not other.labels for other in others)
+        return not (is_unlabelled or any(map(self.equals, labelled or others)))
 
 
 def changed_figures(expected: str, observed: str) -> tuple[list[str], list[str]] | None:
     """The expected figures that are gone, and those said in their place. None if there is no such change."""
     texts = [unicodedata.normalize("NFKC", text).casefold() for text in (expected, observed)]
-    changes = []
-    for reading in _READINGS:
-        old, new = (_figures(reading, text) for text in texts)
-        if not (old and new and (change := _replaced(old, new) or _swapped(old, new, texts))):
-            return None
-        changes.append(change)
-    return changes[0]
-
-
-def _figures(reading: re.Pattern[str], text: str) -> list[_Figure]:
-    found = [match for match in reading.finditer(text) if match["kind"] in (None, "number")]
-    edges = [0, *(edge for match in found for edge in match.span()), len(text)]
-    gaps = [WORD.findall(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    return [_Figure(m[0], _values(m), gaps[n][::-1], gaps[n + 1]) for n, m in enumerate(found)]
-
-
-def _values(match: re.Match[str]) -> frozenset[Decimal | str]:
-    if match["kind"]:
-        return frozenset([match["value"]])
-    digits, gap = match["digits"], match["gap"]
-    readings = [digits.replace(gap, "")] if gap else [digits]
-    # Few write 1.25 as 1,250.
-    if gap and gap in ".," and len(re.findall(r"\D", digits)) == 1 and not digits.endswith("0"):
-        readings.append(digits)
-    values = (Decimal(("-" if match["minus"] else "") + text.replace(",", ".")) for text in readings)
-    return frozenset([*values, *_time_of_day(match)])
-
-
-def _time_of_day(match: re.Match[str]) -> list[str]:
-    """The time on a 24-hour clock, if the figure is the hour of one."""
-    text, (start, end) = match.string, match.span()
-    after = _AFTER_AN_HOUR.match(text, end)
-    if not (after and after[0] and match[0].isdecimal() and len(match[0]) <= 2) or text.endswith(
-        ":", 0, start
-    ):
-        return []
-    hour = int(match[0])
-    if after["half"] == "p" or text.endswith("午後", 0, start):
-        hour = hour % 12 + 12
-    elif after["half"] == "a":
-        hour %= 12
-    return [f"{hour}:{after['minutes'] or '00'}"]
-
-
-def _replaced(old: list[_Figure], new: list[_Figure]) -> tuple[list[str], list[str]] | None:
-    def only_in(these: list[_Figure], others: list[_Figure]) -> list[str]:
-        held = {value for figure in others for value in figure.values}
-        return [figure.text for figure in these if figure.values.isdisjoint(held)]
-
-    lost, gained = only_in(old, new), only_in(new, old)
-    if bool(lost) != bool(gained) and len(old) == len(new):
-        # One side may hold the figure twice: "2 adults and 2 children", and "2 adults and 3 children".
-        changed = [
-            (one.text, other.text)
-            for one, other in zip(old, new, strict=True)
-            if (one.text in lost or other.text in gained) and one.after[:1] == other.after[:1]
-        ]
-        lost, gained = [text for text, _ in changed], [text for _, text in changed]
-    # A phone number may be written whole or in groups.
-    digits = "".join(lost)
-    is_regrouped = (
-        len(digits) >= _SHORTEST_PHONE_NUMBER and digits == "".join(gained) and 1 in (len(lost), len(gained))
+    first, second = (
+        {word for word, count in Counter(WORD.findall(text)).items() if count == 1} for text in texts
     )
-    if is_regrouped or not (lost and gained):
+    old, new = (_figures(text, first & second) for text in texts)
+    lost = [figure.text for figure in old if figure.is_gone_from(new)]
+    gained = [figure.text for figure in new if figure.is_gone_from(old)]
+    if not (lost and gained) or _is_regrouped(lost, gained):
         return None
     return list(dict.fromkeys(lost)), list(dict.fromkeys(gained))
 
 
-def _swapped(old: list[_Figure], new: list[_Figure], texts: list[str]) -> tuple[list[str], list[str]] | None:
-    """Two figures that changed labels, as from "fee 5, limit 500" to "fee 500, limit 5"."""
-    first, second = (Counter(WORD.findall(text)) for text in texts)
-    telling = {word for word, count in first.items() if count == second[word] == 1} - _CONJUNCTIONS
+def _is_regrouped(lost: list[str], gained: list[str]) -> bool:
+    """A phone number may be written whole or in groups, and "1 500" may be one number or two."""
+    before, after = (re.sub(r"\D", "", "".join(side)) for side in (lost, gained))
+    is_loose = len(before) >= _SHORTEST_PHONE_NUMBER or " " in "".join(lost + gained)
+    return before == after and len(lost) != len(gained) and is_loose
 
-    def labels(figure: _Figure) -> list[str | None]:
-        sides = (figure.before, figure.after)
-        return [next((word for word in side[:_LABEL_DISTANCE] if word in telling), None) for side in sides]
 
-    old, new = old[:_MOST_FIGURES], new[:_MOST_FIGURES]
-    twins = [(one, same[0]) for one in old if len(same := [each for each in new if one.equals(each)]) == 1]
-    for (a, new_a), (b, new_b) in combinations(twins, 2):
-        sides = [side for side in zip(*map(labels, (a, b, new_a, new_b)), strict=True) if all(side)]
-        crossed = any(was_a == now_b != was_b == now_a for was_a, was_b, now_a, now_b in sides)
-        # If the words on one side moved with their figures, the same facts came in another order.
-        kept = any(was_a == now_a != was_b == now_b for was_a, was_b, now_a, now_b in sides)
-        if crossed and not kept:
-            return [a.text, b.text], [new_b.text, new_a.text]
-    return None
+def _figures(text: str, telling: set[str]) -> list[_Figure]:
+    found = [match for match in _FIGURE.finditer(text) if match["kind"] in (None, "number")][:_MOST_FIGURES]
+    edges = [0, *(edge for match in found for edge in match.span()), len(text)]
+    gaps = [_CLAUSE_END.split(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+    def labels(n: int) -> set[tuple[str, str]]:
+        sides = {"before": WORD.findall(gaps[n][-1])[::-1], "after": WORD.findall(gaps[n + 1][0])}
+        return {
+            (side, word) for side, words in sides.items() for word in [w for w in words if w in telling][:1]
+        }
+
+    return [_Figure(match[0], _values(match), _times(match), labels(n)) for n, match in enumerate(found)]
+
+
+def _values(match: re.Match[str]) -> set[Decimal | str]:
+    if not (digits := match["digits"]):
+        return {match["value"] or Decimal(f"{match['hour']}.{match['minutes'] or 0}")}
+    gap = match["gap"] or ""
+    readings = [digits.replace(gap, "")]
+    # Few write 1.25 as 1,250.
+    if re.fullmatch(r"\d+[.,]\d\d[1-9]", digits):
+        readings.append(digits)
+    return {Decimal(("-" if match["minus"] else "") + each.replace(",", ".")) for each in readings}
+
+
+def _times(match: re.Match[str]) -> set[tuple[int, int]]:
+    if not match["hour"]:
+        return set()
+    hour, is_early, is_late = int(match["hour"]), match["am"] or match["early"], match["pm"] or match["late"]
+    if is_early or is_late:
+        hours = [hour % 12 + (12 if is_late else 0)]
+    else:
+        hours = [hour % 24] if hour > 12 or match["hour"].startswith("0") else [hour % 12, hour % 12 + 12]
+    return {(each, int(match["minutes"] or 0)) for each in hours}
