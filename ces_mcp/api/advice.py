@@ -92,7 +92,25 @@ def _for_denial(request: Request, message: str, reasons: set[str]) -> str:
         return f"Enable the API: `gcloud services enable {api} --project {project}`."
     if "ACCESS_TOKEN_SCOPE_INSUFFICIENT" in reasons:
         return "The token needs the cloud-platform scope: run `gcloud auth application-default login`."
-    return f"Ask for the role {_role(request)} on project {project}, and check the name for typing errors."
+    permission = _permission_in_no_role(request)
+    wanted = f"the permission {permission}" if permission else f"the role {_role(request)}"
+    remark = " No predefined role is known to hold it." if permission else ""
+    return f"Ask for {wanted} on project {project}, and check the name for typing errors.{remark}"
+
+
+def _permission_in_no_role(request: Request) -> str:
+    if request.suffix == ":runEvaluationResultMetrics":
+        return "ces.evaluationResults.runEvaluationResultMetrics"
+    is_collection = request.suffix == f"/{names.SCHEDULE.collection}"
+    if not (is_collection or names.SCHEDULE.matches(request.resource)):
+        return ""
+    verbs = {
+        "GET": "list" if is_collection else "get",
+        "POST": "create",
+        "PATCH": "update",
+        "DELETE": "delete",
+    }
+    return f"ces.{names.SCHEDULE.collection}.{verbs[request.method]}"
 
 
 def _role(request: Request) -> str:
@@ -107,8 +125,10 @@ def _role(request: Request) -> str:
         return (
             "roles/ces.admin (it can also delete the app; a custom role with ces.operations.cancel is safer)"
         )
-    # An export changes nothing, yet the viewer role does not allow it.
-    if request.is_read and not request.suffix.endswith(":export"):
+    # Drafting an evaluation only reads its conversation. An export changes nothing, yet a viewer may not make one.
+    if request.suffix == ":generateEvaluation" or (
+        request.is_read and not request.suffix.endswith(":export")
+    ):
         return "roles/ces.viewer"
     return "roles/ces.evalsEditor"
 

@@ -8,11 +8,12 @@ import pytest
 from ces_mcp.emulator import Fault
 from ces_mcp.emulator.search.sample import QUERY_SET
 from tests.support.clients import connect
-from tests.support.samples import EVALUATION, LOCATION, golden
+from tests.support.samples import APP, EVALUATION, LOCATION, golden
 from tests.support.search import evaluation_of, sample_query
 
 ROOT = Path(__file__).parents[2]
 EXPORT, QUERY = {"names": [EVALUATION]}, sample_query("returns", "returns")
+SCHEDULE = f"{APP}/scheduledEvaluationRuns/nightly"
 
 
 def roles_in(text):
@@ -34,6 +35,12 @@ def page(name):
         ("export_evaluations", EXPORT, "POST", "ces.evalsEditor"),
         ("export_evaluation_runs", {"names": ["latest"]}, "POST", "ces.evalsEditor"),
         ("export_to_cloud_storage", EXPORT | {"gcsUri": "gs://b/o"}, "POST", "ces.evalsEditor"),
+        (
+            "generate_evaluation_from_conversation",
+            {"conversation": f"{APP}/conversations/c"},
+            "POST",
+            "ces.viewer",
+        ),
         ("cancel_operation", {"name": f"{LOCATION}/operations/o"}, "POST", "ces.admin"),
         ("list_search_evaluations", {}, "GET", "discoveryengine.viewer"),
         (
@@ -55,6 +62,26 @@ async def test_a_denial_names_one_role(emulator, tool, arguments, denied, role):
     emulator.inject(Fault(method=denied, status=403))
     async with connect(emulator) as tools:
         assert roles_in(await tools.error(tool, **arguments)) == [role]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "permission"),
+    [
+        ("list_scheduled_evaluation_runs", {}, "scheduledEvaluationRuns.list"),
+        ("get_scheduled_evaluation_run", {"name": SCHEDULE}, "scheduledEvaluationRuns.get"),
+        ("delete_scheduled_evaluation_run", {"name": SCHEDULE}, "scheduledEvaluationRuns.delete"),
+        (
+            "rescore_evaluation_result",
+            {"name": f"{EVALUATION}/results/r"},
+            "evaluationResults.runEvaluationResultMetrics",
+        ),
+    ],
+)
+async def test_no_role_is_promised_for_a_permission_that_none_holds(emulator, tool, arguments, permission):
+    emulator.inject(Fault(status=403))
+    async with connect(emulator) as tools:
+        message = await tools.error(tool, **arguments)
+    assert (roles_in(message), f"the permission ces.{permission} on" in message) == ([], True)
 
 
 async def test_the_role_that_cancels_comes_with_its_danger_and_a_safer_way(emulator):
