@@ -10,6 +10,7 @@ from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.directives import directives_in
 from ces_mcp.domain.evaluation import MAX_TURNS, NEEDS_CORRECTION
 from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.known_failure import TAG, known_failure_tags, last_day
 from ces_mcp.domain.references import messages_in
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.models import ces
@@ -72,6 +73,7 @@ def problems_of(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> lis
         faults += (*_rules(definition), *resolved(MODELS[definition.kind], definition.body, index)[1])
         faults += _dangling_datasets(definition, index)
         found += [definition.problem(fault.path, fault.message) for fault in faults]
+        found += _misdated_tags(definition)
     if not (suite.definitions or found):
         message = "It holds no evaluation, expectation or dataset."
         found.append(FileProblem(severity="error", file=".", message=message))
@@ -98,6 +100,13 @@ def _rules(definition: Definition) -> Iterator[Problem]:
             for place, directive in directives_in(message.get("args"), (*path, "args")):
                 if directive.problem:
                     yield Problem(place, directive.problem)
+
+
+def _misdated_tags(definition: Definition) -> Iterator[FileProblem]:
+    for position, tag in enumerate(definition.body.get("tags") or ()):
+        if tag and known_failure_tags([tag]) and not last_day(tag):
+            message = f"this excuses nothing. Write {TAG}, or {TAG}:YYYY-MM-DD."
+            yield definition.problem(("tags", position), message, "warning")
 
 
 def _scenario_rules(scenario: Json, path: Path) -> Iterator[Problem]:

@@ -16,10 +16,12 @@ from ces_mcp.suite.bodies import MODELS, NOUNS, fingerprint
 from ces_mcp.suite.definitions import Definition, Key, problem_in, stand_in_id
 from ces_mcp.suite.documents import SUFFIXES, Document, UnreadableError, is_json, shown
 from ces_mcp.suite.exported_app import ExportedApp
+from ces_mcp.suite.lookalikes import may_hide_tests, tests_in_text, tests_within
 from ces_mcp.suite.naming import display_name
 from ces_mcp.suite.openapi import add_operations
 from ces_mcp.suite.problems import FileProblem, Skipped
 from ces_mcp.suite.tree import COLLECTIONS, Tree
+from ces_mcp.wording import some
 
 MAX_DEFINITIONS = 5000
 _TESTS = ("golden", "scenario")
@@ -39,6 +41,8 @@ class Suite:
         """The links and other apps that were not looked into, and may hold definitions."""
         self.stray_texts: dict[str, set[str]] = {}
         """The texts in each JSON or YAML file that was skipped, which may be a definition written wrongly."""
+        self._lookalikes: dict[str, tuple[list[str], str]] = {}
+        """For each file that was skipped, the tests that it seems to hold, and how to have them read."""
         app_files = self._app_files()
         app_file = app_files[0] if app_files else None
         self.home = app_file.parent if app_file else PurePosixPath()
@@ -128,10 +132,35 @@ class Suite:
                         severity="error", file=shown(file), line=error.line, message=str(error)
                     )
                     self.problems.append(problem)
+        self._refuse_lookalikes(passed_over)
+
+    def _refuse_lookalikes(self, passed_over: set[PurePosixPath]) -> None:
+        """A file whose tests the suite has anyway, such as an editor's backup, loses nothing by being skipped."""
+        messages = {
+            shown(link): "This link may lead to tests, and links are not followed. Put a copy here."
+            for link in self.tree.links
+            if passed_over.isdisjoint((link, *link.parents)) and may_hide_tests(self.tree, link)
+        }
+        for file, (tests, advice) in self._lookalikes.items():
+            if unread := [name for name in tests if (names.EVALUATION, name) not in self.definitions]:
+                what = some([quoted(name, 60) if name else "a test" for name in dict.fromkeys(unread)], 3)
+                messages[file] = f"It holds {what}, which would never run. {advice}"
+        self.skipped = [each for each in self.skipped if each.file not in messages]
+        self.problems += [
+            FileProblem(severity="error", file=file, message=f"{message} If it is no test, move it out.")
+            for file, message in messages.items()
+        ]
 
     def _read_file(self, file: PurePosixPath) -> str:
         """Returns why the file was skipped, if it was."""
         if file.suffix.lower() not in SUFFIXES:
+            is_csv = file.suffix.lower() == ".csv"
+            advice = (
+                "Import it, then pull."
+                if is_csv
+                else "End its name with .json or .yaml, with one test in it."
+            )
+            self._lookalikes[shown(file)] = tests_in_text(self.tree, file), advice
             return "not JSON or YAML"
         document = self.tree.document(file)
         value, keys = document.value, _keys(document.value)
@@ -148,6 +177,7 @@ class Suite:
         elif slip := _misspelt_key(document):
             self.problems.append(slip)
         else:
+            self._lookalikes[document.file] = list(tests_within(value)), "Give each test a file of its own."
             return self._stray(document, "not an evaluation, an expectation or a dataset")
         return ""
 

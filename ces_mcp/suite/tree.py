@@ -1,6 +1,8 @@
 """The files of a folder, read within limits and without following links."""
 
+import json
 import os
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from ces_mcp.errors import ArgumentError
@@ -10,6 +12,7 @@ from ces_mcp.suite.documents import MAX_FILE_BYTES, Document, UnreadableError, s
 MAX_ENTRIES = 20_000
 MAX_FOLDER_BYTES = 128 * 2**20
 COLLECTIONS = {kind.collection: kind for kind in MODELS}
+_BEGINNING_BYTES = 16 * 2**10
 _TOOLING = ("node_modules", "__pycache__", "venv")
 
 
@@ -57,6 +60,19 @@ class Tree:
                 elif entry.name not in _TOOLING or folder.name in COLLECTIONS:
                     pending.append(folder / entry.name)
         self.files.sort()
+
+    def holds(self, path: PurePosixPath) -> bool:
+        """Whether it has that file, or a file in that folder."""
+        return any(file.is_relative_to(path) for file in self.files)
+
+    def beginning(self, file: PurePosixPath) -> str:
+        """Enough to tell what kind of file it is. It is empty if the file cannot be read."""
+        with suppress(OSError):
+            if (self.root / file).is_file():
+                with (self.root / file).open("rb") as stream:
+                    start = stream.read(_BEGINNING_BYTES)
+                return start.decode(json.detect_encoding(start), errors="replace")
+        return ""
 
     def content(self, file: PurePosixPath) -> bytes:
         """Raises UnreadableError."""

@@ -160,19 +160,17 @@ async def test_prune_is_refused_where_it_could_delete_by_mistake(emulator, pulle
     (pulled.parent / "empty").mkdir()
     assert "holds no evaluation" in await refused(path="empty")
     (pulled / STOCK).rename(pulled / f"{STOCK}.bak")
-    assert f"not read: {STOCK}.bak" in await refused()
+    assert f"{STOCK}.bak: It holds 'Stock check', which would never run" in await refused()
     shutil.rmtree((pulled / STOCK).parent)
     assert "Smoke_tests.yaml:5: evaluations[2]: 'Stock check' has no file" in await refused()
     (pulled / "more").symlink_to(pulled.parent)
-    assert "not read: more" in await refused()
+    assert "more: This link may lead to tests" in await refused()
 
 
 @pytest.mark.parametrize(
     "stray",
     [
-        [golden("Stock check")],
-        {"evaluations": [golden("Stock check")]},
-        {"tests": [{"conversation": "Stock check", "turns": []}]},
+        {"owners": {"qa": ["Stock check"]}},
         {"conversations": [{"conversation": "Stock check", "user": "Hi"}]},
         {"evals": [{"name": "Stock check", "steps": []}]},
     ],
