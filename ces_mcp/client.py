@@ -53,6 +53,7 @@ from ces_mcp.workflows.goldens.importing import CsvImport, import_goldens
 from ces_mcp.workflows.history import evaluation_history
 from ces_mcp.workflows.importing import Strategy
 from ces_mcp.workflows.report import report_content
+from ces_mcp.workflows.reruns import run_config
 from ces_mcp.workflows.search.answers import answer_explanation
 from ces_mcp.workflows.search.apps import search_apps
 from ces_mcp.workflows.search.evaluate import evaluate_file
@@ -108,11 +109,14 @@ class Client:
     async def aclose(self) -> None:
         await self._dispatcher.aclose()
 
-    async def diagnose(self, run: RunName = LATEST, *, baseline: RunName = "") -> Diagnosis:
-        """Why the run failed: its problems, whose they are, and the edits suspected of causing them."""
+    async def diagnose(self, run: RunName = "", *, baseline: RunName = "") -> Diagnosis:
+        """Why the run failed: its problems, whose they are, and the edits suspected of causing them.
+
+        Here, in `summary` and in `report`, the run is by default the newest full one.
+        """
         return await self._ask("diagnose", lambda session: diagnose_run(session, run, baseline))
 
-    async def summary(self, run: RunName = LATEST) -> Summary:
+    async def summary(self, run: RunName = "") -> Summary:
         return await self._ask("summary", lambda session: summarize_run(session, run))
 
     async def rows(self, run: RunName = LATEST) -> list[Json]:
@@ -168,13 +172,19 @@ class Client:
         good: str = "",
         bad: str = "",
         run_count: int | None = None,
+        channel: str = "",
+        tool_calls: str = "",
         timeout: float = 3600,
     ) -> Bisection:
-        """Runs the evaluation on saved versions to find the first that fails. `timeout` is for each run."""
+        """Runs the evaluation on saved versions to find the first that fails. `timeout` is for each run.
+
+        `channel` (text or audio) and `tool_calls` (real or fake) are by default those of the run that failed.
+        """
+        config = run_config(channel, tool_calls)
         return await self._ask(
             "bisect",
             lambda session: bisect(
-                session, evaluation, good=good, bad=bad, run_count=run_count, timeout=timeout
+                session, evaluation, good=good, bad=bad, run_count=run_count, config=config, timeout=timeout
             ),
         )
 
@@ -191,7 +201,7 @@ class Client:
 
     async def report(
         self,
-        run: RunName = LATEST,
+        run: RunName = "",
         output: FilePath = "report.html",
         *,
         baseline: RunName = "",

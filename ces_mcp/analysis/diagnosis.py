@@ -8,13 +8,14 @@ from ces_mcp.analysis.comparison import setup_warnings
 from ces_mcp.analysis.diagnosis_answer import Diagnosis, Example, NextStep, Oddity, Problem, Suspect
 from ces_mcp.analysis.digest import Digest
 from ces_mcp.analysis.findings import detail
-from ces_mcp.analysis.history import Cell, differ_beyond_chance, status_of
+from ces_mcp.analysis.history import differ_beyond_chance, status_of
 from ces_mcp.analysis.latency import analyze
 from ces_mcp.analysis.problems import Evidence, Failing, Past, Status, failing_evaluations
 from ces_mcp.analysis.run_results import RunLabel, RunResults
 from ces_mcp.analysis.summary import SUSPICIOUS_NOTES, count
 from ces_mcp.analysis.suspects import Lead
 from ces_mcp.domain.cause import Cause
+from ces_mcp.domain.timeline import Cell
 from ces_mcp.wording import MAX_LABEL, clip, counted
 
 STATUSES: tuple[Status, ...] = ("new", "ongoing", "flaky")

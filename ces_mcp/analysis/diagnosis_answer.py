@@ -129,6 +129,8 @@ class Diagnosis(Answer):
     shares: ClassVar = {"problems": 1, "looks_wrong": 0.3, "fixed": 1, "lacking": 0.5, "warnings": 0.5}
 
     headline: str
+    since_then: str = ""
+    """If no run was named: what runs of a few tests have shown since this one."""
     counts: Counts
     complete: bool
     problems: list[Problem] = Field(default_factory=list)

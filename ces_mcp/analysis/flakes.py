@@ -7,11 +7,12 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp.analysis.comparison import SIGNIFICANCE
-from ces_mcp.analysis.history import Cell, status_of
+from ces_mcp.analysis.history import SETTLED
 from ces_mcp.analysis.problems import Evidence
 from ces_mcp.analysis.run_results import RunResults
 from ces_mcp.analysis.statistics import fisher_exact
 from ces_mcp.domain.run import RunCounts, Tally
+from ces_mcp.domain.timeline import wavers
 from ces_mcp.models.base import Report
 
 
@@ -23,7 +24,7 @@ class Flake(Report):
     retry: int | None = None
     """The retry in which it passed, from 1."""
     earlier: str = ""
-    """For a dip, how often it passed the time before."""
+    """For a dip, how often it passed in the best of the recent runs."""
 
     results: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
 
@@ -56,24 +57,20 @@ def after_retries(results: RunResults, retries: Sequence[RunResults]) -> tuple[R
 
 
 def dips(evidence: Evidence, never: Collection[str] = ()) -> list[Flake]:
-    """The evaluations that were flaky before, still passed at least once, and fell by no more than chance."""
+    """The evaluations that were flaky of late, still passed at least once, and fell by no more than chance.
+
+    The fall is from the best of the recent runs, so that a regression does not become the next run's standard.
+    """
     found = []
     for id_, (*before, now) in sorted(evidence.cells().items()):
-        judged = [cell for cell in before if cell.tally.judged]
-        if id_ not in never and now.status == "flaky" and _is_seen_to_waver(judged):
-            was = judged[-1].tally
+        judged = [cell for cell in before if cell.tally.judged and cell.run.setup == now.run.setup]
+        if id_ not in never and now.status == "flaky" and wavers(judged[-SETTLED:]):
+            was = max((cell.tally for cell in judged), key=lambda own: (own.passed / own.judged, own.judged))
             fell = now.tally.passed * was.judged < was.passed * now.tally.judged
             chance = fisher_exact(was.passed, was.failed, now.tally.passed, now.tally.failed)
             if not fell or chance >= SIGNIFICANCE:
                 found.append(_flake(evidence.results, id_, now.tally, earlier=str(was)))
     return found
-
-
-def _is_seen_to_waver(cells: list[Cell]) -> bool:
-    """Clean breaks and their fixes are no excuse: one state of the app must have both passed and failed."""
-    passed = {cell.run.build or cell.position for cell in cells if cell.tally.passed}
-    failed = {cell.run.build or cell.position for cell in cells if cell.tally.failed}
-    return bool(passed & failed) and status_of(cells)[0] == "flaky"
 
 
 def _flake(results: RunResults, id_: str, tally: Tally, retry: int | None = None, earlier: str = "") -> Flake:

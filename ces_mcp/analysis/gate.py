@@ -1,37 +1,28 @@
 """Judging a CX Agent Studio run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ces_mcp import names
 from ces_mcp.analysis.comparison import Comparison
 from ces_mcp.analysis.coverage import Coverage
+from ces_mcp.analysis.digest import Digest
 from ces_mcp.analysis.flakes import Flake
-from ces_mcp.analysis.gate_baseline import REGRESSIONS, regressions, same_tests
-from ces_mcp.analysis.latency import Latency, Timing, analyze
+from ces_mcp.analysis.gate_baseline import REGRESSIONS, against_baseline, same_tests
+from ces_mcp.analysis.gate_rules import Rules, known_failures, note_on
+from ces_mcp.analysis.latency import NO_PERCEIVED_LATENCY, Latency, Timing, analyze
 from ces_mcp.analysis.run_results import RunResults
-from ces_mcp.analysis.summary import Counts, Summary, summarize
+from ces_mcp.analysis.summary import Counts, Summary, count, summarize
 from ces_mcp.domain.decision import Decision, GateCheck, held, tolerated, unknown
-from ces_mcp.domain.run import Run
+from ces_mcp.domain.run import Run, RunCounts
 from ces_mcp.errors import did_you_mean, quoted
 from ces_mcp.wording import counted, percent, sentences, some
 
 _NO_PREVIOUS_RUN = (
-    "No earlier run shares an evaluation with this one. If a push deletes the app's runs, keep the baseline in "
-    "a file with --snapshot."
+    "No earlier run shares an evaluation and its set-up with this one. If a push deletes the app's runs, keep the "
+    "baseline in a file with --snapshot."
 )
-
-
-@dataclass(frozen=True)
-class Rules:
-    min_pass_rate: float | None = None
-    max_errors: int = 0
-    must_pass_tags: tuple[str, ...] = ()
-    max_p90: float | None = None
-    needs_baseline: bool = False
-    same_tests: bool = False
-    min_coverage: float | None = None
 
 
 @dataclass
@@ -41,6 +32,8 @@ class RunEvidence:
     comparison: Comparison | None = None
     flakes: list[Flake] = field(default_factory=list)
     coverage: Coverage | None = None
+    wider: Run | None = None
+    """If the run was taken for being the latest: a recent one that failed, of which it is only a small part."""
 
     @classmethod
     def not_begun(cls, operation: str) -> "RunEvidence":
@@ -62,7 +55,9 @@ class RunEvidence:
 
 def judge(evidence: RunEvidence, rules: Rules) -> Decision:
     """A run that is not whole is not judged at all: the rest of it could move any figure."""
-    return Decision.of(list(_obstacles(evidence, rules)) or _checks(evidence, rules))
+    checks = list(_obstacles(evidence, rules)) or list(_checks(evidence, rules))
+    known = known_failures(evidence.results, rules)
+    return Decision.of([*checks, note_on(known)] if known else checks)
 
 
 def is_whole(evidence: RunEvidence) -> bool:
@@ -93,8 +88,14 @@ def _obstacles(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
 
 
 def _checks(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
-    counts = evidence.summary.counts
-    dips = {flake.evaluation_id: flake for flake in evidence.flakes if not flake.retry}
+    results = evidence.results
+    known = {id_ for id_ in results.tallies if rules.excuses(results.context.evaluation(id_))}
+    counts = count(
+        _of(results, [d for d in results.digests if d.evaluation_id not in known or d.verdict == "pass"])
+    )
+    dips = {f.evaluation_id: f for f in evidence.flakes if not f.retry and f.evaluation_id not in known}
+    if evidence.wider:
+        yield _too_narrow(results.run, evidence.wider)
     if rules.min_pass_rate is not None:
         yield _pass_rate(counts.passed, counts.failed, rules.min_pass_rate)
     # Beside "every result must pass", a tag or a baseline would decide nothing.
@@ -104,8 +105,9 @@ def _checks(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
     yield tolerated(errors, rules.max_errors, _unjudged(counts) or "No result errored")
     for tag in rules.must_pass_tags:
         yield _tag(evidence.results, tag)
-    if evidence.comparison:
-        yield regressions(evidence.results, evidence.comparison, dips)
+    if evidence.baseline and evidence.comparison:
+        excused = known | dips.keys()
+        yield from against_baseline(results, evidence.baseline, evidence.comparison, excused, rules)
         yield from same_tests(evidence.comparison, required=rules.same_tests)
     elif rules.needs_baseline:
         yield unknown(REGRESSIONS, _NO_PREVIOUS_RUN)
@@ -115,9 +117,24 @@ def _checks(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
             "Flaky", True, f"{counted(len(evidence.flakes), 'evaluation')} excused as flaky: {listed}."
         )
     if rules.max_p90 is not None:
-        yield from _latency(evidence, rules.max_p90)
+        yield from _latency(
+            _of(results, [d for d in results.digests if d.evaluation_id not in known]), rules.max_p90
+        )
     if rules.min_coverage is not None:
         yield _coverage(evidence.coverage, rules.min_coverage)
+
+
+def _of(results: RunResults, digests: list[Digest]) -> RunResults:
+    """A whole run, as if it had only these results."""
+    return replace(results, run=replace(results.run, progress=RunCounts()), digests=digests)
+
+
+def _too_narrow(run: Run, wider: Run) -> GateCheck:
+    sizes = f"only {len(run.evaluation_ids)} of the {counted(len(wider.evaluation_ids), 'evaluation')}"
+    return unknown(
+        "Whole suite",
+        f"The latest run has {sizes} of {wider.title}, which did not pass. Run them all, or name the run to judge.",
+    )
 
 
 def _unjudged(counts: Counts) -> str:
@@ -126,7 +143,8 @@ def _unjudged(counts: Counts) -> str:
 
 
 def _pass_rate(passed: int, failed: int, least: float) -> GateCheck:
-    judged = passed + failed
+    if not (judged := passed + failed):
+        return held("Pass rate", True, "Every result that has a verdict is an excused failure.")
     needed = "all must pass" if least == 1 else f"at least {least * 100:.10g}% must pass"
     reason = f"{passed} of {counted(judged, 'judged result')} passed ({percent(passed / judged)}); {needed}."
     return held("Pass rate", passed / judged >= least, reason)
@@ -171,21 +189,21 @@ def _tag(results: RunResults, tag: str) -> GateCheck:
     return held(name, True, f"{len(tagged)} {of_all} passed.")
 
 
-def _latency(evidence: RunEvidence, most: float) -> Iterator[GateCheck]:
+def _latency(results: RunResults, most: float) -> Iterator[GateCheck]:
     """Goldens and scenarios apart: scenarios are sampled, so pooled they would weigh too little."""
-    results, latency = evidence.results, evidence.latency
+    latency = analyze(results)
 
     def within(name: str, turns: Timing, noun: str, remark: str) -> GateCheck:
         reason = f"The p90 of {counted(turns.n, noun)} is {turns.p90:g} s; at most {most:g} s allowed."
         return held(name, turns.p90 <= most, sentences(reason, remark))
 
-    if latency.turns:
-        yield within("Latency", latency.turns, "turn", "" if latency.scenario_turns else results.untimed)
+    if results.counts_speech:
+        yield unknown("Latency", NO_PERCEIVED_LATENCY)
+    elif latency.turns:
+        remarks = results.as_perceived, "" if latency.scenario_turns else results.untimed
+        yield within("Latency", latency.turns, "turn", sentences(*remarks))
     if results.timing_failed:
-        yield unknown(
-            "Scenario latency",
-            "The scenarios' conversations could not be read to time them.",
-        )
+        yield unknown("Scenario latency", "The conversations could not be read to time their turns.")
     elif latency.scenario_turns:
         yield within("Scenario latency", latency.scenario_turns, "scenario turn", results.untimed)
     elif not latency.turns:

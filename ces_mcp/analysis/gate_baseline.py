@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator
 
 from ces_mcp import names
 from ces_mcp.analysis.comparison import Comparison, Item
+from ces_mcp.analysis.gate_rules import Rules
+from ces_mcp.analysis.matching import pairs_of
 from ces_mcp.analysis.run_results import RunResults
-from ces_mcp.domain.decision import GateCheck, held, unknown
-from ces_mcp.domain.redaction import MASK
+from ces_mcp.domain.decision import GateCheck, held, noted, unknown
+from ces_mcp.domain.known_failure import TAG, known_failure_tags
 from ces_mcp.wording import counted, sentences, some
 
 REGRESSIONS = "Regressions"
@@ -24,55 +26,71 @@ def same_tests(comparison: Comparison, *, required: bool) -> Iterator[GateCheck]
     of_all = f"of the baseline's {counted(total, 'evaluation')}"
     if missing:
         lack = f"{len(missing)} {of_all} {'was' if len(missing) == 1 else 'were'} not run"
-        yield unknown(name, f"{lack}: {some(missing)}.") if required else held(name, True, f"{lack}.")
+        yield (unknown if required else noted)(name, f"{lack}: {some(missing)}.")
     elif required:
         yield held(name, True, f"None {of_all} was left out.")
 
 
-def regressions(results: RunResults, comparison: Comparison, tolerated: Collection[str]) -> GateCheck:
-    """`tolerated` are the ids of the evaluations whose fall does not count."""
-    name, baseline = REGRESSIONS, comparison.baseline
-    since = f"since {baseline.display_name or names.id_of(baseline.name)}"
-    compared = sum(comparison.counts[group] for group in _COMPARED)
-    if names.same(baseline.name, results.run.name):
-        return unknown(name, "The baseline is the run itself.")
-    if not comparison.complete:
-        return unknown(name, sentences("The baseline is not whole.", *comparison.lacking))
-    if regressed := [
-        _regression(item) for item in comparison.regressed if item.evaluation_id not in tolerated
-    ]:
-        reason = f"{counted(len(regressed), 'evaluation')} regressed {since}: {some(regressed)}."
-        return held(name, False, reason)
-    if not compared:
-        return unknown(name, "No evaluation has a verdict in both the run and the baseline.")
-    if doubtful := _failing(results, comparison.not_comparable):
-        return unknown(name, f"Failed, and had no verdict in the baseline: {some(doubtful)}.")
-    # They may be the same tests, deleted and made again under names that could not be matched.
-    existing = {
-        name
-        for each in (results.context.evaluations or {}).values()
-        for name in (each.id, each.display_name)
-        if not MASK.search(name)
-    }
-    vanished = [
-        item.evaluation
-        for item in comparison.removed
-        if existing.isdisjoint((item.evaluation_id, item.evaluation))
-    ]
-    if vanished and (new := _failing(results, comparison.added)):
-        return unknown(
-            name,
-            f"Gone since the baseline: {some(vanished)}. New and failing, and perhaps the same: {some(new)}.",
-        )
-    aside = {
-        "Still failing": [item.evaluation for item in comparison.still_failing],
-        "New and failing": _failing(results, comparison.added),
-        "No longer run": not_run(comparison),
-    }
-    notes = (f"{what}: {some(labels)}." for what, labels in aside.items() if labels)
-    return held(
-        name, True, sentences(f"None of {counted(compared, 'evaluation')} regressed {since}.", *notes)
+def against_baseline(
+    results: RunResults, baseline: RunResults, comparison: Comparison, excused: Collection[str], rules: Rules
+) -> Iterator[GateCheck]:
+    """`excused` are the ids of the evaluations whose failures do not count."""
+    failing = {id_ for id_, tally in results.tallies.items() if tally.failed and id_ not in excused}
+    if names.same(baseline.run.name, results.run.name):
+        yield unknown(REGRESSIONS, "The baseline is the run itself.")
+    elif baseline.run.setup != results.run.setup:
+        yield _of_another_setup(results, baseline, failing)
+    elif not comparison.complete:
+        yield unknown(REGRESSIONS, sentences("The baseline is not whole.", *comparison.lacking))
+    else:
+        vouched = _never_tagged(results, baseline) if rules.baseline_excuses else set()
+        yield _regressions(comparison, baseline.run.title, failing, vouched)
+        if old := _named(comparison.still_failing, failing & vouched):
+            yield noted("Old failures", f"Still failing, as in the baseline: {some(old)}.")
+
+
+def _of_another_setup(results: RunResults, baseline: RunResults, failing: set[str]) -> GateCheck:
+    apart = (
+        f"The baseline ({baseline.run.setup}) cannot be compared with this run ({results.run.setup}). Keep one for "
+        "each set-up."
     )
+    failed = sorted(map(results.label, failing))
+    return (
+        held(REGRESSIONS, False, f"Failed: {some(failed)}. {apart}")
+        if failed
+        else unknown(REGRESSIONS, apart)
+    )
+
+
+def _never_tagged(results: RunResults, baseline: RunResults) -> set[str]:
+    """Once a failure was tagged as known, the tag alone excuses it: to let it expire or to remove it must count."""
+    return {
+        pair.after
+        for pair in pairs_of(baseline, results)
+        if not any(
+            (evaluation := side.context.evaluation(id_)) and known_failure_tags(evaluation.tags)
+            for side, id_ in zip((baseline, results), pair, strict=True)
+        )
+    }
+
+
+def _regressions(comparison: Comparison, baseline: str, failing: set[str], vouched: set[str]) -> GateCheck:
+    """`vouched` are the ids of the evaluations that may go on failing as they did in the baseline."""
+    regressed = [_regression(item) for item in comparison.regressed if item.evaluation_id in failing]
+    new = _named(comparison.added, failing)
+    old = _named([*comparison.still_failing, *comparison.not_comparable], failing - vouched)
+    found = {
+        f"{counted(len(regressed), 'evaluation')} regressed since {baseline}": regressed,
+        "New and failing": new,
+        f"Still failing, and not excused by the tag {TAG}": old,
+    }
+    if reasons := [f"{what}: {some(labels)}." for what, labels in found.items() if labels]:
+        return held(REGRESSIONS, False, sentences(*reasons))
+    if not (compared := sum(comparison.counts[group] for group in _COMPARED)):
+        return unknown(REGRESSIONS, "No evaluation has a verdict in both the run and the baseline.")
+    if doubtful := _named(comparison.not_comparable, failing):
+        return unknown(REGRESSIONS, f"Failed, and had no verdict in the baseline: {some(doubtful)}.")
+    return held(REGRESSIONS, True, f"None of {counted(compared, 'evaluation')} regressed since {baseline}.")
 
 
 def _regression(item: Item) -> str:
@@ -81,5 +99,5 @@ def _regression(item: Item) -> str:
     return item.evaluation
 
 
-def _failing(results: RunResults, items: list[Item]) -> list[str]:
-    return [item.evaluation for item in items if results.tallies[item.evaluation_id].failed]
+def _named(items: list[Item], ids: set[str]) -> list[str]:
+    return [item.evaluation for item in items if item.evaluation_id in ids]

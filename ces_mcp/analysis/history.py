@@ -1,9 +1,10 @@
 """Each evaluation over recent runs: stable, flaky or broken, and since when."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import pairwise, takewhile
-from typing import ClassVar, Literal, NamedTuple, Self
+from itertools import takewhile
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -13,20 +14,25 @@ from ces_mcp.analysis.statistics import fisher_exact
 from ces_mcp.analysis.summary import rate
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.run import Run, Tally
+from ces_mcp.domain.setup import Setup
+from ces_mcp.domain.timeline import Cell, Status, wavers
 from ces_mcp.models.base import Report
-
-Status = Literal["broken", "flaky", "no_data", "stable"]
+from ces_mcp.models.times import chronological
 
 STATUSES: tuple[Status, ...] = ("broken", "flaky", "no_data", "stable")
 # This many runs in a row with one outcome settle it, whatever came before.
 SETTLED = 3
 # A shortened answer shows this many of the newest runs, which leaves room for the evaluations.
 MOST_RUNS_SHOWN = 30
+# Of each other set-up it shows this many runs, and as many evaluations.
+_MOST_OF_ANOTHER = 5
 
 
 class RunRate(RunLabel):
     pass_rate: float | str
     """Of the results shown: passed / (passed + failed), or "no data"."""
+    evaluations: int
+    """How many of those shown it had. A rate of few says little of the rest."""
 
 
 class Since(Report):
@@ -56,93 +62,121 @@ class Row(Report):
         )
 
 
-class History(Answer):
-    max_chars = 12_000
-    shares: ClassVar = {"evaluations": 1}
+class Track(Report):
+    """The history of one set-up."""
 
+    setup: str = ""
     counts: dict[str, int]
-    complete: bool
-    lacking: list[str] = Field(default_factory=list)
     runs: list[RunRate]
-    """Oldest first."""
+    """In the order of the app's states, oldest first."""
     earlier_pass_rates: list[float | str] = Field(default_factory=list)
     """Of the runs that a shortened answer leaves out, oldest first."""
     evaluations: list[Row] = Field(default_factory=list)
 
-    def clippings(self) -> Iterator[Self]:
-        cut = max(len(self.runs) - MOST_RUNS_SHOWN, 0)
+    def newest(self, runs: int, evaluations: int | None = None) -> Self:
+        cut = max(len(self.runs) - runs, 0)
         shorter = {
             "runs": self.runs[cut:],
-            "earlier_pass_rates": [run.pass_rate for run in self.runs[:cut]][-10 * MOST_RUNS_SHOWN :],
-            "evaluations": [row.without_first(cut) for row in self.evaluations],
-            "left_out": {"runs": cut},
+            "earlier_pass_rates": [run.pass_rate for run in self.runs[:cut]][-10 * runs :],
+            "evaluations": [row.without_first(cut) for row in self.evaluations[:evaluations]],
         }
-        yield self.model_copy(update=shorter)
+        return self.model_copy(update=shorter)
 
 
-class Cell(NamedTuple):
-    """One evaluation in one run."""
+class History(Answer, Track):
+    """Of the set-up with the most runs."""
 
-    position: int
-    run: Run
-    tally: Tally
+    max_chars = 12_000
+    shares: ClassVar = {"evaluations": 1, "other_setups": 0.1}
 
-    @property
-    def status(self) -> Status:
-        return "stable" if not self.tally.failed else "flaky" if self.tally.passed else "broken"
+    complete: bool
+    lacking: list[str] = Field(default_factory=list)
+    other_setups: list[Track] = Field(default_factory=list)
+
+    def clippings(self) -> Iterator[Self]:
+        shorter = self.newest(MOST_RUNS_SHOWN)
+        shorter.left_out = {"runs": len(self.runs) - len(shorter.runs)}
+        yield shorter
+        others = [track.newest(_MOST_OF_ANOTHER, _MOST_OF_ANOTHER) for track in self.other_setups]
+        cut = sum(len(track.evaluations[_MOST_OF_ANOTHER:]) for track in self.other_setups)
+        left_out = shorter.left_out | {"evaluationsOfOtherSetups": cut}
+        yield shorter.model_copy(update={"other_setups": others, "left_out": left_out})
 
 
 def cells_by_evaluation(runs: Sequence[Run], context: Context) -> dict[str, list[Cell]]:
-    """By its newest id. An evaluation that was deleted and made again is known by its display name."""
-    tallies: dict[str, dict[int, Tally]] = {}
-    newest: dict[str, str] = {}
+    """By its id in the last run that has it. One that was deleted and made again is known by its display name."""
+    found: dict[str, dict[int, Cell]] = defaultdict(dict)
+    last: dict[str, str] = {}
     for position, run in enumerate(runs):
         for id_, tally in run.tallies.items():
             key = context.labels.get(id_) or id_
-            own = tallies.setdefault(key, {})
-            own[position], newest[key] = own.get(position, Tally()).plus(tally), id_
+            namesake = found[key].get(position)
+            total = namesake.tally.plus(tally) if namesake else tally
+            found[key][position], last[key] = Cell(position, run, total, _revision(id_, run, context)), id_
     return {
-        newest[key]: [Cell(position, run, own.get(position, Tally())) for position, run in enumerate(runs)]
-        for key, own in tallies.items()
+        last[key]: [own.get(position) or Cell(position, run, Tally()) for position, run in enumerate(runs)]
+        for key, own in found.items()
     }
 
 
+def _revision(id_: str, run: Run, context: Context) -> str:
+    """Google keeps only the time of a test's last update, so each run before that may have had another test."""
+    evaluation = context.evaluation(id_)
+    return run.name if evaluation and chronological(evaluation.update_time) > run.started else id_
+
+
 def history(runs: Sequence[Run], context: Context, lacking: list[str]) -> History:
-    """`runs` are oldest first."""
-    rows = [_row(id_, cells, context) for id_, cells in cells_by_evaluation(runs, context).items()]
+    by_setup: dict[Setup, list[Run]] = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.place):
+        by_setup[run.setup].append(run)
+    # Of set-ups with as many runs, the one with the newest state of the app leads.
+    groups = sorted(by_setup.values(), key=lambda own: (len(own), own[-1].app_state.since), reverse=True)
+    main, *others = [_track(own, context) for own in groups or [[]]]
+    if by_setup.keys() <= {Setup()}:
+        main.setup = ""
+    return History(**dict(main), complete=not lacking, lacking=lacking, other_setups=others)
+
+
+def _track(runs: Sequence[Run], context: Context) -> Track:
+    current = {each.display_name: id_ for id_, each in (context.evaluations or {}).items()}
+    rows = [
+        _row(
+            current.get(context.labels.get(id_, ""), id_) if context.is_deleted(id_) else id_, cells, context
+        )
+        for id_, cells in cells_by_evaluation(runs, context).items()
+    ]
     # What broke last is the most urgent.
     rows.sort(
         key=lambda row: (STATUSES.index(row.status), -(row.since.run if row.since else 0), row.evaluation_id)
     )
-    return History(
+    return Track(
+        setup=str(runs[0].setup) if runs else "",
         counts={status: sum(row.status == status for row in rows) for status in STATUSES},
-        complete=not lacking,
-        lacking=lacking,
         runs=list(map(_rated, runs)),
         evaluations=rows,
     )
 
 
 def _rated(run: Run) -> RunRate:
-    passed, judged = (
-        sum(getattr(tally, count) for tally in run.tallies.values()) for count in ("passed", "judged")
+    total = reduce(Tally.plus, run.tallies.values(), Tally())
+    return RunRate(
+        **dict(RunLabel.of(run)), pass_rate=rate(total.passed, total.judged), evaluations=len(run.tallies)
     )
-    return RunRate(**dict(RunLabel.of(run)), pass_rate=rate(passed, judged))
 
 
 def _row(id_: str, every: list[Cell], context: Context) -> Row:
     cells = [cell for cell in every if cell.tally.judged]
     by_version: dict[str, Tally] = {}
-    for _, run, tally in cells:
+    for _, run, tally, _ in cells:
         by_version[run.version] = by_version.get(run.version, Tally()).plus(tally)
-    label = context.labels.get(id_)
     row = Row(
         evaluation=context.label(id_),
         evaluation_id=id_,
         status="no_data",
-        deleted=context.is_deleted(id_)
-        and not any(each.display_name == label for each in (context.evaluations or {}).values()),
-        outcomes=[str(tally) if tally.judged else "error" if tally.errored else "-" for _, _, tally in every],
+        deleted=context.is_deleted(id_),
+        outcomes=[
+            str(tally) if tally.judged else "error" if tally.errored else "-" for _, _, tally, _ in every
+        ],
         by_version={version: str(tally) for version, tally in by_version.items()},
     )
     if cells:
@@ -161,19 +195,15 @@ def status_of(cells: list[Cell]) -> tuple[Status, Cell]:
     """The status that cells with verdicts show, and the cell in which it began."""
     last = cells[-1]
     streak = list(takewhile(lambda cell: cell.status == last.status, reversed(cells)))
-    same_build = [cell for cell in cells if cell.run.build == last.run.build]
-    # To run an old version again, with the outcome that it had before, shows nothing new.
-    news = list({(cell.run.build or cell.position, cell.status): cell for cell in cells}.values())
-    # One turn for the worse is a break, and a fix undoes it. With nothing changed, turning back is chance.
-    wavers = any(cell.status == "flaky" for cell in same_build) or _turns(same_build) > 1 or _turns(news) > 2
+    alike = [cell for cell in cells if cell.conditions == last.conditions]
     # A stray failure in the past must not hide a real break. A whole run that failed and recovered by itself may.
     broke = (
         last.status == "broken"
-        and not any(cell.status == "broken" for cell in same_build if cell.position < streak[-1].position)
+        and not any(cell.status == "broken" for cell in alike if cell.position < streak[-1].position)
         and differ_beyond_chance(cells[: -len(streak)], streak)
     )
-    if last.status == "flaky" or (wavers and len(streak) < SETTLED and not broke):
-        return "flaky", next(cell for cell in cells if cell.tally.failed)
+    if last.status == "flaky" or (wavers(alike) and len(streak) < SETTLED and not broke):
+        return "flaky", next(c for c in cells if c.status == "flaky" or (c.tally.failed and c in alike))
     return last.status, streak[-1]
 
 
@@ -181,7 +211,3 @@ def differ_beyond_chance(before: Sequence[Cell], after: Sequence[Cell]) -> bool:
     """Whether the pass rates of two sets of runs differ by more than chance would explain."""
     old, new = (reduce(Tally.plus, (cell.tally for cell in side), Tally()) for side in (before, after))
     return fisher_exact(old.passed, old.failed, new.passed, new.failed) < SIGNIFICANCE
-
-
-def _turns(cells: list[Cell]) -> int:
-    return sum(one.status != other.status for one, other in pairwise(cells))

@@ -14,6 +14,10 @@ from ces_mcp.domain.answer import Answer
 from ces_mcp.models.base import Report
 
 SLOWEST = 5
+NO_PERCEIVED_LATENCY = (
+    "No conversation of this voice run gives the latency that the caller perceived, and Google's time for a "
+    "golden's turn includes the caller's own speech."
+)
 _TURN, _SCENARIO_TURN = ("turn", ""), ("scenario turn", "")
 
 
@@ -78,10 +82,8 @@ def analyze(results: RunResults, baseline: RunResults | None = None) -> Latency:
             )
         if side and side.run.setup.tool_call_behaviour == "FAKE":
             gaps.append(f"{prefix}The run used fake tools, whose calls Google does not time.")
-    if _TURN in timings and results.run.setup.channel == "AUDIO":
-        gaps.append(
-            "This is a voice run, so the time of a golden's turn may include the caller's own speech."
-        )
+        if side and (remark := NO_PERCEIVED_LATENCY if side.counts_speech else side.as_perceived):
+            gaps.append(prefix + remark)
     if _TURN not in timings and not results.scenarios:
         gaps.append("No turn was timed.")
     return Latency(
@@ -101,10 +103,15 @@ def analyze(results: RunResults, baseline: RunResults | None = None) -> Latency:
     )
 
 
+def _golden_turns(results: RunResults, digest: Digest) -> tuple[TurnTime, ...]:
+    """The two measures of a voice turn are never pooled."""
+    return results.voice_turns.get(digest.name, ()) if results.voice_turns else digest.turn_times
+
+
 def _timings(results: RunResults) -> dict[tuple[str, str], Timing]:
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
     for digest in results.digests:
-        for time in digest.turn_times:
+        for time in _golden_turns(results, digest):
             samples[_TURN].append(time.seconds)
         for time in results.scenario_turns.get(digest.name, ()):
             samples[_SCENARIO_TURN].append(time.seconds)
@@ -122,7 +129,7 @@ def _slowest(results: RunResults) -> list[SlowTurn]:
     # Each turn of an evaluation once, or its repeats would fill the list.
     worst: dict[tuple[str, int], tuple[TurnTime, Digest]] = {}
     for digest in results.digests:
-        for time in results.scenario_turns.get(digest.name, digest.turn_times):
+        for time in results.scenario_turns.get(digest.name) or _golden_turns(results, digest):
             key = digest.evaluation_id, time.turn
             if key not in worst or time.seconds > worst[key][0].seconds:
                 worst[key] = time, digest

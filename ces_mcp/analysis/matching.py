@@ -106,34 +106,32 @@ def is_seen_to_differ(pair: Pair, baseline: RunResults, candidate: RunResults) -
 
 
 class Likeness(IntEnum):
-    """How well an earlier run serves as a baseline."""
+    """How much of a run's tests another run has."""
 
     NONE = 0
     SHARES_AN_EVALUATION = 1
     MOSTLY_THE_SAME = 2
-    """It has the same set-up, and at least half of the evaluations."""
-    SAME_TEST = 3
+    """At least half."""
+    SAME_TESTS = 3
 
 
-def likeness(earlier: Run, run: Run, labels: Mapping[str, str]) -> Likeness:
+def likeness(other: Run, run: Run, labels: Mapping[str, str]) -> Likeness:
     ours, theirs = (
-        {labels.get(id_) or id_ for id_ in (*side.tallies, *side.requested)} for side in (run, earlier)
+        {labels.get(id_) or id_ for id_ in (*side.tallies, *side.requested)} for side in (run, other)
     )
-    same_dataset = bool(run.dataset_id) and run.dataset_id == earlier.dataset_id
-    if not can_precede(earlier, run) or not (same_dataset or ours & theirs):
+    if (run.dataset_id and run.dataset_id == other.dataset_id) or (ours and ours <= theirs):
+        return Likeness.SAME_TESTS
+    if not ours & theirs:
         return Likeness.NONE
-    if earlier.setup != run.setup:
-        return Likeness.SHARES_AN_EVALUATION
-    if same_dataset or ours <= theirs:
-        return Likeness.SAME_TEST
     return Likeness.MOSTLY_THE_SAME if 2 * len(ours & theirs) >= len(ours) else Likeness.SHARES_AN_EVALUATION
 
 
 def can_precede(earlier: Run, run: Run) -> bool:
-    """Whether it completed, before `run`, with some verdict."""
+    """Whether it completed with some verdict, before `run` and with its set-up."""
     own = earlier.progress
     return (
         earlier.state == "COMPLETED"
         and earlier.started < run.started
+        and earlier.setup == run.setup
         and bool(own.passed or own.failed or not own.total)
     )

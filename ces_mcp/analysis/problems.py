@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ces_mcp.analysis.digest import Digest
-from ces_mcp.analysis.history import Cell, cells_by_evaluation, differ_beyond_chance, status_of
+from ces_mcp.analysis.history import cells_by_evaluation, differ_beyond_chance, status_of
 from ces_mcp.analysis.hunks import AppEdit
 from ces_mcp.analysis.matching import Pair, definitions_of, is_seen_to_differ, pairs_of, was_updated_between
 from ces_mcp.analysis.run_results import RunResults
@@ -15,6 +15,7 @@ from ces_mcp.analysis.suspects import Lead, Ranking
 from ces_mcp.analysis.symptoms import Symptoms
 from ces_mcp.domain.cause import Cause
 from ces_mcp.domain.run import Run
+from ces_mcp.domain.timeline import Cell
 from ces_mcp.models.times import chronological
 
 Status = Literal["new", "ongoing", "flaky"]
@@ -65,7 +66,7 @@ class Evidence:
     results: RunResults
     baseline: RunResults | None = None
     earlier: Sequence[Run] = ()
-    """Recent runs with the same set-up, oldest first. The baseline is among them."""
+    """Recent runs with the same set-up, in the order of the app's states. The baseline is among them."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """The display names of their evaluations, by id."""
     edits: dict[Window, Sequence[AppEdit]] = field(default_factory=dict)

@@ -63,6 +63,8 @@ class RunResults:
     """Why the reading ended early, if it ran out of time, and what to do."""
     scenario_turns: dict[str, tuple[TurnTime, ...]] = field(default_factory=dict)
     """By result name, where the conversation was read."""
+    voice_turns: dict[str, tuple[TurnTime, ...]] = field(default_factory=dict)
+    """For a sample of a voice run's goldens, the latency that the caller perceived."""
     timing_failed: bool = False
     """Whether reading those conversations broke off. One that is merely gone does not count."""
 
@@ -109,9 +111,29 @@ class RunResults:
         return [digest for digest in self.digests if digest.conversation and digest.verdict != "pending"]
 
     @property
+    def goldens(self) -> list[Digest]:
+        """The golden results that Google timed."""
+        return [digest for digest in self.digests if digest.turn_times]
+
+    @property
+    def counts_speech(self) -> bool:
+        """Whether the goldens' turns are timed only with the caller's own speech in them."""
+        goldens = self.goldens if self.run.setup.is_voice else []
+        return bool(goldens) and not any(digest.name in self.voice_turns for digest in goldens)
+
+    @property
+    def as_perceived(self) -> str:
+        timed = sum(digest.name in self.voice_turns for digest in self.goldens)
+        of_all = f"{timed} of {counted(len(self.goldens), 'golden result')}"
+        return f"The goldens' turns are timed as the caller perceived them, in {of_all}." if timed else ""
+
+    @property
     def untimed(self) -> str:
         """Empty, unless some scenario's turns were not timed."""
-        timed, total = len(self.scenario_turns), len(self.scenarios)
+        timed, total = (
+            sum(digest.name in self.scenario_turns for digest in self.scenarios),
+            len(self.scenarios),
+        )
         return f"Turns were timed in {timed} of {counted(total, 'scenario result')}." if timed < total else ""
 
     @cached_property

@@ -87,6 +87,8 @@ class Summary(Answer):
     run: str
     display_name: str = ""
     app_version: str = ""
+    since_then: str = ""
+    """If no run was named: what runs of a few tests have shown since this one."""
     error: str = ""
     lacking: list[str] = Field(default_factory=list)
     causes: list[CauseCount] = Field(default_factory=list)

@@ -15,11 +15,11 @@ from ces_mcp.reports import terminal
 from ces_mcp.reports.terminal import search, trend
 from ces_mcp.reports.terminal.diagnosis import diagnosis
 from ces_mcp.settings import Settings
-from ces_mcp.sources.resolver import LATEST
+from ces_mcp.sources.resolver import LATEST, is_latest
 
 
 @click.command()
-@click.argument("run", default=LATEST)
+@click.argument("run", default="")
 @click.option("--baseline", default="", metavar="RUN", help="Default: the comparable run before it.")
 @click.option("--full", is_flag=True, help="With --json, leave nothing out.")
 @json_flag
@@ -27,7 +27,8 @@ from ces_mcp.sources.resolver import LATEST
 def diagnose(settings: Settings, run: str, baseline: str, full: bool, as_json: bool) -> None:
     """Say why a run failed, down to the edit. Start here.
 
-    RUN is a full name, a snapshot file or, with --app, an id, a display name or `latest` (the default).
+    RUN is a full name, a snapshot file or, with --app, an id, a display name, `latest` or
+    `latest:DATASET`. The default is the newest full run, and not a rerun of a few tests.
     """
     found = ask(settings, lambda ces: ces.diagnose(run, baseline=baseline))
     view = partial(diagnosis, snapshot=_as_file(run), demo=settings.demo)
@@ -36,11 +37,11 @@ def diagnose(settings: Settings, run: str, baseline: str, full: bool, as_json: b
 
 def _as_file(run: str) -> str:
     # Path.is_file raises on a name that is too long for a file.
-    return run if run != LATEST and os.path.isfile(run) else ""  # noqa: PTH113
+    return run if not is_latest(run) and os.path.isfile(run) else ""  # noqa: PTH113
 
 
 @click.command()
-@click.argument("run", default=LATEST)
+@click.argument("run", default="")
 @probe_flag
 @json_flag
 @terminal_settings
@@ -119,6 +120,6 @@ def history(settings: Settings, evaluation: str, runs: int | None, since: str, a
 def latency(settings: Settings, run: str, baseline: str, as_json: bool) -> None:
     """Show where a run's time went.
 
-    RUN is as for `diagnose`.
+    RUN is as for `diagnose`, and `latest` by default.
     """
     show(ask(settings, lambda ces: ces.latency(run, baseline=baseline)), trend.latency, as_json)

@@ -1,6 +1,7 @@
 """`ces-mcp bisect`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -21,6 +22,8 @@ EXIT_UNDECIDED = 3
     "--bad", default="", metavar="VERSION", help="A version, or `draft`. Default: where it last failed."
 )
 @click.option("--run-count", type=click.IntRange(min=1), metavar="N", help="Repeats on each version.")
+@click.option("--channel", default="", metavar="text|audio", help="Default: as in the run that failed.")
+@click.option("--tool-calls", default="", metavar="real|fake", help="Default: as in the run that failed.")
 @click.option(
     "--timeout",
     type=click.FloatRange(min=0),
@@ -31,21 +34,11 @@ EXIT_UNDECIDED = 3
 )
 @json_flag
 @terminal_settings
-def bisect(
-    settings: Settings,
-    evaluation: str,
-    good: str,
-    bad: str,
-    run_count: int | None,
-    timeout: float,
-    as_json: bool,
-) -> None:
+def bisect(settings: Settings, evaluation: str, as_json: bool, **options: Any) -> None:
     """Find the first saved version on which EVALUATION fails, by running it. Needs --allow-write.
 
     It exits 0 when it has found the version, or that the cause is outside the app, and 3 when it cannot tell.
     """
-    found = ask(
-        settings, lambda ces: ces.bisect(evaluation, good=good, bad=bad, run_count=run_count, timeout=timeout)
-    )
+    found = ask(settings, lambda ces: ces.bisect(evaluation, **options))
     show(found, bisection, as_json)
     sys.exit(0 if found.outcome in ("found", "outside_the_app") else EXIT_UNDECIDED)

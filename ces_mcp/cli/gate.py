@@ -30,8 +30,9 @@ EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 def gate(settings: Settings, options: GateOptions, run: str, as_json: bool) -> None:
     """Judge a run, for CI: exit 0 if it passes, 1 if it fails, 3 if that cannot be told, 2 on an error.
 
-    RUN is a full name, a snapshot file or, with --app, an id, a display name or `latest`. It is a search
-    evaluation if its full name says so, or with --min. In place of RUN, --start runs a selection and waits.
+    RUN is a full name, a snapshot file or, with --app, an id, a display name, `latest` or
+    `latest:DATASET`. It is a search evaluation if its full name says so, or with --min. In place of RUN, --start
+    runs a selection and waits.
     """
     if run.strip() and not options.start:
         refuse_flags((*RUN_SELECTION, *SEARCH_SELECTION), "without --start")

@@ -9,7 +9,6 @@ from ces_mcp.cli.messages import say, warn
 from ces_mcp.cli.options import terminal_settings, with_options
 from ces_mcp.cli.session import ask
 from ces_mcp.settings import Settings, variable
-from ces_mcp.sources.resolver import LATEST
 from ces_mcp.workflows.gate_options import RedactOption
 
 
@@ -18,7 +17,7 @@ class ReportOptions(RedactOption):
 
 
 @click.command()
-@click.argument("run", default=LATEST)
+@click.argument("run", default="")
 @click.option(
     "-o",
     "--output",
@@ -36,5 +35,5 @@ def report(settings: Settings, options: ReportOptions, run: str, output: Path) -
 
     RUN is as for `diagnose`. The full name of a search evaluation works too.
     """
-    warn(ask(settings, lambda ces: ces.report(run or LATEST, output, **dict(options))).notices)
+    warn(ask(settings, lambda ces: ces.report(run, output, **dict(options))).notices)
     say(f"Wrote {output}")

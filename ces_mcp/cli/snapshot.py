@@ -32,7 +32,8 @@ EXIT_INCOMPLETE = 3
 def snapshot(settings: Settings, options: RedactOption, run: str, output: Path, as_json: bool) -> None:
     """Save a run in one file, which other commands take in place of a run.
 
-    RUN is as for `diagnose`. It exits 3 if some of the run could not be read; the file then says so too.
+    RUN is as for `diagnose`, and `latest` by default. It exits 3 if some of the run could not be read; the file
+    then says so too.
     """
     saved = ask(settings, lambda ces: ces.snapshot(run, output, redact=options.redact))
     if as_json:

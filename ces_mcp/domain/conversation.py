@@ -40,11 +40,11 @@ class Conversation:
         return (*observed_trail(self.turns, self.entry_agent), *fired)
 
 
-def recorded_turns(conversation: ces.Conversation, index: AppIndex) -> list[Turn]:
-    return [_turn(number, turn, index) for number, turn in enumerate(conversation.turns, 1)]
+def recorded_turns(conversation: ces.Conversation, index: AppIndex, *, by_voice: bool = False) -> list[Turn]:
+    return [_turn(number, turn, index, by_voice) for number, turn in enumerate(conversation.turns, 1)]
 
 
-def _turn(number: int, turn: ces.ConversationTurn, index: AppIndex) -> Turn:
+def _turn(number: int, turn: ces.ConversationTurn, index: AppIndex, by_voice: bool) -> Turn:
     heard = [message for message in turn.messages if message.role.casefold() == "user"]
     spoken = [message for message in turn.messages if message.role.casefold() != "user"]
     chunks = [chunk for message in turn.messages for chunk in message.chunks]
@@ -56,7 +56,7 @@ def _turn(number: int, turn: ces.ConversationTurn, index: AppIndex) -> Turn:
         said=acts.words(*spoken),
         variables={key: value for chunk in chunks for key, value in (chunk.updated_variables or {}).items()},
         recorded=True,
-        seconds=turn_seconds(turn.root_span),
+        seconds=turn_seconds(turn.root_span, by_voice=by_voice),
     )
 
 

@@ -12,14 +12,15 @@ _GRAVEST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
 
 class GateCheck(Report):
     name: str
-    outcome: Outcome
+    outcome: Outcome | Literal["noted"]
+    """What is only noted decides nothing, and has earned no tick."""
     reason: str
 
 
 class Decision(Report):
     outcome: Outcome
     reason: str
-    """Of the checks that have the outcome."""
+    """Of the checks that have the outcome, and then of what was noted."""
     checks: list[GateCheck]
 
     @classmethod
@@ -27,7 +28,9 @@ class Decision(Report):
         made = list(checks)
         present = {check.outcome for check in made}
         outcome: Outcome = next((each for each in _GRAVEST_FIRST if each in present), "inconclusive")
-        reason = " ".join(check.reason for check in made if check.outcome == outcome)
+        reason = " ".join(
+            check.reason for kind in (outcome, "noted") for check in made if check.outcome == kind
+        )
         return cls(outcome=outcome, reason=reason or "Nothing was checked.", checks=made)
 
 
@@ -37,6 +40,10 @@ def held(name: str, holds: bool, reason: str) -> GateCheck:
 
 def unknown(name: str, reason: str) -> GateCheck:
     return GateCheck(name=name, outcome="inconclusive", reason=reason.strip())
+
+
+def noted(name: str, reason: str) -> GateCheck:
+    return GateCheck(name=name, outcome="noted", reason=reason)
 
 
 def tolerated(errors: int, most: int, what: str) -> GateCheck:

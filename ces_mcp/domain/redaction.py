@@ -8,6 +8,7 @@ import re
 import unicodedata
 from typing import Any
 
+from ces_mcp.domain.known_failure import last_day
 from ces_mcp.domain.personal_details import personal_details
 from ces_mcp.domain.run import retried_by
 
@@ -51,6 +52,8 @@ class Redactor:
             return value
         # A retry's name is all that ties it to its run, whose id may look like a phone number.
         if key == "displayName" and retried_by(value):
+            return value
+        if key == "tags" and last_day(value):
             return value
         if key in _AUTHORS or key in _MEDIA:
             return self._mask("author" if key in _AUTHORS else "media", value, value)

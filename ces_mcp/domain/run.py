@@ -1,4 +1,4 @@
-"""A run, without its results."""
+"""A run, without its results: some tests, on one state of the app, with one set-up."""
 
 import re
 from collections import Counter
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.domain.judges import failure_in, specified
+from ces_mcp.domain.setup import KINDS, Setup
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
@@ -57,13 +58,13 @@ class RunCounts(NamedTuple):
         return cls._make(count or 0 for count in (*counts, own.cancelled_count))
 
 
-class Setup(NamedTuple):
-    """What two runs must share to be the same test."""
+class AppState(NamedTuple):
+    """The app as a run saw it."""
 
-    replay_method: str = "STABLE"
-    channel: str = "TEXT"
-    tool_call_behaviour: str = "REAL"
-    set_of_personas: str = "none"
+    since: float = 0
+    """When the app was so, which for a saved version can be long before the run."""
+    id: str = ""
+    """The same for runs between which the app is known not to have changed."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,18 @@ class Run:
     """As it is shown."""
     version_id: str = ""
     """Empty for a run of the draft."""
-    build: str = ""
-    """The same for runs of an unchanged app: the version, or for the draft the changelog's newest entry."""
+    changelog_id: str = ""
     changelog_time: str = ""
+    """Of the newest entry when a run of the draft began."""
+    shared_state: AppState | None = None
+    """Set once it has been placed among other runs."""
     dataset_id: str = ""
+    is_scheduled: bool = False
+    kinds: tuple[str, ...] = KINDS
+    """Of the evaluations that it may hold."""
     setup: Setup = field(default_factory=Setup)
+    is_setup_known: bool = True
+    """False if it names no tool behaviour, and the app's default at the time is not known."""
     settings: Json = field(default_factory=dict)
     """The fields of a request that would run it again in the same way."""
     progress: RunCounts = field(default_factory=RunCounts)
@@ -111,9 +119,12 @@ class Run:
             error=str(failure_in(wire.error_info, wire.error) or ""),
             version=version_label(wire),
             version_id=names.id_of(wire.app_version),
-            build=names.id_of(wire.app_version or wire.changelog),
+            changelog_id=names.id_of(wire.changelog),
             changelog_time=wire.changelog_create_time,
             dataset_id=names.id_of(wire.evaluation_dataset),
+            is_scheduled=bool(wire.scheduled_evaluation_run),
+            kinds=(wire.evaluation_type,) if wire.evaluation_type in KINDS else KINDS,
+            is_setup_known=bool(specified(config.tool_call_behaviour)),
             setup=Setup._make(specified(own) or usual for own, usual in zip(given, Setup(), strict=True)),
             settings={key: value for key, value in settings.items() if value and specified(str(value))},
             progress=RunCounts.of(wire.progress),
@@ -141,12 +152,42 @@ class Run:
         return chronological(self.create_time)
 
     @property
+    def draft_time(self) -> str:
+        """For a run of the draft, when the app was as the run saw it."""
+        return self.changelog_time or self.create_time
+
+    @property
+    def own_state(self) -> AppState:
+        """As far as the run alone tells."""
+        return AppState(chronological(self.draft_time), self.version_id or self.changelog_id or self.name)
+
+    @property
+    def app_state(self) -> AppState:
+        return self.shared_state or self.own_state
+
+    @property
+    def place(self) -> tuple[float, float]:
+        """A sort key: in the order of the app's states, and within one state by the clock."""
+        return self.app_state.since, self.started
+
+    @property
+    def is_ad_hoc(self) -> bool:
+        """Whether someone picked its tests, so that it may be a small part of the suite."""
+        return not (self.dataset_id or self.is_scheduled)
+
+    def is_narrower_than(self, tests: int) -> bool:
+        return self.is_ad_hoc and 2 * len(self.evaluation_ids) < tests
+
+    @property
     def finished(self) -> bool:
         return self.state in FINISHED
 
     @property
     def evaluation_ids(self) -> set[str]:
         return {*self.tallies, *self.requested, *map(evaluation_id_of, self.results)}
+
+    def with_tool_calls(self, behaviour: str) -> "Run":
+        return replace(self, setup=self.setup._replace(tool_call_behaviour=behaviour), is_setup_known=True)
 
     def with_retries(self, retries: Iterable["Run"]) -> "Run":
         """Adds the passes of what passed on a retry, so that it shows as flaky and not as broken."""

@@ -37,6 +37,7 @@ class _Step(NamedTuple):
     attributes: Json
     """With keys in lower case, and only their letters."""
     seconds: float | None
+    is_faked: bool
 
 
 class SpanTree:
@@ -51,7 +52,7 @@ class SpanTree:
     def interventions(self) -> list[Intervention]:
         """Every guardrail that runs has a span. Without `triggered`, one that fired is told by its details."""
         found = []
-        for kind, name, about, _ in self._steps:
+        for kind, name, about, *_ in self._steps:
             details = [about[key] for key in ("reason", "guardrailtype", "type") if is_set(about.get(key))]
             if (kind == "guardrail" or "guardrailtype" in about) and is_set(about.get("triggered", details)):
                 found.append(Intervention(name, as_text(details[0]) if details else ""))
@@ -65,7 +66,7 @@ class SpanTree:
 
     @property
     def tool_acts(self) -> Iterator[tuple[Action, Act]]:
-        for kind, name, about, _ in self._steps:
+        for kind, name, about, *_ in self._steps:
             if kind == "tool" and name and about.get("type") != "TransferToAgentTool":
                 tool = Component("", name, frozenset([name]))
                 yield Action.TOOL_CALL, Act(tool, _as_object(about.get("args")))
@@ -76,6 +77,10 @@ class SpanTree:
     def slowest(self) -> Work | None:
         timed = (Work(f"{s.kind} {s.name}".strip(), s.seconds) for s in self._steps if s.kind and s.seconds)
         return max(timed, key=lambda work: work.seconds, default=None)
+
+    @property
+    def has_fakes(self) -> bool:
+        return any(step.is_faked for step in self._steps)
 
     @property
     def is_spoken(self) -> bool:
@@ -92,7 +97,13 @@ def _steps(span: ces.Span) -> Iterator[_Step]:
     title, _, inline = span.name.partition(":")
     kind = _WORK.get(_letters(title), "")
     name = about.get("name") or about.get("model") or about.get("description") or inline.strip()
-    yield _Step(kind, as_text(name or ("" if kind else title)), about, seconds(span.duration))
+    yield _Step(
+        kind,
+        as_text(name or ("" if kind else title)),
+        about,
+        seconds(span.duration),
+        _letters(title) == "faketool",
+    )
     for child in span.child_spans:
         yield from _steps(child)
 

@@ -70,13 +70,15 @@ def _shared(kind: str, name: str, component: Component) -> Stage:
     return Stage(kind, clip(name, MAX_LABEL) or "unnamed", component)
 
 
-def turn_seconds(root: ces.Span | None) -> float | None:
+def turn_seconds(root: ces.Span | None, *, by_voice: bool) -> float | None:
     """How long the user waited. In a voice turn the root span also covers the caller's own speech."""
     if root is None:
         return None
     try:
         duration: float | None = float((root.attributes or {})[_PERCEIVED]) / 1000
     except (KeyError, TypeError, ValueError):
+        if by_voice:
+            return None
         duration = seconds(root.duration)
     if duration is None:
         duration = chronological(root.end_time) - chronological(root.start_time)

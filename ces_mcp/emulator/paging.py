@@ -74,7 +74,7 @@ def page(
 def _listing(
     state: State, identity: str, items: Callable[[], Iterable[Json]], order: Order | None
 ) -> list[tuple[Key, Json]]:
-    moment = state.store.revision, state.quirks.results_filter
+    moment = state.store.revision, state.quirks.results_filter, state.quirks.changelog_order
     made_at, kept = state.listings.get(identity, (None, []))
     if made_at == moment:
         return kept

@@ -23,6 +23,8 @@ class Quirks:
     """Ways in which Google is reported, or suspected, to behave."""
 
     results_filter: Literal["works", "rejected", "ignored", "matches_nothing"] = "works"
+    changelog_order: Literal["as_asked", "newest_first", "oldest_first"] = "as_asked"
+    """As asked, a bare create_time is oldest first. `newest_first` refuses a direction; `oldest_first` ignores it."""
     project_number: bool = False
     """Replies name the sample project by its number. Requests may always do so."""
     update_merges_turns: bool = False

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+END_OF_TIME = "9999-01-01T00:00:00Z"
+
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _SPAN = re.compile(r"([0-9]{1,6}) ?([mhdw])")
 _DURATION = re.compile(r"-?[0-9]{1,12}(\.[0-9]{1,9})?s")
@@ -20,6 +22,10 @@ def instant(timestamp: str) -> datetime | None:
     except ValueError:
         return None
     return parsed if parsed.tzinfo else None
+
+
+def stamp(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
 
 
 def chronological(timestamp: str) -> float:

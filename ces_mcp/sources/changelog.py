@@ -10,6 +10,7 @@ from ces_mcp.analysis.hunks import AppEdit, edits_of
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.changelog import Entry, entries_between
 from ces_mcp.domain.run import Run
+from ces_mcp.domain.timeline import EditTimes
 from ces_mcp.errors import ApiError, CesMcpError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 MAX_EDITS = 300
 # The search for a deleted evaluation's name stops after this many entries.
 MAX_NAMES_SOUGHT = 5000
+_PLAIN_ORDER = "create_time"
 _NO_BOOKKEEPING = 'NOT resource_type:"Evaluation"'
 
 
@@ -29,20 +31,23 @@ class Changelog:
         self._source = source
         self._former: dict[str, str] = {}
         self._searched_all = False
-        self._built: dict[str, str] = {}
-        self._root_agent: str | None = None
+        self._order = f"{_PLAIN_ORDER} desc"
+        self.version_times: dict[str, str] = {}
+        """When each saved version was made, by id. It is empty for one that could not be read."""
+
+    async def saved_at(self, version_id: str) -> str:
+        if version_id not in self.version_times:
+            version = await self._version(version_id, "name,createTime")
+            self.version_times[version_id] = str(version.get("createTime") or "")
+        return self.version_times[version_id]
 
     async def built_at(self, run: Run) -> str:
         """When the app was as the run saw it. A saved version may be much older than its run."""
         if not run.version_id:
-            return run.changelog_time or run.create_time
-        if run.version_id not in self._built:
-            what = "an app version, so changes are listed by the time of its run"
-            version = await self._source.session.optional(
-                what, self._version(run.version_id, "name,createTime")
-            )
-            self._built[run.version_id] = str((version or {}).get("createTime") or "")
-        return self._built[run.version_id] or run.create_time
+            return run.draft_time
+        what = "an app version, so changes are listed by the time of its run"
+        saved = await self._source.session.optional(what, self.saved_at(run.version_id))
+        return self.version_times.setdefault(run.version_id, saved or "") or run.create_time
 
     async def edits(
         self, after: str, until: str, versions: tuple[str, str] = ("", "")
@@ -55,6 +60,8 @@ class Changelog:
         if not (instant(after) and instant(until)) or chronological(after) >= chronological(until):
             return []
         entries = await session.optional("the changelog", self.entries(after, until))
+        if entries and len(entries) == MAX_EDITS:
+            session.warn(f"Only {MAX_EDITS} edits to the app were read. list_changelogs has the rest.")
         if entries is not None and not self._source.holds_edits(after, until):
             session.warn(f"The snapshot may not hold every edit to the app between {after} and {until}.")
             entries = entries or None
@@ -63,12 +70,16 @@ class Changelog:
                 entries = entries_between(*await asyncio.gather(*map(self._version, versions))) or entries
         if not entries:
             return None if entries is None else []
-        if self._root_agent is None:
-            app = await session.optional(
-                "the app", self._source.get(names.APP, self._source.app, "name,rootAgent")
-            )
-            self._root_agent = str((app or {}).get("rootAgent") or "")
-        return edits_of(entries, await self._source.names_in_results(), self._root_agent)
+        app = await session.optional("the app", self._source.app_settings())
+        return edits_of(entries, await self._source.names_in_results(), app.root_agent if app else "")
+
+    async def edit_times(self, after: str, until: str) -> EditTimes:
+        if not self._source.holds_edits(after, until):
+            return EditTimes()
+        # A snapshot keeps one copy of an entry, which must also serve to show the edit.
+        only = "" if self._source.recorder else "name,resource,resourceType,createTime"
+        times = [chronological(entry.create_time) for entry in await self.entries(after, until, only=only)]
+        return EditTimes(times, times[0] if len(times) == MAX_EDITS else chronological(after))
 
     async def entries(self, after: str, until: str, *, most: int = MAX_EDITS, only: str = "") -> list[Entry]:
         """The newest entries that edit the app, oldest first, however many others lie between."""
@@ -95,10 +106,6 @@ class Changelog:
             found = []
         found = (found or await read(between))[::-1]
         found.sort(key=lambda entry: chronological(entry.create_time))
-        if len(found) == MAX_EDITS:
-            self._source.session.warn(
-                f"Only {MAX_EDITS} edits to the app were read. list_changelogs has the rest."
-            )
         if self._source.recorder and not only:
             self._source.recorder.intervals.append(
                 (found[0].create_time if len(found) == most else after, until)
@@ -121,18 +128,47 @@ class Changelog:
             self._searched_all = bool(missing)
         return {id_: self._former[id_] for id_ in ids if id_ in self._former}
 
-    async def writes_to(self, evaluation: str, after: str) -> list[Entry]:
-        """The entries about one evaluation since a time."""
-        async with aclosing(self._list(f'create_time > "{after}" AND resource_type="Evaluation"')) as entries:
-            own = [entry async for entry in entries if entry.path == names.in_app(evaluation)]
-        return [entry for entry in own if chronological(entry.create_time) > chronological(after)]
+    async def writes_to_tests(self, after: str) -> list[Entry]:
+        return [entry for entry in await self._writes("Evaluation", after) if entry.path]
+
+    async def writes_to_the_app(self, after: str) -> list[Entry]:
+        """To its own fields, such as its settings, and not to its agents and tools."""
+        return [entry for entry in await self._writes("App", after) if not entry.path]
+
+    async def _writes(self, type_: str, after: str) -> list[Entry]:
+        """Oldest first."""
+        async with aclosing(self._list(f'create_time > "{after}" AND resource_type="{type_}"')) as entries:
+            found = [
+                entry async for entry in entries if chronological(entry.create_time) > chronological(after)
+            ]
+        return found[::-1]
 
     async def _list(self, filter_: str, only: str = "") -> AsyncGenerator[Entry, None]:
-        async with aclosing(
-            self._source.items(names.CHANGELOG, only, filter=filter_, orderBy="create_time")
-        ) as items:
-            async for item in items:
-                yield Entry.of(parse(ces.Changelog, item))
+        """Newest first. Google does not say which way this list runs, nor whether it takes `desc`."""
+        held: list[Entry] = []
+        is_descending = False
+        async with aclosing(self._as_sent(filter_, only)) as entries:
+            async for entry in entries:
+                held.append(entry)
+                is_descending |= chronological(entry.create_time) < chronological(held[0].create_time)
+                while is_descending and held:
+                    yield held.pop(0)
+        is_ascending = held and chronological(held[0].create_time) < chronological(held[-1].create_time)
+        for entry in reversed(held) if is_ascending else held:
+            yield entry
+
+    async def _as_sent(self, filter_: str, only: str) -> AsyncGenerator[Entry, None]:
+        for order in dict.fromkeys((self._order, _PLAIN_ORDER)):
+            listed = self._source.items(names.CHANGELOG, only, filter=filter_, orderBy=order)
+            try:
+                async with aclosing(listed):
+                    async for item in listed:
+                        self._order = order
+                        yield Entry.of(parse(ces.Changelog, item))
+                return
+            except ApiError as error:
+                if error.http_status != 400 or order == _PLAIN_ORDER:
+                    raise
 
     async def _version(self, id_: str, fields: str = "") -> Json:
         return await self._source.get(names.VERSION, f"{self._source.app}/versions/{id_}", fields)

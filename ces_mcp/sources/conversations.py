@@ -1,7 +1,9 @@
 """Reading the conversations behind results, for what a result itself does not hold."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from math import ceil
 
 from ces_mcp import names
 from ces_mcp.analysis.digest import Digest, TurnTime
@@ -22,6 +24,7 @@ from ces_mcp.sources.source import RESULT_FIELDS, Source
 
 MAX_PER_RESULT = 10
 MAX_TIMED = 50
+MAX_VOICE_TURNS = 100
 _WORDS, _TIMES = "messages,userIntendedText", "rootSpan(startTime,endTime,duration,attributes)"
 _BOTH = f"{_WORDS},{_TIMES}"
 
@@ -52,52 +55,78 @@ async def _recorded(source: Source, result: Result) -> dict[int, Turn]:
             if conversation and result.verdict in ("fail", "error")
             else {}
         )
-    numbers: dict[str, list[int]] = {}
-    for turn in result.turns:
-        numbers.setdefault(turn.conversation, []).append(turn.number)
+    numbers = _numbers_by_conversation(result)
     unclear = unclear_turns(result, remarks_on(result)[0])
-    needed = [name for name, own in numbers.items() if name and unclear.intersection(own)][:MAX_PER_RESULT]
+    needed = [name for name, own in numbers.items() if unclear.intersection(own)][:MAX_PER_RESULT]
     found: dict[int, Turn] = {}
     for name, turns in zip(needed, await asyncio.gather(*map(read, needed)), strict=True):
-        # A stable replay has a conversation for each turn, which may begin with the turns before it.
-        found.update(zip(numbers[name], turns[-len(numbers[name]) :], strict=False))
+        found.update(_own_turns(numbers[name], turns))
     return found
 
 
-async def time_scenarios(
+async def time_turns(
     source: Source, results: RunResults, with_words: Collection[str] = ()
 ) -> dict[str, list[Turn]]:
-    """Fills in `scenario_turns` for a sample spread over the run. Only a scenario's conversation times its turns.
+    """Fills in `scenario_turns` and `voice_turns`, which only conversations tell, for a sample spread over the run.
 
-    Returns the turns of each sampled result that is named in `with_words`, since they cost no further read.
+    Returns the turns of each sampled scenario that is named in `with_words`, since they cost no further read.
     """
-    api = source.session.api
+    api, by_voice = source.session.api, results.run.setup.is_voice
     worded: dict[str, list[Turn]] = {}
 
+    async def read(digest: Digest) -> list[Turn]:
+        if not digest.conversation:
+            return await _spoken_turns(source, digest, results.context)
+        if digest.name in with_words:
+            worded[digest.name] = await _turns(source, digest.conversation, _BOTH, by_voice=by_voice)
+            return worded[digest.name]
+        return await _turns(source, digest.conversation, _TIMES, by_voice=by_voice)
+
     async def time(digest: Digest) -> None:
-        key = f"turn times {source.app} {digest.conversation}"
+        key = f"turn times {digest.name}"
         times: tuple[TurnTime, ...] | None = api.cached(key) if source.is_cached else None
         if times is None:
-            if digest.name in with_words:
-                turns = worded[digest.name] = await _turns(source, digest.conversation, _BOTH)
-            else:
-                turns = await _turns(source, digest.conversation, _TIMES)
-            times = tuple(TurnTime(turn.number, turn.seconds) for turn in turns if turn.seconds is not None)
+            times = tuple(TurnTime(t.number, t.seconds) for t in await read(digest) if t.seconds is not None)
             if source.is_cached:
                 api.remember(key, times, 1000 + 150 * len(times))
         if times:
-            results.scenario_turns[digest.name] = times
+            (results.scenario_turns if digest.conversation else results.voice_turns)[digest.name] = times
 
-    sample = {digest.name: digest for digest in spread(results.scenarios, MAX_TIMED)}
+    goldens = results.goldens if by_voice else []
+    # A stable replay has a conversation for each turn.
+    most = ceil(MAX_VOICE_TURNS * len(goldens) / max(sum(len(each.turn_times) for each in goldens), 1))
+    sample = {each.name: each for each in (*spread(results.scenarios, MAX_TIMED), *spread(goldens, most))}
     failures = await for_each(sample, lambda name: time(sample[name]))
     if error := next((error for error in failures.values() if not is_gone(error)), None):
-        source.session.warn_unread("the scenarios' conversations", error)
+        source.session.warn_unread("the conversations that time the turns", error)
         results.timing_failed = True
     return worded
 
 
-async def _turns(source: Source, conversation: str, fields: str) -> list[Turn]:
+async def _spoken_turns(source: Source, digest: Digest, context: Context) -> list[Turn]:
+    wire = parse(ces.EvaluationResult, await source.get(names.RESULT, digest.name, RESULT_FIELDS))
+    found = []
+    for name, numbers in _numbers_by_conversation(read_result(wire, None, context.index)).items():
+        turns = await _turns(source, name, _TIMES, by_voice=True)
+        found += [replace(turn, number=number) for number, turn in _own_turns(numbers, turns)]
+    return found
+
+
+def _numbers_by_conversation(golden: Result) -> dict[str, list[int]]:
+    numbers: dict[str, list[int]] = {}
+    for turn in golden.turns:
+        if turn.conversation:
+            numbers.setdefault(turn.conversation, []).append(turn.number)
+    return numbers
+
+
+def _own_turns(numbers: list[int], turns: list[Turn]) -> Iterator[tuple[int, Turn]]:
+    """A stable replay has a conversation for each turn, which may begin with the turns before it."""
+    return zip(numbers, turns[-len(numbers) :], strict=False)
+
+
+async def _turns(source: Source, conversation: str, fields: str, *, by_voice: bool = False) -> list[Turn]:
     name = f"{source.app}/conversations/{names.id_of(conversation)}"
     # A snapshot keeps one copy, which must serve both uses.
     item = await source.get(names.CONVERSATION, name, f"turns({_BOTH if source.recorder else fields})")
-    return recorded_turns(parse(ces.Conversation, item), await source.names_in_results())
+    return recorded_turns(parse(ces.Conversation, item), await source.names_in_results(), by_voice=by_voice)

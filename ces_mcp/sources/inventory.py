@@ -7,29 +7,21 @@ from ces_mcp.api.replies import parse
 from ces_mcp.domain.index import TOOL_KINDS
 from ces_mcp.domain.inventory import Inventory
 from ces_mcp.models import ces, ces_app
-from ces_mcp.models.base import Json
 from ces_mcp.sources.source import Source
-
-_APP_FIELDS = "name,rootAgent,evaluationMetricsThresholds,evaluationSettings(metricsConfig)"
 
 
 async def read_inventory(source: Source) -> Inventory:
     """Raises if the tools, toolsets or agents cannot be listed. It does without the rest, with a warning."""
-
-    async def read_app() -> Json | None:
-        reading = source.get(names.APP, source.app, _APP_FIELDS)
-        return await source.session.optional("the app's root agent and thresholds", reading)
-
     index = await source.index(*TOOL_KINDS)
     app, *_ = await asyncio.gather(
-        read_app(),
+        source.session.optional("the app's root agent and thresholds", source.app_settings()),
         source.list_toolset_tools(index.resources(names.TOOLSET)),
         source.try_index(names.GUARDRAIL, "the guardrails"),
         source.try_index(names.EXPECTATION, "the custom expectations"),
     )
     return Inventory(
         index,
-        parse(ces.App, app or {}),
+        app or ces.App(),
         [parse(ces_app.Agent, each) for each in index.resources(names.AGENT).values()],
         [parse(ces_app.Tool, each) for each in index.resources(names.TOOL).values()],
         [parse(ces_app.Guardrail, each) for each in index.resources(names.GUARDRAIL).values()],

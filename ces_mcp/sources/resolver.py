@@ -1,5 +1,6 @@
 """From the names that people use (an id, a display name, `latest`) to full resource names."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import aclosing
 
@@ -19,8 +20,9 @@ LATEST = "latest"
 DEFAULTED = (names.APP, names.LOCATION, names.SEARCH_LOCATION)
 """The kinds of argument that --app or --project can stand in for."""
 MAX_RUNS_SEARCHED = 200
-"""For a result that is given by its id alone."""
+"""For a result that is given by its id alone, and for a dataset's newest run."""
 
+_LATEST_RUN = re.compile(rf"(?:(?P<app>projects/.+?)/)??(?:evaluationRuns/)?{LATEST}(?::(?P<dataset>.*))?")
 _DATED = {names.RUN, names.VERSION, names.SEARCH_EVALUATION}
 _DISPLAYED = {
     names.APP,
@@ -56,6 +58,11 @@ def forms_of(kind: Kind, settings: Settings) -> str:
         return f"{kind.template}. Has a default"
     forms = {"id": True, "display name": kind in _DISPLAYED, f"`{LATEST}`": kind in _DATED}
     return f"The {kind.label}'s {', '.join(form for form, taken in forms.items() if taken)} or full name"
+
+
+def is_latest(text: str) -> bool:
+    """Whether it stands for whichever run is the newest: `latest` or `latest:DATASET`, short or in a full name."""
+    return _LATEST_RUN.fullmatch(text.strip()) is not None
 
 
 def _is_bare_id(text: str) -> bool:
@@ -105,6 +112,10 @@ class Resolver:
 
     async def resolve(self, text: str, *kinds: Kind) -> str:
         text = names.as_meant(text, *kinds)
+        latest = _LATEST_RUN.fullmatch(text) if names.RUN in kinds else None
+        if latest and latest["dataset"] is not None and (app := latest["app"] or self.app):
+            names.check(app, names.APP)
+            return await self._latest_of_dataset(latest["dataset"].strip(), app)
         if names.is_full(text):
             kind = names.check(text, *kinds)
             if kind in _DATED and names.id_of(text) == LATEST:
@@ -213,3 +224,16 @@ class Resolver:
         if not found:
             raise ArgumentError(f"There is no {kind.label} in {parent} yet, so none is the latest.")
         return f"{parent}/{kind.collection}/{names.id_of(str(found.get('name')))}"
+
+    async def _latest_of_dataset(self, text: str, app: str) -> str:
+        source = self._source_of(app)
+        dataset = names.id_of((await source.index(names.DATASET)).find(names.DATASET, text))
+        async with aclosing(source.runs()) as runs:
+            for _ in range(MAX_RUNS_SEARCHED):
+                if (run := await anext(runs, None)) is None:
+                    break
+                if run.dataset_id == dataset:
+                    return run.name
+        raise ArgumentError(
+            f"None of the newest {MAX_RUNS_SEARCHED} runs of {app} is of the dataset {quoted(text)}."
+        )

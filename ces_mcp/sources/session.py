@@ -19,7 +19,7 @@ from ces_mcp.domain.redaction import Redactor
 from ces_mcp.errors import ArgumentError, CesMcpError, RefusedError, in_short, quoted
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 from ces_mcp.sources.live import LiveSource
-from ces_mcp.sources.resolver import LATEST, Resolver
+from ces_mcp.sources.resolver import Resolver, is_latest
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.search_apps import SearchApps
 from ces_mcp.sources.snapshot import SnapshotSource
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 FolderName = str | os.PathLike[str]
 RunName = str | os.PathLike[str]
-"""A run's full name, id, display name or `latest`; or the path of a snapshot."""
+"""A run's full name, id, display name, `latest` or `latest:DATASET`; or the path of a snapshot."""
 Progress = Callable[[float, float | None, str], Awaitable[None]]
 """(done, total, message)"""
 
@@ -142,7 +142,7 @@ class Session:
     def snapshot_path(self, text: RunName) -> Path | None:
         if not isinstance(text, str):
             return Path(text)
-        if self.caller.transport != "cli" or text == LATEST or names.is_full(text) or names.is_address(text):
+        if self.caller.transport != "cli" or is_latest(text) or names.is_full(text) or names.is_address(text):
             return None
         # A file that is missing must not be reported as an unknown run.
         is_path = os.path.isfile(text) or text.endswith(_FILE_ENDINGS) or text.startswith(("/", "./", "../"))  # noqa: PTH113

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class SnapshotSource(Source):
     # Only its list tells an evaluation that was deleted from one that could not be read.
     few = 0
+    is_saved = True
 
     def __init__(self, session: "Session", reader: SnapshotReader) -> None:
         super().__init__(session, names.parent_of(reader.manifest.run))
@@ -46,7 +47,7 @@ class SnapshotSource(Source):
         listed = (
             self._reader.read(name) for name in self._reader.members if name.rpartition("/")[0] == folder
         )
-        if hints.get("orderBy") == "create_time":
+        if hints.get("orderBy", "").startswith("create_time"):
             for item in sorted(listed, key=lambda item: -chronological(str(item.get("createTime")))):
                 yield item
         else:

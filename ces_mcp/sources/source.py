@@ -20,6 +20,7 @@ from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
 from ces_mcp.sources.changelog import Changelog
 from ces_mcp.sources.pool import for_each
+from ces_mcp.sources.timeline import Timeline
 
 if TYPE_CHECKING:
     from ces_mcp.sources.results import RunReading
@@ -33,6 +34,7 @@ EVALUATION_FIELDS = (
     "evaluationMetricsThresholdOverride,evaluationMetricsConfigOverride,scenario,golden(evaluationExpectations,"
     "turns(steps,hallucinationMetricBehaviorOverride,turnLevelMetricsThresholdsOverride))"
 )
+_APP_FIELDS = "name,rootAgent,updateTime,evaluationSettings,evaluationMetricsThresholds"
 _HEAVY = ("evaluationResults", "latencyReport", "optimizationConfig")
 _RUN_FIELDS = ",".join(name for name in fields_of(ces.EvaluationRun) if name not in _HEAVY)
 _INDEX_FIELDS = {
@@ -49,6 +51,8 @@ class Source(ABC):
 
     origin = ""
     """Where the data came from, unless from Google."""
+    is_saved = False
+    """Whether it holds the app as it was when a run was saved, and not as it is now."""
     saved_redacted = False
     few = 5
     """Up to this many evaluations are read one by one; an app can have ten pages of them."""
@@ -60,6 +64,8 @@ class Source(ABC):
 
     def _start_afresh(self) -> None:
         self.changelog = Changelog(self)
+        self.timeline = Timeline(self)
+        self._settings: ces.App | None = None
         self.recorder: SnapshotWriter | None = None
         self._index = AppIndex(self.app)
         self._named: AppIndex | None = None
@@ -187,9 +193,14 @@ class Source(ABC):
     def _names_key(self) -> str:
         return f"names in {self.app}"
 
+    async def app_settings(self) -> ces.App:
+        if self._settings is None:
+            self._settings = parse(ces.App, await self.get(names.APP, self.app, _APP_FIELDS))
+        return self._settings
+
     async def run(self, name: str) -> Run:
         wire = parse(ces.EvaluationRun, await self.get(names.RUN, name))
-        return Run.of(wire.model_copy(update={"name": name}), self.app)
+        return await self.timeline.with_setup(Run.of(wire.model_copy(update={"name": name}), self.app))
 
     async def runs(self, page_size: int = RUNS_A_PAGE) -> AsyncGenerator[Run, None]:
         """Yields them newest first, without their lists of results, and without the trials of bisections.
@@ -206,7 +217,7 @@ class Source(ABC):
                     retries.setdefault(retried, []).append(run)
                 elif stands_alone(run.display_name):
                     own = retries.pop(names.id_of(run.name), None)
-                    yield run.with_retries(own) if own else run
+                    yield await self.timeline.with_setup(run.with_retries(own) if own else run)
 
     async def evaluations(self, ids: Collection[str] = ()) -> dict[str, Evaluation] | None:
         """By id, as they are now: at least those of `ids` that exist, or all. None if they cannot be read."""

@@ -25,12 +25,18 @@ from ces_mcp.workflows.summary import summarize_run
 
 Run = Annotated[str, Ref(names.RUN)]
 NewestRun = Annotated[Run, Field(description="A run's id, display name or full name. Default: latest")]
+FullRun = Annotated[
+    Run,
+    Field(
+        description="A run's id, display name, full name, latest or latest:DATASET. Default: the newest full run"
+    ),
+]
 Baseline = Annotated[Run, Field(description="Default: the previous comparable run")]
 Full = Annotated[bool, Field(description="Leave nothing out")]
 
 
 class DiagnoseInput(Arguments):
-    name: NewestRun = ""
+    name: FullRun = ""
     baseline: Baseline = ""
     full: Full = False
 
@@ -40,17 +46,17 @@ class DiagnoseInput(Arguments):
     "whether to fix the agent or the test, an example, and the edits to the app suspected of causing it."
 )
 async def diagnose_evaluation_run(call: Call, arguments: DiagnoseInput) -> Diagnosis:
-    return await diagnose_run(call, arguments.name or LATEST, arguments.baseline)
+    return await diagnose_run(call, arguments.name, arguments.baseline)
 
 
 class SummarizeInput(Arguments):
-    name: NewestRun = ""
+    name: FullRun = ""
     full: Full = False
 
 
 @tool("Count a run's results: pass rates, every cause with its knock-on effects, and flaky evaluations.")
 async def summarize_evaluation_run(call: Call, arguments: SummarizeInput) -> Summary:
-    return await summarize_run(call, arguments.name or LATEST)
+    return await summarize_run(call, arguments.name)
 
 
 class ExplainInput(Arguments):

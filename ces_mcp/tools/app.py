@@ -68,7 +68,7 @@ TOOLS = (
         names.CHANGELOG,
         ces.ListChangelogsResponse,
         filter=(str, Field("", description="On action, resource_type, resource_name, author, create_time")),
-        order_by=ORDER_BY_CREATION,
+        order_by=(str, Field("", description="For the newest first, create_time desc")),
     ),
     get_tool(
         "get_changelog",

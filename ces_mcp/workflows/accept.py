@@ -145,7 +145,8 @@ async def _result(source: Source, name: str, item: Json, ran: Json, index: AppIn
 async def _only_relabelled(source: Source, evaluation: Json, after: str) -> bool:
     """A result does not hold its inputs, so only the changelog can show that a later write left them alone."""
     with suppress(CesMcpError):
-        entries = await source.changelog.writes_to(evaluation["name"], after)
+        path = names.in_app(evaluation["name"])
+        entries = [entry for entry in await source.changelog.writes_to_tests(after) if entry.path == path]
         edits = (edit for each in entries for edit in definition_edits(each.old or {}, evaluation))
         return bool(entries) and all(edit.field.startswith(_LABELS) and not edit.turn for edit in edits)
     return False

@@ -1,6 +1,7 @@
 """Finding the first saved version on which an evaluation fails, by running it."""
 
 from contextlib import aclosing, suppress
+from itertools import dropwhile
 from math import ceil, log2
 from typing import Literal, NamedTuple
 
@@ -15,15 +16,19 @@ from ces_mcp.analysis.suspects import Ranking
 from ces_mcp.analysis.symptoms import Symptoms
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.run import TRIAL, Run, Tally
+from ces_mcp.domain.setup import Setup
+from ces_mcp.domain.timeline import Cell
 from ces_mcp.errors import ApiError, ArgumentError, CesMcpError
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.times import chronological, moment_of
+from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
 from ces_mcp.wording import sentences
-from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED
+from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED, RUNS_OUT_OF_ORDER
 from ces_mcp.workflows.history import own_tally
-from ces_mcp.workflows.running import follow_run, like, start_run, started_name
+from ces_mcp.workflows.reruns import AFRESH, TOOL_CALLS, like, with_tools_told
+from ces_mcp.workflows.running import follow_run, start_run, started_name
 
 DRAFT = "draft"
 
@@ -63,10 +68,18 @@ class Bisection(Answer):
 
 
 class _Seen(NamedTuple):
-    """The newest run in which the evaluation failed, and the newest before it in which it passed."""
+    """The run of the newest state on which the evaluation failed, and of the last before it on which it passed."""
 
     failed: Run | None
     passed: Run | None
+
+    def doubt(self, config: Json) -> str:
+        """Why the good end may never have passed as it is now run, if it may not."""
+        if not (self.failed and self.passed and self.passed.version_id):
+            return "which only stands in for the draft on which it last passed"
+        if self.passed.setup != self.failed.setup.given(config):
+            return f"where it passed only with another set-up ({self.passed.setup})"
+        return ""
 
 
 async def bisect(
@@ -76,6 +89,7 @@ async def bisect(
     good: str = "",
     bad: str = "",
     run_count: int | None = None,
+    config: Json | None = None,
     timeout: float = 3600,
 ) -> Bisection:
     session.require(Effect.WRITE, "Bisecting, which starts runs,")
@@ -87,49 +101,65 @@ async def bisect(
     label = str(
         (await source.get(names.EVALUATION, name, "displayName")).get("displayName") or names.id_of(name)
     )
-    seen, settings_from = await _history(source, names.id_of(name))
+    seen, settings_from = await _history(source, names.id_of(name), config or {})
     versions = await _versions(source, seen, good, bad, label)
-    request: Json = {"evaluations": [name], **({"runCount": run_count} if run_count else {})}
+    request: Json = {"evaluations": [name], "runCount": run_count, "config": config or {}} | AFRESH
+    how = "the app's settings" + ("" if TOOL_CALLS in request["config"] else ", so perhaps real tools")
     if settings_from:
-        request = like(settings_from, request)
+        earlier = OpenRun(source, await source.run(settings_from.name))
+        earlier = await with_tools_told(earlier, source, [names.id_of(name)])
+        request = await like(earlier, source, request, "Give --tool-calls real or fake.")
+        how = f"the settings of {settings_from.title} ({earlier.run.setup.given(request.get('config', {}))})"
     most = 2 + ceil(log2(len(versions) - 1))
-    how = (
-        f"the settings of {settings_from.title}"
-        if settings_from
-        else "the app's settings, so perhaps real tools"
-    )
     session.tell(
         f"There are {len(versions)} versions from {versions[0]} to {versions[-1]}. This starts at most {most} runs "
         f"of {label}, with {how}."
     )
     found = await _Search(source, request, label, timeout).between(versions, most)
-    if found.outcome == "outside_the_app" and not (good or (seen.passed and seen.passed.version_id)):
-        # That version only stood in for the draft, and may never have passed.
+    if found.outcome == "outside_the_app" and not good and (doubt := seen.doubt(config or {})):
         found.outcome = "inconclusive"
         found.reason = (
-            f"It last passed on the draft, and it fails on {versions[0]}, the newest version saved before that. "
-            "Name a version on which it passed with --good."
+            f"It fails on {versions[0]} too, {doubt}. Name a version on which it passed with --good."
         )
     return found
 
 
-async def _history(source: Source, id_: str) -> tuple[_Seen, Run | None]:
-    """Also returns the run whose settings to use."""
-    failed = newest = None
-    searched = 0
+async def _history(source: Source, id_: str, config: Json) -> tuple[_Seen, Run | None]:
+    """Also returns the run whose settings to use: the one that failed or, with none, the last that tried."""
+    cells = await _recent_cells(source, id_, config)
+    # Runs with the set-up that was asked for tell most, but any tell where to look.
+    failures = [cell.run for cell in cells if cell.tally.failed]
+    newest = max(failures, key=lambda run: run.setup.given(config) == run.setup, default=None)
+    if not newest:
+        return _Seen(None, None), cells[0].run if cells else None
+    by_state = sorted(cells, key=lambda cell: cell.run.place, reverse=True)
+    failed, *before = dropwhile(
+        lambda cell: not (cell.tally.failed and cell.run.setup == newest.setup), by_state
+    )
+    passes = [cell.run for cell in before if cell.tally.passed and not cell.tally.failed]
+    return _Seen(failed.run, max(passes, key=lambda run: run.setup == newest.setup, default=None)), failed.run
+
+
+async def _recent_cells(source: Source, id_: str, config: Json) -> list[Cell]:
+    """Newest first, to some way beyond a pass that came before a failure."""
+    found: list[tuple[Run, Tally]] = []
+    broke_in: Setup | None = None
+    end, searched = MAX_RUNS_SEARCHED, 0
     async with aclosing(source.runs()) as runs:
         async for run in runs:
             searched += 1
-            own = await own_tally(source, id_, run.tallies)
-            tally = next(iter(own.values()), Tally())
-            newest = newest or (run if tally.judged else None)
-            if tally.failed:
-                failed = failed or run
-            elif tally.passed and failed:
-                return _Seen(failed, run), failed
-            if searched == MAX_RUNS_SEARCHED:
+            # A run that was cancelled or broke down may have no counts.
+            tallies = dict.fromkeys(run.requested, Tally()) | run.tallies
+            for tally in (await own_tally(source, id_, tallies)).values():
+                found.append((run, tally))
+                if tally.failed and run.setup.given(config) == run.setup:
+                    broke_in = broke_in or run.setup
+                elif tally.passed and run.setup == broke_in:
+                    end = min(end, searched + RUNS_OUT_OF_ORDER)
+            if searched == end:
                 break
-    return _Seen(failed, None), failed or newest
+    placed = await source.timeline.placed([run for run, _ in found])
+    return [Cell(n, run, found[n][1]) for n, run in enumerate(placed)]
 
 
 async def _versions(source: Source, seen: _Seen, good: str, bad: str, label: str) -> list[Version]:

@@ -5,7 +5,7 @@ import asyncio
 from ces_mcp import names
 from ces_mcp.analysis.comparison import Comparison, compare
 from ces_mcp.analysis.latency import Latency, analyze
-from ces_mcp.sources.conversations import time_scenarios
+from ces_mcp.sources.conversations import time_turns
 from ces_mcp.sources.session import RunName, Session
 from ces_mcp.workflows.baselines import edits_between, previous_run, read_both, warn_if_older
 
@@ -29,5 +29,5 @@ async def analyze_latency(session: Session, run: RunName, baseline: RunName = ""
         *(each.read(context) for each, context in zip(opened, contexts, strict=True))
     )
     for each, results in zip(opened, sides, strict=True):
-        await time_scenarios(each.source, results)
+        await time_turns(each.source, results)
     return analyze(*sides)

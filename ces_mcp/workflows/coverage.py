@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -49,17 +50,22 @@ async def evaluation_coverage(
     return coverage
 
 
-async def run_coverage(source: Source, results: RunResults) -> Coverage | None:
-    """For a run whose results are already read. It is None, with a warning, if the app cannot be read."""
-    if not (ledger := await source.session.optional("the coverage", read_ledger(source))):
+async def run_coverage(
+    source: Source, results: RunResults, only: Collection[str] | None = None
+) -> Coverage | None:
+    """For a run whose results are already read. It is None, with a warning, if the app cannot be read.
+
+    `only` are the ids of the evaluations to count, where that is not all of the app's.
+    """
+    if not (ledger := await source.session.optional("the coverage", read_ledger(source, only))):
         return None
     ledger.add_run(results)
     return ledger.coverage()
 
 
-async def read_ledger(source: Source) -> Ledger:
-    evaluations = await source.all_evaluations()
-    return Ledger(await read_inventory(source), evaluations.values())
+async def read_ledger(source: Source, only: Collection[str] | None = None) -> Ledger:
+    counted = [each for id_, each in (await source.all_evaluations()).items() if only is None or id_ in only]
+    return Ledger(await read_inventory(source), counted)
 
 
 async def _ledger_of_folder(files: "FolderSource", app: Source | None) -> Ledger:

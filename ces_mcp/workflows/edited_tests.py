@@ -11,7 +11,7 @@ from ces_mcp.api.replies import parse
 from ces_mcp.domain.expected import definition_in
 from ces_mcp.domain.redaction import MASK, blanked
 from ces_mcp.domain.result_reading import verdict_of
-from ces_mcp.domain.run import evaluation_id_of
+from ces_mcp.domain.run import Tally, evaluation_id_of
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.times import chronological
@@ -22,6 +22,7 @@ from ces_mcp.suite.edits import Edit, definition_edits
 from ces_mcp.suite.loosening import loosens
 from ces_mcp.suite.naming import portable
 from ces_mcp.wording import counted, sentences, some
+from ces_mcp.workflows.exempted_tests import Side, newly_known
 
 MAX_READ = 25
 """The most evaluations whose results are read to learn what they expected."""
@@ -32,14 +33,12 @@ _SAME_EXPECTATIONS = (
 _NOT_READ = "What changed was not read. A snapshot as the baseline would tell."
 _MASKED = "It was written again. The baseline is redacted, so an edit to a masked value would not show."
 
-Side = tuple[Source, RunResults]
-
 
 class EditedTest(Report):
     name: str
     """Of an evaluation, or of a custom expectation."""
     loosened: bool = False
-    """An edit drops something that was expected, or lowers a bar."""
+    """An edit drops something that was expected or lowers a bar, or the test no longer has to pass."""
     baseline: str = ""
     candidate: str = ""
     """Passed of judged, such as 3/5."""
@@ -49,21 +48,23 @@ class EditedTest(Report):
 
     @property
     def effect(self) -> str:
-        moved = f"{self.baseline} before, {self.candidate} now." if self.baseline != self.candidate else ""
+        is_moved = self.baseline and self.candidate and self.baseline != self.candidate
+        moved = f"{self.baseline} before, {self.candidate} now." if is_moved else ""
         return sentences("Loosened." if self.loosened else "", moved and f"Passed {moved}")
 
     def lines(self, chars: int) -> list[str]:
         return [*(str(edit.clipped(chars)) for edit in self.edits), *filter(None, [self.remark])]
 
 
-async def edited_tests(baseline: Side, candidate: Side) -> list[EditedTest]:
-    """Returns those that were loosened first, and then those that pass more often."""
+async def edited_tests(baseline: Side, candidate: Side, left: list[Pair]) -> list[EditedTest]:
+    """Returns those that were loosened first, and then those that pass more often. Those `left` left the suite."""
     (_, old), (source, new) = baseline, candidate
-    found: list[EditedTest] = []
+    found: dict[Pair, EditedTest] = {}
     unknown: dict[Pair, EditedTest] = {}
     for pair in filter(all, pairs_of(old, new)):
         if definitions_of(pair, old, new):
-            found += _from_definitions(pair, old, new)
+            if edited := _from_definitions(pair, old, new):
+                found[pair] = edited
         elif was_edited(pair, old, new) or _was_made_again(pair, old, new):
             unknown[pair] = _edited(pair, old, new)
     told: dict[Pair, list[Edit]] = {}
@@ -78,7 +79,7 @@ async def edited_tests(baseline: Side, candidate: Side) -> list[EditedTest]:
     for pair, test in unknown.items():
         if told.get(pair) or was_edited(pair, old, new):
             remark = _SAME_EXPECTATIONS if pair in told else _NOT_READ
-            found.append(_edited(pair, old, new, told.get(pair), remark))
+            found[pair] = _edited(pair, old, new, told.get(pair), remark)
         elif pair not in told:
             untold.append(test.name)
     if untold:
@@ -86,8 +87,13 @@ async def edited_tests(baseline: Side, candidate: Side) -> list[EditedTest]:
             f"{counted(len(untold), 'evaluation')} deleted and made again since the baseline, and perhaps edited: "
             f"{some(untold)}. A snapshot as the baseline would tell."
         )
-    found += _custom_expectations(old, new)
-    return sorted(found, key=lambda test: (not test.loosened, not test.passes_more, test.name))
+    for pair, tag in (await newly_known(baseline, candidate)).items():
+        test = found.setdefault(pair, _edited(pair, old, new))
+        test.loosened, test.remark = True, f"It is now tagged {tag}, so it no longer has to pass."
+    for pair in left:
+        found[pair] = EditedTest(name=old.label(pair.before), loosened=True, remark="It left the suite.")
+    tests = [*found.values(), *_custom_expectations(old, new)]
+    return sorted(tests, key=lambda test: (not test.loosened, not test.passes_more, test.name))
 
 
 def _was_made_again(pair: Pair, old: RunResults, new: RunResults) -> bool:
@@ -98,11 +104,11 @@ def _was_made_again(pair: Pair, old: RunResults, new: RunResults) -> bool:
 def _edited(
     pair: Pair, old: RunResults, new: RunResults, edits: list[Edit] | None = None, or_else: str = ""
 ) -> EditedTest:
-    before, after = old.tallies[pair.before], new.tallies[pair.after]
+    before, after = old.tallies.get(pair.before, Tally()), new.tallies[pair.after]
     return EditedTest(
         name=new.label(pair.after),
         loosened=any(map(loosens, edits or ())),
-        baseline=str(before),
+        baseline=str(before) if pair.before else "",
         candidate=str(after),
         passes_more=after.passed * before.judged > before.passed * after.judged,
         edits=sorted(edits or (), key=lambda edit: not loosens(edit)),
@@ -118,7 +124,7 @@ def _edits(
     return definition_edits(before, after, kind)
 
 
-def _from_definitions(pair: Pair, old: RunResults, new: RunResults) -> Iterator[EditedTest]:
+def _from_definitions(pair: Pair, old: RunResults, new: RunResults) -> EditedTest | None:
     was, now = old.context.evaluation(pair.before), new.context.evaluation(pair.after)
     assert was and now
     # Without its tag, a test may no longer have to pass.
@@ -127,8 +133,8 @@ def _from_definitions(pair: Pair, old: RunResults, new: RunResults) -> Iterator[
     test = _edited(pair, old, new, _edits(before, after, old, new), _MASKED)
     # An overwriting push makes every test anew, edited or not.
     is_suspect = pair.before == pair.after or test.passes_more
-    if test.edits or (is_suspect and old.context.saved_redacted and MASK.search(was.definition)):
-        yield test
+    may_hide_one = is_suspect and old.context.saved_redacted and MASK.search(was.definition)
+    return test if test.edits or may_hide_one else None
 
 
 async def _expected(source: Source, results: RunResults, id_: str) -> Json | None:

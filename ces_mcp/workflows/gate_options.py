@@ -1,17 +1,29 @@
 """The options of the gate."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from ces_mcp.analysis.gate import Rules
+from ces_mcp.analysis.gate_rules import Rules
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json
 from ces_mcp.search.gate import Floor
 from ces_mcp.settings import Options
+from ces_mcp.sources.resolver import is_latest
+from ces_mcp.workflows.reruns import run_config
 
-RUN_SELECTION = ("dataset", "evaluation", "tag", "app_version", "run_count", "display_name")
+RUN_SELECTION = (
+    "dataset",
+    "evaluation",
+    "tag",
+    "app_version",
+    "run_count",
+    "display_name",
+    "channel",
+    "tool_calls",
+    "persona",
+)
 SEARCH_SELECTION = ("query_set", "serving_config")
 RUN_RULES = (
     "min_pass_rate",
@@ -49,7 +61,8 @@ class GateOptions(Options):
     baseline: str = Field(
         "",
         title="RUN",
-        description="Nothing may have regressed since this run or snapshot, or since the `previous` comparable run.",
+        description="Nothing may have regressed since this run or snapshot, or since the `previous` comparable run, "
+        "and no new test may fail.",
     )
     require_same_tests: bool = Field(
         False, description="Be inconclusive if evaluations of the baseline were not run."
@@ -87,6 +100,16 @@ class GateOptions(Options):
     app_version: str = Field("", description="Start on this version, not on the app as it is now.")
     run_count: Annotated[int | None, Field(ge=1)] = Field(None, description="Start each this many times.")
     display_name: str = Field("", description="What to call the run that is started.")
+    channel: Literal["text", "audio"] | None = Field(
+        None, description="Start by text or by voice. Default: as the baseline was."
+    )
+    tool_calls: Literal["real", "fake"] | None = Field(
+        None,
+        description="Start with real or fake tools. Default: as the baseline was, else the app's setting.",
+    )
+    persona: tuple[str, ...] = Field(
+        (), description="Start the scenarios as each of these personas. Default: as the baseline was."
+    )
     query_set: str = Field("", description="Start a search evaluation of this sample query set.")
     serving_config: str = Field(
         "", description="The serving configuration for --query-set: APP/CONFIG, or a full name."
@@ -141,16 +164,32 @@ class GateOptions(Options):
 
     @property
     def rules(self) -> Rules:
-        tags = tuple(dict.fromkeys(self.must_pass_tag))
         return Rules(
-            self.min_pass_rate,
-            self.max_errors,
-            tags,
-            self.max_p90,
-            self.baseline == PREVIOUS,
-            self.require_same_tests,
-            self.min_coverage,
+            min_pass_rate=self.min_pass_rate,
+            max_errors=self.max_errors,
+            must_pass_tags=tuple(dict.fromkeys(self.must_pass_tag)),
+            max_p90=self.max_p90,
+            needs_baseline=self.baseline == PREVIOUS,
+            baseline_excuses=self._vouches_for_the_baseline,
+            same_tests=self.require_same_tests,
+            min_coverage=self.min_coverage,
         )
+
+    @property
+    def replaces_baseline(self) -> bool:
+        return bool(
+            self.baseline and self.snapshot and Path(self.baseline).resolve() == self.snapshot.resolve()
+        )
+
+    @property
+    def _vouches_for_the_baseline(self) -> bool:
+        """A baseline that moves on by itself was chosen by nobody, so a failure in it is no excuse.
+
+        A file moves on only with a pass. So if the rules let some tests fail, they let those in the file fail.
+        """
+        if self.replaces_baseline:
+            return self.min_pass_rate is not None or bool(self.must_pass_tag)
+        return self.baseline != PREVIOUS and not is_latest(self.baseline)
 
     @property
     def floors(self) -> list[Floor]:
@@ -164,6 +203,7 @@ class GateOptions(Options):
             "appVersion": self.app_version,
             "runCount": self.run_count,
             "displayName": self.display_name,
+            "config": run_config(self.channel or "", self.tool_calls or ""),
         }
 
     @property

@@ -4,6 +4,7 @@ from pydantic import Field, PrivateAttr
 
 from ces_mcp.analysis.diagnosis_answer import Diagnosis
 from ces_mcp.analysis.flakes import Flake
+from ces_mcp.analysis.gate_rules import KnownFailure
 from ces_mcp.analysis.summary import Summary
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.decision import Decision
@@ -17,12 +18,14 @@ class GateResult(Decision, Answer):
     """Of the run itself, whatever a retry then did."""
     flaky: list[Flake] = Field(default_factory=list)
     """The evaluations whose failures were excused."""
+    known_failures: list[KnownFailure] = Field(default_factory=list)
+    """Every evaluation of the run with the tag known-failure, whether or not that excused it."""
     retries: list[str] = Field(default_factory=list)
     """The names of the runs that retried the failures."""
     not_run: list[str] = Field(default_factory=list)
     """The evaluations of the baseline that were no part of the run."""
     edited: list[EditedTest] = Field(default_factory=list)
-    """The tests that themselves changed since the baseline."""
+    """The tests that themselves changed since the baseline, or left the suite."""
     diagnosis: Diagnosis | None = None
     """Of the results that counted. It is made only for the Markdown."""
     snapshot: str = ""

@@ -5,21 +5,21 @@ from dataclasses import replace
 from time import monotonic
 
 from ces_mcp import names
+from ces_mcp.analysis.gate_rules import Rules
 from ces_mcp.analysis.run_results import Context, RunResults
 from ces_mcp.domain.run import Run, retry_name
 from ces_mcp.errors import CesMcpError
-from ces_mcp.models.times import chronological
+from ces_mcp.models.times import END_OF_TIME, chronological
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.wording import counted, sentences, some
 from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED
-from ces_mcp.workflows.running import follow_run, like, start_run, started_name
-
-_END_OF_TIME = "9999-01-01T00:00:00Z"
+from ces_mcp.workflows.reruns import AFRESH, like, with_tools_told
+from ces_mcp.workflows.running import follow_run, start_run, started_name
 
 
 async def retry_failed(
-    session: Session, opened: OpenRun, most: int, deadline: float, *, just_started: bool
+    session: Session, opened: OpenRun, rules: Rules, most: int, deadline: float, *, just_started: bool
 ) -> list[RunResults]:
     """Starts runs through `session`, and reads them as `opened` is read. `deadline` is on the monotonic clock.
 
@@ -31,9 +31,12 @@ async def retry_failed(
     if run.state != "COMPLETED" or not failed:
         return []
     context = await opened.context()
-    failed = _unedited(session, run, context, failed)
+    failed = _unedited(
+        session, run, context, [id_ for id_ in failed if not rules.excuses(context.evaluation(id_))]
+    )
     if not just_started:
         failed = _readable(session, context, failed)
+        opened = await with_tools_told(opened, opened.source, failed) if failed else opened
     retries: list[RunResults] = []
     while failed and len(retries) < most:
         try:
@@ -90,8 +93,11 @@ async def _retry(
         "appVersion": run.version_id and f"{run.app}/versions/{run.version_id}",
         "displayName": retry_name(run, number),
     }
+    request = await like(
+        opened, source, request | AFRESH, "A run that is started with --tool-calls says so itself."
+    )
     session.tell(f"Retrying {counted(len(ids), 'evaluation')}: {some(list(map(context.label, ids)))}.")
-    name = started_name(session, await start_run(session, run.app, like(run, request)), names.RUN, run.app)
+    name = started_name(session, await start_run(session, run.app, request), names.RUN, run.app)
     seconds = max(round(deadline - monotonic()), 0)
     state = await follow_run(session, name, seconds, off_the_clock=True, just_started=True)
     if state.state != "COMPLETED":
@@ -107,7 +113,7 @@ async def _check_app_unedited(opened: OpenRun, *, just_started: bool) -> None:
     source, run = opened
     if run.version_id:
         return
-    entries = source.changelog.entries(await source.changelog.built_at(run), _END_OF_TIME, most=1)
+    entries = source.changelog.entries(await source.changelog.built_at(run), END_OF_TIME, most=1)
     edits = await source.session.optional("the changelog", entries)
     if edits or (edits is None and not just_started):
         was = "was" if edits else "may have been"

@@ -9,25 +9,30 @@ from ces_mcp import names
 from ces_mcp.analysis.comparison import compare
 from ces_mcp.analysis.diagnosis import diagnose
 from ces_mcp.analysis.flakes import after_retries, dips
-from ces_mcp.analysis.gate import Rules, RunEvidence, is_whole, judge, must_pass
+from ces_mcp.analysis.gate import RunEvidence, is_whole, judge, must_pass
 from ces_mcp.analysis.gate_baseline import not_run
+from ces_mcp.analysis.gate_rules import Rules, known_failures
 from ces_mcp.analysis.run_results import RunResults
 from ces_mcp.domain.decision import Decision, unknown
 from ces_mcp.domain.redaction import blanked
-from ces_mcp.domain.run import FINISHED
-from ces_mcp.errors import ArgumentError, UpstreamError
-from ces_mcp.sources.conversations import time_scenarios
+from ces_mcp.domain.run import FINISHED, Run
+from ces_mcp.errors import ArgumentError
+from ces_mcp.sources.conversations import time_turns
+from ces_mcp.sources.resolver import is_latest
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import RunName, Session
-from ces_mcp.wording import sentences
-from ces_mcp.workflows.baselines import previous_run
+from ces_mcp.wording import counted, sentences
+from ces_mcp.workflows.baselines import previous_run, ran_an_older_state
 from ces_mcp.workflows.coverage import run_coverage
 from ces_mcp.workflows.edited_tests import edited_tests
+from ces_mcp.workflows.exempted_tests import left_the_suite
+from ces_mcp.workflows.full_runs import wider_failed_run
 from ces_mcp.workflows.gate_options import PREVIOUS, GateOptions
 from ces_mcp.workflows.gate_result import GateResult
 from ces_mcp.workflows.gate_retries import retry_failed, with_retry_passes
+from ces_mcp.workflows.gate_start import start
 from ces_mcp.workflows.report import ReportContent, read_for_gate, read_for_page
-from ces_mcp.workflows.running import check_tags, follow_run, start_run, started_name
+from ces_mcp.workflows.running import follow_run
 from ces_mcp.workflows.snapshot import Recording, recording
 
 
@@ -35,13 +40,19 @@ class RunGate:
     def __init__(self, session: Session, reading: Session, options: GateOptions) -> None:
         """It writes through `session`, and reads what it shows through `reading`, which may redact."""
         self._session, self._reading, self._options = session, reading, options
+        self._suite: set[str] | None = None
+        """The ids of the evaluations of the folder that was pushed."""
+        self._wider: Run | None = None
+        self._keeps_baseline = ""
+        """Why the run, even if it passes, must not take the baseline's place."""
 
     async def judge(self, run: RunName) -> GateResult:
         session, options = self._session, self._options
         # A named baseline comes first: `latest` is then the run before this one, and a wrong name costs no run.
         baseline = await self._named_baseline()
+        is_unnamed = isinstance(run, str) and is_latest(run)
         if options.start:
-            run = await self._start()
+            run, baseline, self._suite = await start(session, options, baseline)
         deadline, failure = monotonic() + options.timeout, ""
         if not session.snapshot_path(run):
             name = str(run) if options.start else await session.resolver.resolve(str(run), names.RUN)
@@ -53,15 +64,19 @@ class RunGate:
         if failure or names.OPERATION.matches(str(run)):
             return self._not_begun(str(run), failure)
         opened = await self._reading.open_run(run)
+        self._wider = await wider_failed_run(opened) if is_unnamed else None
+        rules = self._rules_for(opened)
         retries = (
-            await retry_failed(session, opened, options.retry_failed, deadline, just_started=options.start)
+            await retry_failed(
+                session, opened, rules, options.retry_failed, deadline, just_started=options.start
+            )
             if options.retry_failed
             else []
         )
         if options.baseline == PREVIOUS:
             with suppress(ArgumentError):
                 baseline = await previous_run(opened)
-        baseline = baseline and await with_retry_passes(baseline)
+        baseline = baseline and await _beside(await with_retry_passes(baseline), opened)
         if not options.snapshot:
             return await self._verdict(opened, baseline, retries)
         async with recording(opened, options.snapshot) as begun:
@@ -69,31 +84,14 @@ class RunGate:
             await self._save(begun, result)
         return result
 
-    @property
-    def _replaces_baseline(self) -> bool:
-        options = self._options
-        path = self._session.snapshot_path(options.baseline) or Path(options.baseline)
-        return bool(options.baseline and options.snapshot and path.resolve() == options.snapshot.resolve())
-
     async def _named_baseline(self) -> OpenRun | None:
         name = self._options.baseline
         if not name or name == PREVIOUS:
             return None
-        if self._replaces_baseline and not Path(name).exists():  # noqa: ASYNC240
+        if self._options.replaces_baseline and not Path(name).exists():  # noqa: ASYNC240
             self._session.warn(f"There is no baseline at {name} yet, so the run is judged without one.")
             return None
         return await self._reading.open_run(name)
-
-    async def _start(self) -> str:
-        session, options = self._session, self._options
-        session.place(names.DATASET, options.dataset)
-        session.place(names.EVALUATION, *options.evaluation)
-        app, request = session.source().app, options.run_request
-        if options.suite:
-            own = await _push(session, options.suite, options)
-            request |= {} if options.dataset or options.evaluation or options.tag else {"evaluations": own}
-        operation = await start_run(session, app, request, tags=options.tag)
-        return started_name(session, operation, names.RUN, app)
 
     def _not_begun(self, name: str, failure: str) -> GateResult:
         evidence = RunEvidence.not_begun(name)
@@ -114,23 +112,36 @@ class RunGate:
         assert isinstance(content.evidence, RunEvidence)
         evidence = _retried(content.evidence, retries)
         past = content.past and replace(content.past, results=evidence.results)
+        evidence.wider, known = self._wider, known_failures(evidence.results, rules)
         if past and options.tolerate_flaky:
-            evidence.flakes += dips(past, never=must_pass(evidence.results, rules))
-        # Timing scenarios costs reads of their conversations. The page has already timed the run's own.
+            excused = {each.evaluation_id for each in known if each.standing == "excused"}
+            evidence.flakes += dips(past, never=must_pass(evidence.results, rules) | excused)
+        # Timing turns costs reads of conversations. The page has already timed the run's own.
         if options.max_p90 and (retries or not options.html):
-            await time_scenarios(opened.source, evidence.results)
-        if options.min_coverage is not None:
+            await time_turns(opened.source, evidence.results)
+        # The app keeps its copy of a test that was deleted from the suite.
+        if self._suite is not None and (content.coverage or options.min_coverage is not None):
+            content.coverage = evidence.coverage = await run_coverage(
+                opened.source, evidence.results, self._suite
+            )
+        elif options.min_coverage is not None:
             evidence.coverage = content.coverage or await run_coverage(opened.source, evidence.results)
         # The page shows the first attempt, and marks what was excused.
         content.decision, content.evidence.flakes = judge(evidence, rules), evidence.flakes
         result = GateResult.decided(content)
-        result.flaky, result.retries = evidence.flakes, [retry.run.name for retry in retries]
+        result.flaky, result.known_failures = evidence.flakes, known
+        result.retries = [retry.run.name for retry in retries]
         result.diagnosis = diagnose(past) if past and options.markdown else None
         if baseline and evidence.baseline and evidence.comparison:
-            result.not_run = not_run(evidence.comparison)
-            result.edited = await edited_tests(
-                (baseline.source, evidence.baseline), (opened.source, evidence.results)
-            )
+            sides = (baseline.source, evidence.baseline), (opened.source, evidence.results)
+            left = await left_the_suite(*sides, self._suite)
+            result.not_run, result.edited = not_run(evidence.comparison), await edited_tests(*sides, left)
+            if (lacked := len(result.not_run) - len(left)) > 0:
+                self._keeps_baseline = (
+                    f"this run lacks {counted(lacked, 'evaluation')} that the suite still has"
+                )
+            elif await ran_an_older_state(baseline, opened):
+                self._keeps_baseline = "this run is of an older state of the app"
         return result
 
     def _rules_for(self, opened: OpenRun) -> Rules:
@@ -145,8 +156,10 @@ class RunGate:
         assert result.content and isinstance(result.content.evidence, RunEvidence)
         if not (result.passed or is_whole(result.content.evidence)):
             self._warn_unsaved("the run is not whole")
-        elif self._replaces_baseline and not result.passed:
+        elif self._options.replaces_baseline and not result.passed:
             self._warn_unsaved("it is the baseline, and the gate did not pass")
+        elif self._options.replaces_baseline and self._keeps_baseline:
+            self._warn_unsaved(f"it is the baseline, and {self._keeps_baseline}")
         else:
             saved = await begun.finish()
             result.snapshot = saved.path if begun.is_accepted else ""
@@ -160,37 +173,14 @@ class RunGate:
             self._session.warn(f"{self._options.snapshot} was not written: {why}.")
 
 
-async def _push(session: Session, folder: Path, options: GateOptions) -> list[str]:
-    """Returns the folder's evaluations, once the app holds them as they are written."""
-    # Only a gate with a suite should wait for the YAML parser's import.
-    from ces_mcp.workflows.suite.push import Push
-
-    push = await Push.plan(session, folder)
-    if not push.suite.of_kind(names.EVALUATION):
-        raise ArgumentError(f"{folder} holds no evaluation, so nothing was pushed and no run was started.")
-    # A wrong selection is refused while the app is still as it was.
-    if options.app_version:
-        version = await session.resolver.resolve(options.app_version, names.VERSION)
-        (await session.source().index(names.VERSION)).find(names.VERSION, version)
-    if options.dataset:
-        push.index.find(names.DATASET, options.dataset)
-    for text in push.index.rejoined(names.EVALUATION, options.evaluation):
-        push.index.find(names.EVALUATION, text)
-    check_tags(options.tag, push.tags)
-    await push.run()
-    pushed = push.answer()
-    if not pushed.complete:
-        errors = [f"{change.display_name}: {change.error}" for change in pushed.changes if change.error]
-        raise UpstreamError(
-            "\n".join([f"The push did not finish, so no run was started. {pushed.headline}", *errors[:3]])
-        )
-    session.tell(f"Pushed {folder}. {pushed.headline}")
-    for line in (
-        *map(str, pushed.warnings),
-        *(f"{each.file} was skipped: {each.reason}" for each in pushed.skipped),
-    ):
-        session.warn(line)
-    return pushed.evaluations
+async def _beside(baseline: OpenRun, opened: OpenRun) -> OpenRun:
+    """A baseline whose tools cannot be told is not taken to differ in them."""
+    source, run = baseline
+    if names.same(source.app, opened.source.app):
+        run = await opened.source.timeline.with_setup(run)
+    if not run.is_setup_known:
+        run = run.with_tool_calls(opened.run.setup.tool_call_behaviour)
+    return OpenRun(source, run)
 
 
 def _retried(first: RunEvidence, retries: list[RunResults]) -> RunEvidence:

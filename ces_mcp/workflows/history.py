@@ -1,15 +1,16 @@
 """Following an app's evaluations over its recent runs."""
 
-from collections.abc import Sequence
-from contextlib import aclosing, suppress
+from collections import Counter
+from contextlib import aclosing
 from dataclasses import replace
 
 from ces_mcp import names
 from ces_mcp.analysis.history import History, history
 from ces_mcp.analysis.run_results import Context
 from ces_mcp.domain.run import Run, Tally
-from ces_mcp.errors import ArgumentError, CesMcpError, DeadlineError, quoted
-from ces_mcp.models.times import chronological, moment_of
+from ces_mcp.domain.setup import Setup
+from ces_mcp.errors import ArgumentError, DeadlineError, quoted
+from ces_mcp.models.times import moment_of
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import RUNS_A_PAGE, Source
@@ -45,8 +46,12 @@ async def read_history(
     since: float | None = None,
     until: Run | None = None,
 ) -> History:
-    """A run carries counts for each evaluation, so its results are read only where those are absent."""
+    """Up to `most` runs of each set-up. With `until`, it is the past that led to that run, in its set-up.
+
+    A run carries counts for each evaluation, so its results are read only where those are absent.
+    """
     found: list[Run] = []
+    of_setup = Counter[Setup]()
     lacking: list[str] = []
     searched = 0
     try:
@@ -54,7 +59,7 @@ async def read_history(
             async for run in runs:
                 if since is not None and run.started < since:
                     break
-                if not run.finished or (until and run.started > until.started):
+                if not run.finished or (until and (run.started > until.started or run.setup != until.setup)):
                     continue
                 tallies = run.tallies or await _count_results(source, run, lacking)
                 if (
@@ -63,8 +68,9 @@ async def read_history(
                     else tallies
                 ):
                     found.append(replace(run, tallies=tallies, requested=()))
+                    of_setup[run.setup] += 1
                 searched += 1
-                if len(found) == most:
+                if of_setup[run.setup] == most:
                     break
                 if since is None and searched == max(MAX_RUNS_SEARCHED, most or 0):
                     lacking.append(f"Only the newest {searched} runs were searched.")
@@ -77,23 +83,10 @@ async def read_history(
         lacking.append(f"No finished run includes {evaluation}. Check the name, or run it.")
     ids = {id_ for run in found for id_ in run.tallies}
     context = await source.context(ids, with_names=False) if ids else Context()
-    return history(await with_builds(source, found[::-1]), context, lacking)
-
-
-async def with_builds(source: Source, runs: Sequence[Run]) -> list[Run]:
-    """Gives one build to the runs of the draft since the app was last edited. `runs` are oldest first.
-
-    Starting a run adds to the changelog, so two runs of an unchanged draft name different entries.
-    """
-    drafts = [run for run in runs if not run.version_id and run.changelog_time]
-    if len({run.build for run in drafts}) > 1:
-        with suppress(CesMcpError):
-            span = drafts[0].changelog_time, drafts[-1].changelog_time
-            last = await source.changelog.entries(*span, most=1, only="name,resource,resourceType,createTime")
-            edited = chronological(last[0].create_time if last else "")
-            unchanged = {run.name for run in drafts if chronological(run.changelog_time) >= edited}
-            return [replace(run, build=drafts[-1].build) if run.name in unchanged else run for run in runs]
-    return list(runs)
+    found = await source.timeline.placed(found)
+    if last := next((run for run in found if until and run.name == until.name), None):
+        found = [run for run in found if run.place <= last.place]
+    return history(found, context, lacking)
 
 
 async def own_tally(source: Source, id_: str, tallies: dict[str, Tally]) -> dict[str, Tally]:

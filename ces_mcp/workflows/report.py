@@ -12,6 +12,7 @@ from ces_mcp.analysis.diagnosis import diagnose
 from ces_mcp.analysis.diagnosis_answer import Diagnosis
 from ces_mcp.analysis.digest import Digest
 from ces_mcp.analysis.gate import RunEvidence
+from ces_mcp.analysis.gate_rules import Rules
 from ces_mcp.analysis.history import History
 from ces_mcp.analysis.problems import Evidence, Window
 from ces_mcp.domain.decision import Decision
@@ -19,13 +20,14 @@ from ces_mcp.domain.result import Result
 from ces_mcp.models.base import Json
 from ces_mcp.search import gate as search_gate
 from ces_mcp.search.gate import SearchEvidence
-from ces_mcp.sources.conversations import time_scenarios, whole_result
+from ces_mcp.sources.conversations import time_turns, whole_result
 from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import RunName, Session
 from ces_mcp.workflows.baselines import edits_between, read_both, warn_if_older
 from ces_mcp.workflows.coverage import run_coverage
 from ces_mcp.workflows.diagnose import gather_evidence
+from ces_mcp.workflows.full_runs import choose_run
 from ces_mcp.workflows.history import read_history
 from ces_mcp.workflows.search.quality import search_evidence
 
@@ -52,10 +54,11 @@ async def report_content(session: Session, run: RunName, baseline: RunName = "")
         # A search evaluation has figures, and no verdict of its own.
         return ReportContent(found, search_gate.judge(found, ()) if baseline else None, session.origin)
     session.place(names.RUN, run, baseline)
-    opened = await session.open_run(run)
+    opened, since_then = await choose_run(session, run)
     content = await read_for_page(opened, await session.open_run(baseline) if baseline else None)
-    assert isinstance(content.evidence, RunEvidence)
-    content.decision = run_gate.judge(content.evidence, run_gate.Rules(min_pass_rate=1))
+    assert isinstance(content.evidence, RunEvidence) and content.diagnosis
+    content.diagnosis.since_then = since_then
+    content.decision = run_gate.judge(content.evidence, Rules(min_pass_rate=1))
     for line in content.evidence.results.lacking if not content.evidence.results.complete else ():
         session.warn(f"The report is incomplete. {line}")
     return content
@@ -92,9 +95,9 @@ async def read_for_page(opened: OpenRun, baseline: OpenRun | None) -> ReportCont
     # A flaky evaluation shows a passing repeat beside the failing one.
     telling = (d for d in reversed(results.digests) if d.findings or results.tallies[d.evaluation_id].failed)
     one_of_each = {d.signature: d.name for d in telling}.values()
-    turns = await time_scenarios(source, results, with_words=set(one_of_each))
+    turns = await time_turns(source, results, with_words=set(one_of_each))
     if baseline and evidence.baseline:
-        await time_scenarios(baseline.source, evidence.baseline)
+        await time_turns(baseline.source, evidence.baseline)
     content = ReportContent(evidence, origin=source.origin, diagnosis=diagnose(gathered), past=gathered)
     content.coverage = await run_coverage(source, results)
     if not results.digests:

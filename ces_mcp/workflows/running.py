@@ -13,10 +13,12 @@ from ces_mcp.errors import ApiError, ArgumentError, UpstreamError, did_you_mean,
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
 from ces_mcp.sources.operations import failure_of, raise_if_failed
+from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.waiting import wait_until
 from ces_mcp.wording import sentences
 from ces_mcp.workflows.bodies import resolve_names
+from ces_mcp.workflows.reruns import TOOL_CALLS, like, with_tools_told
 
 _STATE_FIELDS = "name,displayName,state,progress,error,errorInfo"
 
@@ -47,6 +49,13 @@ async def start_run(
 ) -> Json:
     """Returns Google's operation. `request` holds fields of RunEvaluationRequest, with names in any form."""
     session.require(Effect.WRITE, "Starting a run")
+    return await send_run(session, app, await run_request(session, app, request, tags, failed_in))
+
+
+async def run_request(
+    session: Session, app: str, request: Json, tags: Sequence[str] = (), failed_in: str = ""
+) -> Json:
+    """The request as Google takes it: checked, with full names, and with the evaluations that were chosen."""
     body = {key: value for key, value in request.items() if value not in ("", None, [], {})}
     if bool(body.get("evaluations") or tags or failed_in) == bool(body.get("evaluationDataset")):
         raise ArgumentError(
@@ -70,29 +79,19 @@ async def start_run(
     else:
         chosen = [*body.get("evaluations", ()), *await _tagged(session, app, tags)]
         if failed_in:
-            earlier = await session.source(app).run(failed_in)
-            chosen += await _failed(session, earlier)
-            body = like(earlier, body)
+            source = session.source(app)
+            earlier = OpenRun(source, await source.run(failed_in))
+            chosen += await _failed(session, earlier.run)
+            earlier = await with_tools_told(earlier, source, list(map(names.id_of, chosen)))
+            body = await like(earlier, source, body, f"Give config.{TOOL_CALLS}.")
         body["evaluations"] = list({names.key(name): name for name in chosen}.values())
+    return body
+
+
+async def send_run(session: Session, app: str, body: Json) -> Json:
     # A command can wait out the quota. A model is better told at once.
     send = session.api.send_within_quota if session.caller.transport == "cli" else session.api.send
     return await send(Request(names.Service.CES, "POST", app, ":runEvaluation", {}, body, "app"))
-
-
-def like(earlier: Run, request: Json) -> Json:
-    """The request with the earlier run's settings wherever it gives none, so that fake tools stay fake."""
-    settings = dict(earlier.settings)
-    if personas := settings.get("personaRunConfigs"):
-        settings["personaRunConfigs"] = [
-            each | {"persona": f"{earlier.app}/{names.in_app(each.get('persona', ''))}"} for each in personas
-        ]
-    config = settings.get("config", {}) | _specified(request.get("config", {}))
-    return settings | _specified(request) | ({"config": config} if config or "config" in request else {})
-
-
-def _specified(fields: Json) -> Json:
-    """A model often fills in an enum's first value, which means that it gives none."""
-    return {key: value for key, value in fields.items() if not str(value).endswith("_UNSPECIFIED")}
 
 
 async def _tagged(session: Session, app: str, tags: Sequence[str]) -> list[str]:

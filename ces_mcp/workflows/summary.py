@@ -5,12 +5,15 @@ from ces_mcp.analysis.summary import Summary, summarize
 from ces_mcp.domain.run import evaluation_id_of
 from ces_mcp.models.base import Json
 from ces_mcp.sources.session import RunName, Session
+from ces_mcp.workflows.full_runs import choose_run
 
 
-async def summarize_run(session: Session, run: RunName) -> Summary:
-    opened = await session.open_run(run)
+async def summarize_run(session: Session, run: RunName = "") -> Summary:
+    opened, since_then = await choose_run(session, run)
     opened.source.recall_names()
-    return summarize(await opened.read())
+    found = summarize(await opened.read())
+    found.since_then = since_then
+    return found
 
 
 async def result_rows(session: Session, run: RunName) -> list[Json]:

@@ -111,8 +111,8 @@ def test_a_baseline_costs_one_read_of_each_result_with_no_cache(empty):
     [
         ("aP bP", "aP bF", 1, "1 evaluation regressed since old: B."),
         ("aP aP", "aP aF", 1, "A (2/2 to 1/2, may be chance)"),
-        ("aP bF", "aP bF", 0, "Still failing: B."),
-        ("aP bP", "aP cF", 0, "New and failing: C. No longer run: B."),
+        ("aP bF", "aP bF", 0, "Still failing, as in the baseline: B."),
+        ("aP bP", "aP cF", 1, "New and failing: C. 1 of the baseline's 2 evaluations was not run: B."),
         ("aP", "bP", 3, "No evaluation has a verdict in both"),
         ("aP bE", "aP bF", 3, "no verdict in the baseline: B"),
         ("aP bP", "aP bE", 3, "1 result errored"),
@@ -250,7 +250,9 @@ def test_start_follows_its_own_run_and_not_the_newest(name_is_late):
 
 def test_a_baseline_of_latest_is_the_run_before(emulator):
     done = command(emulator, "gate", *START, "--evaluation", "Stock check", "--baseline", "latest")
-    assert_ends(done, 0, "since Nightly 2026-09-18. Still failing: Stock check.")
+    assert_ends(
+        done, 1, "Still failing, and not excused by the tag known-failure: Stock check. 15 of the baseline's"
+    )
 
 
 @pytest.mark.parametrize("name_is_late", [False, True])
@@ -299,10 +301,11 @@ def test_the_files_carry_the_causes(emulator, tmp_path):
     assert [root[1].get(total) for total in ("tests", "failures", "errors")] == ["28", "15", "1"]
     assert len({case.get("name") for case in root[1].iter("testcase")}) == 28
     for fault in PLANTED_FAULTS:
-        failure = root.find(f".//testcase[@classname='{fault.evaluation_id}']/failure")
+        name = emulator.get(f"{APP}/evaluations/{fault.evaluation_id}")["displayName"]
+        failure = root.find(f".//testcase[@classname='{name}']/failure")
         assert failure.get("type") == fault.cause
         assert fault.cause.replace("_", " ").capitalize() in markdown.read_text()
-    assert 'Observed: {"size": "medium"}' in root.find(".//*[@classname='stock-check']/failure").text
+    assert 'Observed: {"size": "medium"}' in root.find(".//*[@classname='Stock check']/failure").text
 
 
 def test_a_write_that_fails_keeps_the_old_file(empty, tmp_path, monkeypatch):

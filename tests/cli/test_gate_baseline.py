@@ -7,7 +7,7 @@ import pytest
 from ces_mcp.emulator import Emulator, Fault
 from ces_mcp.reports.ci.markdown import MAX_BYTES
 from tests.support.clients import run_cli
-from tests.support.gating import app_with_no_runs, assert_ends, plant
+from tests.support.gating import answer, app_with_no_runs, assert_ends, plant
 from tests.support.reporting import GOOD_RUN, command
 from tests.support.results import golden, outcome, plant_large_run, plant_run, turn, use
 from tests.support.samples import APP
@@ -72,7 +72,7 @@ def test_one_file_is_the_baseline_and_moves_on_only_with_a_pass(empty, tmp_path)
     assert "no baseline at base.zip yet" in done.stderr
     assert not list(tmp_path.iterdir())
 
-    runs = [("aP bP", 0, "run11"), ("aP bF", 1, "run11"), ("aP bE", 3, "run11"), ("aP bP cF", 0, "run14")]
+    runs = [("aP bP", 0, "run11"), ("aP bF", 1, "run11"), ("aP bE", 3, "run11"), ("aP bP cP", 0, "run14")]
     for day, (results, code, kept) in enumerate(runs, 11):
         plant(empty, results, f"run{day}", day=day)
         done = command(empty, "gate", "latest", *ROLLING)
@@ -105,7 +105,7 @@ def test_a_snapshot_outlasts_a_push_that_deletes_runs_and_renews_ids(empty):
 @pytest.mark.parametrize("flags", [(), ("--redact",)])
 @pytest.mark.parametrize(
     ("other", "code", "reason"),
-    [("Refund 33334444", 1, "1 evaluation regressed"), ("Case 33334444", 3, "perhaps the same")],
+    [("Refund 33334444", 1, "1 evaluation regressed"), ("Case 33334444", 1, "New and failing")],
 )
 def test_masked_names_are_matched_only_where_they_can_be_told_apart(empty, flags, other, code, reason):
     pushed = Emulator(sample=False, run_seconds=0)
@@ -121,7 +121,7 @@ def test_masked_names_are_matched_only_where_they_can_be_told_apart(empty, flags
 
 @pytest.mark.parametrize(
     ("results", "flags", "code", "reason"),
-    [("bP cP", ("--require-same-tests",), 3, "not run"), ("bF cP", (), 0, "New and failing")],
+    [("bP cP", ("--require-same-tests",), 3, "not run"), ("bF cP", (), 1, "New and failing")],
 )
 def test_masked_names_that_are_alike_in_the_app_pair_no_tests(empty, results, flags, code, reason):
     for id_, name in (("a", "Order 11112222"), ("b", "Order 33334444")):
@@ -232,10 +232,12 @@ def test_the_comment_leads_with_the_headline_and_each_new_problems_suspect(emula
 
 def test_a_comment_that_passes_with_failures_says_why(empty, tmp_path):
     plant(empty, "aP bF", "old", day=19)
-    plant(empty, "aP bF cF")
+    plant(empty, "aP bF cP")
     assert command(empty, "gate", "run", "--baseline", "old", "--markdown", "m").exit_code == 0
     shown = (tmp_path / "m").read_text().partition("<details>")[0]
-    assert "- ✓ None of 2 evaluations regressed since old. Still failing: B. New and failing: C.\n" in shown
+    assert (
+        "- ✓ None of 2 evaluations regressed since old.\n- • Still failing, as in the baseline: B.\n" in shown
+    )
 
 
 def test_warnings_reach_the_comment_and_junit(empty, tmp_path):
@@ -268,3 +270,80 @@ def test_the_comment_fits_however_much_failed(empty, tmp_path):
     comment = (tmp_path / "m").read_text()
     assert MAX_BYTES // 3 < len(comment.encode()) <= MAX_BYTES < 65_536
     assert all(part in comment for part in ("150 evaluations regressed", "And 15 more.", "</details>\n"))
+
+
+@pytest.mark.parametrize("baseline", [("--baseline", "old"), ("--baseline", "previous"), ROLLING])
+def test_a_broken_test_does_not_pass_by_a_new_name(empty, baseline):
+    plant(empty, "aP bP", "old", day=19)
+    command(empty, "gate", "old", *ROLLING)
+    plant(empty, "aP cF")
+    assert_ends(command(empty, "gate", "run", *baseline), 1, "New and failing: C.")
+    assert saved_run() == "old"
+
+
+@pytest.mark.parametrize(("results", "code"), [("aF bF", 1), ("aP aF bP", 1), ("aP bP", 0)])
+def test_against_the_previous_run_a_regression_stays_one_until_it_is_fixed(empty, results, code):
+    plant(empty, "aP aP bP", "good", day=18)
+    plant(empty, "aP aF bF", "bad", day=19)
+    plant(empty, results)
+    assert [command(empty, "gate", run, "--baseline", "previous").exit_code for run in ("bad", "run")] == [
+        1,
+        code,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [(ROLLING, 1), ((*ROLLING, "--min-pass-rate", "0.5"), 0), (("--baseline", "base.zip"), 0)],
+)
+def test_a_failure_in_the_file_is_an_excuse_only_if_someone_vouches_for_it(empty, flags, code):
+    plant(empty, "aP bF", "old", day=19)
+    command(empty, "snapshot", "old", "-o", "base.zip")
+    plant(empty, "aP bF")
+    assert_ends(command(empty, "gate", "run", *flags), code, "Still failing")
+
+
+def test_a_narrower_run_passes_without_a_tick_for_the_rest_and_leaves_the_baseline(empty, tmp_path):
+    plant(empty, "aP bP cP", "all", day=18)
+    plant(empty, "aP", "one", day=19)
+    plant(empty, "aP bF cF")
+    command(empty, "gate", "all", *ROLLING)
+    done = command(empty, "gate", "one", *ROLLING, "--markdown", "m", "--junit", "j")
+    assert (done.exit_code, saved_run()) == (0, "all")
+    assert "it is the baseline, and this run lacks 2 evaluations that the suite still has" in done.stderr
+    assert not [line for line in (tmp_path / "m").read_text().splitlines() if "✓" in line and "B, C" in line]
+    assert ElementTree.parse(tmp_path / "j").find(".//*[@name='Same tests']/skipped") is not None
+    assert_ends(command(empty, "gate", "run", *ROLLING), 1, "2 evaluations regressed since all")
+
+
+@pytest.mark.parametrize("how", ["deleted", "taken out of the dataset"])
+def test_a_test_that_left_the_suite_is_listed_and_the_baseline_moves_on(empty, how):
+    dataset = {} if how == "deleted" else {"evaluationDataset": f"{APP}/evaluationDatasets/d"}
+    plant(empty, "aP bP", "old", day=19, **dataset)
+    command(empty, "gate", "old", *ROLLING)
+    if how == "deleted":
+        empty.state.store.discard(f"{APP}/evaluations/b")
+    plant(empty, "aP", **dataset)
+    found = answer(empty, "gate", "run", *ROLLING)
+    assert (found["edited"], saved_run()) == (
+        [{"name": "B", "loosened": True, "remark": "It left the suite."}],
+        "run",
+    )
+
+
+def test_a_run_of_an_older_version_does_not_take_the_baselines_place(empty):
+    plant(empty, "aP", "new", day=19, appVersion=f"{APP}/versions/v2")
+    plant(empty, "aP", appVersion=f"{APP}/versions/v1")
+    assert [command(empty, "gate", run, *ROLLING).exit_code for run in ("new", "run")] == [0, 0]
+    assert saved_run() == "new"
+
+
+@pytest.mark.parametrize(("results", "code"), [("aP bP", 3), ("aP bF", 1)])
+@pytest.mark.parametrize("config", [{"evaluationChannel": "AUDIO"}, {"toolCallBehaviour": "FAKE"}])
+def test_a_baseline_of_another_setup_is_not_compared_or_replaced(empty, config, results, code):
+    plant(empty, "aP bF", "old", day=19)
+    command(empty, "snapshot", "old", "-o", "base.zip")
+    plant(empty, results, config=config)
+    assert_ends(command(empty, "gate", "run", *ROLLING, "--min-pass-rate", "0"), code, "cannot be compared")
+    assert saved_run() == "old"
+    assert_ends(command(empty, "gate", "run", "--baseline", "previous"), 3, "No earlier run")

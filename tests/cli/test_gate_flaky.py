@@ -1,14 +1,13 @@
-import json
 from xml.etree import ElementTree
 
 import pytest
 
 from ces_mcp.api.client import QUOTA_ATTEMPTS
 from ces_mcp.emulator import Fault
-from tests.support.gating import RESULTS, START, app_with_no_runs, assert_ends, plant
+from tests.support.gating import RESULTS, START, answer, app_with_no_runs, assert_ends, plant, started
 from tests.support.reporting import GOOD_RUN, command
 from tests.support.results import plant_run
-from tests.support.samples import APP, writes
+from tests.support.samples import APP
 
 RETRY = ("--allow-write", "--retry-failed", "2")
 GIFT = (*START, "--evaluation", "Find a gift", "--app-version", "v1")
@@ -19,14 +18,6 @@ def plant_on(emulator, version, run_id="run", day=20, fields=None, **verdicts):
     results = [(id_, RESULTS[letter]) for id_, letters in verdicts.items() for letter in letters]
     on = {"appVersion": f"{APP}/versions/{version}"} if version else {}
     plant_run(emulator, run_id, results, day, **on, **(fields or {}))
-
-
-def started(emulator):
-    return [json.loads(request.body) for request in writes(emulator)]
-
-
-def answer(emulator, *arguments):
-    return json.loads(command(emulator, *arguments, "--json").stdout)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +82,9 @@ def test_a_retry_is_neither_latest_nor_previous_nor_a_run_of_the_history(emulato
     assert answer(emulator, "summary", first["retries"][0])["counts"]["passed"] == 1
     assert answer(emulator, "summary", "latest")["run"] == run
     history = answer(emulator, "history", "Find a gift")
-    assert (history["runs"][-1]["name"], history["evaluations"][0]["outcomes"][-1]) == (run, "1/2")
+    # It was of v1, so it comes before the sample's night on v2.
+    assert (len(history["runs"]), history["runs"][-2]["name"]) == (5, run)
+    assert history["evaluations"][0]["outcomes"][-2] == "1/2"
     command(emulator, "gate", *GIFT, "--run-count", "1")
     assert answer(emulator, "compare")["baseline"]["name"] == run
 
@@ -193,6 +186,8 @@ def tally(text):
         ("4/5 5/5 5/5 5/5 4/5", "--baseline previous", 1, "may be chance"),
         ("2/5 0/5", "--baseline previous", 1, "1 evaluation regressed"),
         ("19/20 8/20", "--baseline previous", 1, "1 evaluation regressed"),
+        ("19/20 8/20 8/20", "--baseline previous", 1, "Still failing"),
+        ("20/20 17/20 14/20", "--baseline previous", 1, "1 evaluation regressed"),
         ("3/5", "", 1, "3 of 5"),
         ("4/5 3/5", "--baseline previous --min-pass-rate 0.7", 1, "3 of 5"),
         ("4/5 3/5", "--baseline previous --must-pass-tag tag-a", 1, "tagged 'tag-a' failed"),

@@ -1,9 +1,10 @@
 import json
+from xml.etree import ElementTree
 
 import pytest
 
 from ces_mcp.emulator import Emulator, Fault
-from tests.support.gating import START, assert_ends
+from tests.support.gating import START, answer, assert_ends, started
 from tests.support.reporting import command
 from tests.support.samples import APP, writes
 from tests.support.suites import calls, golden, held, says, user, write
@@ -31,10 +32,6 @@ def define(folder, *definitions, collection="evaluations"):
     write(
         folder / "suite", {f"{collection}/{d['displayName']}/{d['displayName']}.json": d for d in definitions}
     )
-
-
-def runs_started(emulator):
-    return [request for request in writes(emulator) if request.path.endswith(":runEvaluation")]
 
 
 def test_the_files_are_pushed_and_only_they_are_run(app, emulator):
@@ -118,7 +115,7 @@ def test_a_gate_with_no_baseline_says_nothing_of_one(emulator, tmp_path):
 def test_a_push_that_fails_starts_no_run(app):
     app.inject(Fault(method="POST", path="/evaluations$", skip=1, status=403))
     done = command(app, "gate", *SUITE)
-    assert (done.exit_code, runs_started(app)) == (2, [])
+    assert (done.exit_code, started(app)) == (2, [])
     assert all(
         part in done.stderr for part in ("no run was started", "1 of 2 writes done", "PERMISSION_DENIED")
     )
@@ -129,7 +126,7 @@ def test_redaction_does_not_reach_what_is_pushed(app, tmp_path):
     command(app, "gate", *SUITE, "--redact")
     app.requests.clear()
     done = command(app, "gate", *SUITE, "--redact", "--evaluation", "Call 415-555-0132")
-    assert (done.exit_code, writes(app)) == (0, runs_started(app))
+    assert (done.exit_code, len(writes(app)), len(started(app))) == (0, 1, 1)
     assert "415-555-0132" in str(held(app)["Call 415-555-0132"]["golden"])
 
 
@@ -239,3 +236,149 @@ def test_a_redacted_baseline_says_what_it_cannot_tell(app, tmp_path):
     write_number("415-555-0132")
     (test,), _ = after_edit(app, tmp_path, "base.zip", lambda: write_number("415-555-0177"), "--redact")
     assert "an edit to a masked value would not show" in test["remark"]
+
+
+REFUND = golden("Refund", [user("A refund, please"), says("No.")])
+AS_YAML = "displayName: Refund\ngolden:\n  turns:\n    - steps:\n        - userInput: {text: Hello}\n"
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("all.json", [REFUND]),
+        ("all.json", {"evaluations": [REFUND]}),
+        ("all.json", {"suites": {"money": [{"golden": REFUND["golden"]}]}}),
+        ("all.json", {"Refund": {"scenario": {"task": "Get a refund."}}}),
+        ("all.yaml", "tests:\n  - conversation: Refund\n    turns: [{user: Hello}]\n"),
+        ("Refund.yaml.txt", AS_YAML),
+        ("Refund.yaml.txt", AS_YAML.encode("utf-16")),
+        ("Refund.yaml.txt", AS_YAML + "  - : ]["),
+        ("Refund", AS_YAML),
+        ("evaluations/Refund/Refund.json.off", REFUND),
+        ("all.jsonl", f"{json.dumps(REFUND)}\n{json.dumps(REFUND)}\n"),
+        ("goldens.csv", "display_name,turn_index,action_type,text_content\nRefund,,,\n,1,INPUT_TEXT,Hi\n"),
+    ],
+)
+def test_what_looks_like_a_test_is_never_passed_over(app, tmp_path, file, content):
+    write(tmp_path / "suite", {file: content})
+    done = command(app, "gate", *SUITE, "--evaluation", "Hello")
+    assert_ends_on(done, f"{file}: It holds")
+    assert (writes(app), command(app, "suite", "check", "suite").exit_code) == ([], 1)
+
+
+def assert_ends_on(done, error):
+    assert (done.exit_code, error in done.stderr) == (2, True), done.output
+
+
+@pytest.mark.parametrize(
+    ("link", "target"),
+    [
+        ("Refund.json", "shared/a/Refund.json"),
+        ("Refund", "shared/a/Refund.json"),
+        ("more", "shared"),
+        ("more", "gone"),
+    ],
+)
+def test_nor_is_what_lies_behind_a_link(app, tmp_path, link, target):
+    write(tmp_path, {"shared/a/Refund.json": REFUND})
+    (tmp_path / "suite" / link).symlink_to(tmp_path / target)
+    assert_ends_on(
+        command(app, "gate", *SUITE, "--evaluation", "Hello"), f"{link}: This link may lead to tests"
+    )
+
+
+def test_what_is_no_test_or_is_read_anyway_is_only_skipped(app, tmp_path):
+    others = {
+        "suite/README.md": f"# Tests\n\nWrite one like this: see below: here\n\n```yaml\n{AS_YAML}```\n",
+        "suite/evaluations/Hello/Hello.json~": golden("Hello"),
+        "suite/notes.json": {"scenario": "rainy day", "limits": {"turns": 3}},
+        "suite/prices.csv": "item,price\njacket,90\n",
+        "suite/logo.png": b"\x89PNG\r\n\x1a\n\xff\xfe",
+        "tools/run.py": "",
+    }
+    write(tmp_path, others)
+    for link, target in (("test.py", "tools/run.py"), ("bin", "tools"), ("first", "suite/evaluations/Hello")):
+        (tmp_path / "suite" / link).symlink_to(tmp_path / target)
+    done = command(app, "gate", *SUITE, "--evaluation", "Hello")
+    assert (done.exit_code, done.stderr.count("was skipped")) == (0, 8), done.output
+
+
+@pytest.mark.parametrize("page", [(), ("--html", "h")])
+def test_coverage_is_the_suites_and_not_that_of_copies_left_in_the_app(app, tmp_path, page):
+    def coverage():
+        checks = answer(app, "gate", *SUITE, "--evaluation", "Hello", "--min-coverage", "0.01", *page)[
+            "checks"
+        ]
+        return next(check["outcome"] for check in checks if check["name"] == "Coverage")
+
+    assert coverage() == "pass"
+    (tmp_path / "suite/evaluations/Jacket/Jacket.json").unlink()
+    assert (coverage(), "Jacket" in held(app)) == ("fail", True)
+
+
+@pytest.mark.parametrize("where", ["folder", "app", "emptied by the push"])
+def test_an_empty_dataset_is_refused_before_the_push(app, tmp_path, where):
+    if where != "folder":
+        members = [f"{APP}/evaluations/old"] if where != "app" else []
+        app.put({"name": f"{APP}/evaluations/old", **golden("Old")})
+        app.put({"name": f"{APP}/evaluationDatasets/q", "displayName": "Quick", "evaluations": members})
+    if where != "app":
+        define(tmp_path, {"displayName": "Quick", "evaluations": []}, collection="evaluationDatasets")
+    assert_ends(command(app, "gate", *SUITE, "--dataset", "Quick"), 2, "'Quick' holds no evaluation")
+    assert not writes(app)
+
+
+def test_junit_names_outlast_a_push_that_renews_ids(app, tmp_path):
+    def named():
+        command(app, "gate", *SUITE, "--junit", "j")
+        return [
+            (e.get("name"), e.get("classname"))
+            for e in ElementTree.parse(tmp_path / "j").iter()
+            if e.tag[:4] == "test"
+        ]
+
+    before = named()
+    delete_every_evaluation(app)
+    assert named() == before
+    assert ("Jacket", "Jacket") in before
+
+
+def test_a_test_that_left_the_folder_is_listed_as_loosened_and_leaves_the_baseline(app, tmp_path):
+    rolling = ("gate", *SUITE, "--baseline", "base.zip", "--snapshot", "base.zip")
+    define(tmp_path, jacket(size="medium"))
+    command(app, *rolling)
+    assert not answer(app, *rolling, "--tag", "smoke").keys() & {"edited", "snapshot"}
+    (tmp_path / "suite/evaluations/Jacket/Jacket.json").unlink()
+    assert answer(app, *rolling)["edited"] == [
+        {"name": "Jacket", "loosened": True, "remark": "It left the suite."}
+    ]
+    assert "notRun" not in answer(app, *rolling)
+
+
+@pytest.mark.parametrize("baseline", ["base.zip", "previous"])
+@pytest.mark.parametrize("flags", [(), ("--redact",)])
+@pytest.mark.parametrize(
+    ("before", "after", "loosened"),
+    [
+        ([], ["known-failure"], True),
+        ([], ["known-failure:2999-01-31"], True),
+        (["known-failure:2998-01-31"], ["known-failure:2999-01-31"], True),
+        (["known-failure"], ["known-failure:2999-01-31"], False),
+        (["known-failure"], ["known-failure", "slow"], False),
+    ],
+)
+def test_to_excuse_a_test_or_to_excuse_it_longer_is_to_loosen_it(
+    app, tmp_path, baseline, flags, before, after, loosened
+):
+    define(tmp_path, jacket(size="M") | {"tags": before})
+    (test,), comment = after_edit(
+        app, tmp_path, baseline, lambda: define(tmp_path, jacket(size="M") | {"tags": after}), *flags
+    )
+    assert (test.get("loosened", False), comment[:9]) == (loosened, "## Passed")
+    assert f"| Jacket | 0/1 | {after[0]} | Excused as known to fail |" in comment.replace("\\:", ":")
+
+
+def test_a_new_test_that_is_excused_from_the_start_is_shown_as_loosened(app, tmp_path):
+    new = REFUND | {"tags": ["known-failure"]}
+    (test,), _ = after_edit(app, tmp_path, "base.zip", lambda: define(tmp_path, new))
+    assert (test["name"], test["loosened"]) == ("Refund", True)

@@ -195,14 +195,17 @@ def test_a_run_of_scenarios_has_its_turns_timed(report, emulator):
 
 
 def test_the_grid_ends_at_the_run(report):
-    assert re.findall(r'title="Nightly 2026-09-(\d+)"', report("Nightly 2026-09-16")) == ["15", "16"]
+    assert re.findall(r'title="Nightly 2026-09-(\d+),', report("Nightly 2026-09-16")) == ["15", "16"]
 
 
 def test_the_grid_has_only_this_runs_evaluations_and_the_runs_that_tried_them(report, emulator):
     plant_run(emulator, "other", [("unrelated", FAILED)], day=19)
     plant_run(emulator, "r", [("greeting", FAILED)])
     grid = section(report("r"), "history")
-    assert re.findall('title="(.*?)"', grid) == [*(f"Nightly 2026-09-{day}" for day in range(15, 19)), "r"]
+    assert re.findall('title="(.*?)"', grid) == [
+        *(f"Nightly 2026-09-{day}, 16 evaluations" for day in range(15, 19)),
+        "r, 1 evaluation",
+    ]
     assert text(grid.split("<tbody>")[1]) == "Greeting✓!✓✓✗Broken"
 
 

@@ -37,6 +37,9 @@ async def test_names_are_remembered_for_showing_and_read_afresh_for_judging(emul
 def large():
     emulator = Emulator(run_seconds=0)
     plant_nights(emulator, 100, ("v1", "v2", "v1", "v2"))
+    # Otherwise the last night would be compared with the first on v2, and show nothing new.
+    emulator.put(emulator.get(f"{APP}/evaluationRuns/night-1") | {"goldenRunMethod": "NAIVE"})
+    emulator.put(emulator.get(f"{APP}/evaluationRuns/night-0") | {"goldenRunMethod": "NAIVE"})
     emulator.quirks.max_page_size = 50
     return emulator
 
@@ -190,7 +193,7 @@ async def test_each_call_gets_further(emulator, monkeypatch, obstacle):
 async def test_a_call_that_got_no_further_does_not_say_ask_again(large, monkeypatch, tool):
     # Each call has time for its look-ups and a few results read ahead, and no more.
     monkeypatch.setattr(
-        "ces_mcp.api.client.Api.remaining", property(lambda _: 0 if len(large.requests) >= 8 else 40)
+        "ces_mcp.api.client.Api.remaining", property(lambda _: 0 if len(large.requests) >= 11 else 40)
     )
     advice = []
     async with connect(large) as tools:
@@ -244,7 +247,15 @@ async def test_history_since_a_date_has_no_cap_and_costs_a_read_a_page():
         )
     async with connect(emulator) as tools:
         full = await tools.call("get_evaluation_history", since="2026-09-06", full=True)
-        assert len(emulator.requests) == 3
+        read = [request.path.rpartition("/")[2] for request in emulator.requests]
+        assert sorted(read) == [
+            "changelogs",
+            "changelogs",
+            "evaluationRuns",
+            "evaluationRuns",
+            "sample-shop",
+            "x",
+        ]
         brief = await tools.call("get_evaluation_history", since="2026-09-06")
         assert "neither a date" in await tools.error("get_evaluation_history", since="lately")
     rates = [run["passRate"] for run in full["runs"]]

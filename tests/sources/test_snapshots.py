@@ -95,7 +95,7 @@ def test_it_is_the_baseline_after_a_push_has_deleted_the_runs_and_renewed_the_id
         saved[1],
         "--json",
     )
-    assert (done.exit_code, answer(done)["reason"]) == (
+    assert (done.exit_code, answer(done)["checks"][1]["reason"]) == (
         1,
         f"1 evaluation regressed since {GOOD_RUN}: Stock check.",
     )
@@ -152,7 +152,7 @@ def test_what_could_not_be_read_is_not_taken_to_be_absent(emulator, tmp_path, de
         plant_run(emulator, f"r{day}", [("greeting", result)], day)
     emulator.inject(Fault(path=denied, status=403))
     assert command(emulator, "snapshot", "-o", tmp_path / "run.zip").exit_code == 3
-    live = answer(command(emulator, "diagnose", "--json"))
+    live = answer(command(emulator, "diagnose", "latest", "--json"))
     offline = answer(run_cli("diagnose", tmp_path / "run.zip", "--json"))
     assert offline | {"_warnings": None} == live | {"_warnings": None}
 

@@ -125,7 +125,7 @@ async def test_diagnose_offers_only_what_accept_would_change(emulator):
     async def offered(*evaluations):
         if evaluations:
             await rerun(tools, *evaluations)
-        steps = (await tools.call("diagnose_evaluation_run"))["next"]
+        steps = (await tools.call("diagnose_evaluation_run", name="latest"))["next"]
         return [step["arguments"] for step in steps if step.get("tool") == "accept_evaluation_result"]
 
     async with connect(emulator) as tools:

@@ -1,7 +1,9 @@
 """Runs written in shorthand, and how a gate ends."""
 
+import json
+
 from ces_mcp.emulator import Emulator
-from tests.support.reporting import ERRORED, FAILED, PASSED, TIMED_CONVERSATION
+from tests.support.reporting import ERRORED, FAILED, PASSED, TIMED_CONVERSATION, command
 from tests.support.results import plant_run, scenario
 from tests.support.samples import APP
 
@@ -29,6 +31,26 @@ def app_with_no_runs():
 def plant(emulator, results, run_id="run", **fields):
     """ "aP bF" is a pass of the evaluation a, and a failure of b."""
     return plant_run(emulator, run_id, [(word[0], RESULTS[word[1]]) for word in results.split()], **fields)
+
+
+def tag(emulator, id_, *tags, **fields):
+    emulator.put(emulator.get(f"{APP}/evaluations/{id_}") | {"tags": list(tags), **fields})
+
+
+def start(emulator, **request):
+    """A run, as someone would start it from the console. Returns its name."""
+    done = command(emulator, "call", "run_evaluation", "--allow-write", "--args", json.dumps(request))
+    assert done.exit_code == 0, done.output
+    return json.loads(done.stdout)["metadata"]["evaluationRun"]
+
+
+def started(emulator):
+    """The requests to start a run."""
+    return [request.json() for request in emulator.requests if request.path.endswith(":runEvaluation")]
+
+
+def answer(emulator, *arguments):
+    return json.loads(command(emulator, *arguments, "--json").stdout)
 
 
 def assert_ends(done, code, reason):

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from ces_mcp import names
-from ces_mcp.emulator import filters, tool_names
+from ces_mcp.emulator import filters, paging, tool_names
 from ces_mcp.emulator.messages import enum_name
 from ces_mcp.emulator.proto import message
 from ces_mcp.emulator.resources import Collection
 from ces_mcp.emulator.router import Call, Route
 from ces_mcp.emulator.scoring.recording import text_of
+from ces_mcp.emulator.status import invalid
 from ces_mcp.models import ces, ces_app
 from ces_mcp.models.base import Json
 from ces_mcp.models.shape import fields_of
@@ -23,6 +24,16 @@ class Events(Collection):
 
 
 class Changelogs(Events):
+    def order(self, call: Call) -> paging.Order:
+        usual, quirk = super().order(call), call.state.quirks.changelog_order
+        field, _, direction = call.text("orderBy").strip().partition(" ")
+        if quirk == "newest_first" and direction:
+            raise invalid(f"Invalid orderBy: use one of {', '.join(self.orders)}.")
+        if field == "name":
+            return usual
+        is_asked = quirk == "as_asked" and (direction == "desc" or not field)
+        return paging.by_time("createTime", newest_first=is_asked or quirk == "newest_first")
+
     def selected(self, call: Call) -> Iterable[Json]:
         allowed = ("action", "resource_type", "resource_name", "author", "create_time")
         derived: filters.Derived = {"resource_name": lambda entry: entry.get("resource", "")}

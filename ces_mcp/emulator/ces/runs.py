@@ -151,7 +151,8 @@ class Run:
         )
 
     def _cached(self, evaluation: Json, result: Json, earlier: list[Json]) -> Json | None:
-        if self._request.get("evaluationRunCachingSettings", {}).get("runCachingMode") != "SKIP_IF_UNCHANGED":
+        mode = "evaluationRunCachingSettings.runCachingMode"
+        if dig(self._request, mode, dig(self._app, f"evaluationSettings.{mode}", "")) != "SKIP_IF_UNCHANGED":
             return None
         edited = chronological(evaluation.get("updateTime", ""))
         same = ("appVersion", "config", "goldenRunMethod", "persona")

@@ -6,4 +6,4 @@ from ces_mcp.search.gate import SearchEvidence
 Evidence = RunEvidence | SearchEvidence
 
 HEADLINES = {"pass": "Passed", "fail": "Failed", "inconclusive": "Inconclusive"}
-SIGNS = {"pass": "✓", "fail": "✗", "inconclusive": "?"}
+SIGNS = {"pass": "✓", "fail": "✗", "inconclusive": "?", "noted": "•"}

@@ -1,16 +1,17 @@
 """JUnit XML: a suite of the gate's checks and, for a run, a suite with a case for each result."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ces_mcp import names
 from ces_mcp.analysis.digest import Digest
 from ces_mcp.analysis.findings import Finding, detail, visible_sides
-from ces_mcp.analysis.flakes import Flake
 from ces_mcp.analysis.gate import RunEvidence
+from ces_mcp.analysis.gate_rules import KnownFailure
 from ces_mcp.analysis.run_results import RunResults
 from ces_mcp.domain.decision import GateCheck
+from ces_mcp.domain.run import evaluation_id_of
 from ces_mcp.reports.console import printable
 from ces_mcp.wording import as_text
 from ces_mcp.workflows.gate_result import GateResult
@@ -39,13 +40,15 @@ def junit(result: GateResult, warnings: Sequence[str]) -> str:
     evidence, source = result.content.evidence, result.content.origin
     suites = {"Gate": list(map(_check, result.checks))}
     if isinstance(evidence, RunEvidence):
-        suites["Results"] = list(_results(evidence.results, result.flaky))
+        suites["Results"] = list(_results(evidence.results, result))
     everything = [case for cases in suites.values() for case in cases]
-    root = Element("testsuites", _totals(evidence.title, everything))
+    root = Element("testsuites", _totals("ces-mcp", everything))
     for name, cases in suites.items():
-        suite = SubElement(root, "testsuite", _totals(f"{evidence.title}: {name}", cases))
-        if source:
-            SubElement(SubElement(suite, "properties"), "property", name="source", value=_text(source))
+        suite = SubElement(root, "testsuite", _totals(name, cases))
+        properties = SubElement(suite, "properties")
+        for key, value in (("source", source), ("run", evidence.title)):
+            if value:
+                SubElement(properties, "property", name=key, value=_text(value))
         for case in cases:
             _add(suite, case)
     if warnings:
@@ -85,25 +88,32 @@ def _check(check: GateCheck) -> _Case:
     return _Case("gate", check.name, check.outcome, check.outcome, check.reason, check.reason, output=output)
 
 
-def _results(results: RunResults, flakes: list[Flake]) -> Iterator[_Case]:
-    """Cases are named alike in every run, so that a CI server can follow one over time."""
-    excuses = {name: flake.excuse for flake in flakes for name in flake.results}
-    for id_, digests in results.by_evaluation.items():
-        for number, digest in enumerate(digests, 1):
-            name = f"{results.label(id_)} #{number}" if len(digests) > 1 else results.label(id_)
-            case, excuse = _result(digest, name), excuses.get(digest.name)
-            yield case._replace(is_excused=True, output=f"Flaky: {excuse}.") if excuse else case
-    for name, reason in results.unread.items():
-        group = names.id_of(names.parent_of(name))
-        yield _Case(group, f"Result {names.id_of(name)}", "error", "not_read", f"Not read: {reason}", name)
+def _results(results: RunResults, gate: GateResult) -> Iterator[_Case]:
+    """A CI server follows a case by its names, so they hold no id: a push may give every test a new one."""
+    excuses = {name: flake.excuse for flake in gate.flaky for name in flake.results}
+    known = {each.evaluation_id: each for each in gate.known_failures}
+    unread = defaultdict(list)
+    for name in results.unread:
+        unread[evaluation_id_of(name)].append(name)
+    for id_ in results.by_evaluation | unread:
+        label = results.context.labels.get(id_) or id_
+        cases = [
+            _result(digest, label, excuses.get(digest.name), known.get(id_))
+            for digest in results.by_evaluation.get(id_, ())
+        ]
+        cases += [
+            _Case(label, label, "error", "not_read", f"Not read: {results.unread[n]}", n) for n in unread[id_]
+        ]
+        for number, case in enumerate(cases, 1):
+            yield case._replace(name=f"{label} #{number}") if len(cases) > 1 else case
 
 
-def _result(digest: Digest, name: str) -> _Case:
+def _result(digest: Digest, label: str, excuse: str | None, known: KnownFailure | None) -> _Case:
     first = digest.findings[0] if digest.findings else None
     account = f"Google's account: {digest.diagnostic_summary}" if digest.diagnostic_summary else ""
-    return _Case(
-        digest.evaluation_id,
-        name,
+    case = _Case(
+        label,
+        label,
         digest.verdict,
         first.cause if first else digest.verdict,
         ": ".join(filter(None, (_heading(first), detail(first))))
@@ -111,7 +121,12 @@ def _result(digest: Digest, name: str) -> _Case:
         else f"The result is {digest.verdict}.",
         "\n\n".join(filter(None, [*map(_finding, digest.findings), account, digest.name])),
         sum(time.seconds for time in digest.turn_times),
+        output=f"{known.meaning}." if known else "",
     )
+    # This is how pytest writes an expected failure.
+    if known and known.standing == "excused" and digest.verdict != "pass":
+        return case._replace(outcome="skipped", type="known_failure")
+    return case._replace(is_excused=True, output=f"Flaky: {excuse}.") if excuse else case
 
 
 def _heading(finding: Finding) -> str:

@@ -12,7 +12,7 @@ from ces_mcp.reports.terminal import search as search_terminal
 from ces_mcp.reports.terminal.layout import joined, section, table
 from ces_mcp.workflows.gate_result import GateResult
 
-_STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
+_STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "noted": "dim"}
 
 
 def log(result: GateResult, evidence: Evidence) -> RenderableType:
@@ -23,8 +23,10 @@ def log(result: GateResult, evidence: Evidence) -> RenderableType:
     )
     rows = [(plain(c.outcome, _STYLES[c.outcome]), c.name, c.reason) for c in result.checks]
     edited = [(test.name, test.effect, joined("\n", *test.lines(100))) for test in result.edited]
+    known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]
     return Group(
         summary,
+        *section("Known failures", table(("Evaluation", "Passed", "Tag", "Standing"), known)),
         *section("Tests edited since the baseline", table(("Test", "Effect", "Edits"), edited)),
         *section("Checks", table(("Outcome", "Check", "Reason"), rows)),
         Text(),

@@ -36,7 +36,7 @@ def _blocks(page: Page, result: GateResult, warnings: Sequence[str]) -> Iterator
     yield page.paragraph(result.content.origin)
     yield page.paragraph(result.diagnosis.headline if result.diagnosis else "")
     # A gate can pass with failures in the headline, so it too must give its reasons.
-    deciding = [check for check in result.checks if check.outcome != "pass"] or result.checks
+    deciding = [check for check in result.checks if result.passed or check.outcome != "pass"]
     yield page.items([f"{SIGNS[check.outcome]} {check.reason}" for check in deciding])
     if isinstance(evidence, RunEvidence):
         yield from _for_review(page, result, evidence)
@@ -59,6 +59,8 @@ def _for_review(page: Page, result: GateResult, evidence: RunEvidence) -> Iterat
     )
     edited = [(test.name, test.effect, _edits(test)) for test in result.edited]
     yield section("Tests edited since the baseline", page.table(("Test", "Effect", "Edits"), edited))
+    known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]
+    yield section("Known failures", page.table(("Evaluation", "Passed", "Tag", "Standing"), known))
     yield section("Flaky", page.table(("Evaluation", "Passed", "Excused"), _flaky(result, evidence)))
     if result.not_run:
         lack = f"{counted(len(result.not_run), 'evaluation')} of the baseline"

@@ -46,6 +46,7 @@ def diagnosis(found: Diagnosis, *, snapshot: str = "", demo: bool = False) -> Re
     steps = ((step.why, _command(step, snapshot) + (" --demo" if demo else "")) for step in offered)
     return Group(
         plain(found.headline, "bold"),
+        *([plain(found.since_then)] if found.since_then else []),
         *(block for problem in found.problems[:MOST_PROBLEMS] for block in _problem(problem)),
         *section("Passed, but looks wrong", lines(oddities)),
         *section("Fixed", lines([some(found.fixed, 20)] if found.fixed else [])),

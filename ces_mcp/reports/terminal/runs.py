@@ -57,6 +57,7 @@ def summary(reply: Summary | Json) -> RenderableType:
             ("Results", joined(": ", str(found.counts.total), joined(", ", *counts))),
             ("Pass rate", rates),
             ("Error", found.error),
+            ("Since then", found.since_then),
         ),
         *section("Causes", table(("Results", "Cause", "Example"), map(_cause, found.causes), ("Results",))),
         *section("Flaky", lines(f"{flaky.evaluation}: passed {flaky.passed}" for flaky in found.flaky)),

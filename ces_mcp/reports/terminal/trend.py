@@ -3,10 +3,10 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp.analysis.history import History, Row, RunRate
+from ces_mcp.analysis.history import History, Row, RunRate, Track
 from ces_mcp.analysis.latency import Latency, Timing
 from ces_mcp.reports.console import plain
-from ces_mcp.reports.terminal.layout import Cell, facts, gaps, joined, lines, section, table
+from ces_mcp.reports.terminal.layout import Blocks, Cell, facts, gaps, joined, lines, section, table
 from ces_mcp.wording import counted, percent, titled
 
 MOST_BARS = 12
@@ -18,16 +18,28 @@ _LEVELS = "▁▂▃▄▅▆▇█"
 def history(found: History) -> RenderableType:
     if not found.runs:
         return Group(plain("There is no finished run to show.", "bold"), *gaps(found.lacking, {}))
+    others = (block for track in found.other_setups for block in (Text(), *_track(track)))
+    return Group(*_track(found), *others, *gaps(found.lacking, found.left_out))
+
+
+def _track(track: Track) -> Blocks:
     counts = ", ".join(
-        f"{count} {status.replace('_', ' ')}" for status, count in found.counts.items() if count
+        f"{count} {status.replace('_', ' ')}" for status, count in track.counts.items() if count
     )
     bars = [
-        (run.create_time[:10], run.display_name, run.app_version, _bar(run), percent(run.pass_rate))
-        for run in found.runs[-MOST_BARS:]
+        (
+            run.create_time[:10],
+            run.display_name,
+            run.app_version,
+            str(run.evaluations),
+            _bar(run),
+            percent(run.pass_rate),
+        )
+        for run in track.runs[-MOST_BARS:]
     ]
     whole = (
-        f"{''.join(map(_level, found.runs))}  since {found.runs[0].create_time[:10]}"
-        if len(found.runs) > MOST_BARS
+        f"{''.join(map(_level, track.runs))}  since {min(run.create_time for run in track.runs)[:10]}"
+        if len(track.runs) > MOST_BARS
         else ""
     )
     groups = (
@@ -35,19 +47,19 @@ def history(found: History) -> RenderableType:
             titled(status),
             table(
                 ("Evaluation", "Since", "Newest runs, oldest first"),
-                (_row(row) for row in found.evaluations if row.status == status),
+                (_row(row) for row in track.evaluations if row.status == status),
             ),
         )
         for status in ("broken", "flaky")
     )
-    return Group(
-        plain(f"Over {counted(len(found.runs), 'run')}: {counts}", "bold"),
+    setup = f" ({track.setup})" if track.setup else ""
+    return [
+        plain(f"Over {counted(len(track.runs), 'run')}{setup}: {counts}", "bold"),
         *facts(("Trend", whole)),
         Text(),
-        *table(("Date", "Run", "Version", "Pass rate", ""), bars, ("",)),
+        *table(("Date", "Run", "Version", "Tests", "Pass rate", ""), bars, ("Tests", "")),
         *(block for group in groups for block in group),
-        *gaps(found.lacking, found.left_out),
-    )
+    ]
 
 
 def _bar(run: RunRate) -> Text:

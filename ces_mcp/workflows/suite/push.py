@@ -20,7 +20,7 @@ from ces_mcp.suite.bodies import MODELS
 from ces_mcp.suite.checks import problems_of
 from ces_mcp.suite.contents import Suite
 from ces_mcp.suite.edits import definition_edits
-from ces_mcp.suite.naming import portable
+from ces_mcp.suite.naming import display_name, portable
 from ces_mcp.suite.plan import Plan, Sides, Write
 from ces_mcp.suite.problems import refuse_errors
 from ces_mcp.wording import counted, sentences
@@ -104,9 +104,17 @@ class Push:
     @property
     def tags(self) -> set[str]:
         """The tags that evaluations will have once it has run."""
-        bodies = {each.get("displayName"): each for each in self._remote.held[names.EVALUATION]}
-        bodies |= {w.display_name: w.wanted or {} for w in self._changes if w.kind is names.EVALUATION}
-        return {tag for body in bodies.values() for tag in body.get("tags", ())}
+        return {tag for body in self._afterwards(names.EVALUATION).values() for tag in body.get("tags", ())}
+
+    def members(self, dataset: str) -> list[str]:
+        """The evaluations that a dataset, named in any way, will hold once it has run."""
+        name = display_name(self.index, names.DATASET, self.index.find(names.DATASET, dataset))
+        return list(self._afterwards(names.DATASET)[name].get("evaluations") or ())
+
+    def _afterwards(self, kind: Kind) -> dict[str, Json]:
+        """By display name."""
+        bodies = {each.get("displayName", ""): each for each in self._remote.held[kind]}
+        return bodies | {w.display_name: w.wanted or {} for w in self._changes if w.kind is kind}
 
     async def run(self) -> None:
         """A stage begins only when all before it is done: it may refer to that, or delete what that used."""

@@ -212,6 +212,26 @@ def test_order_is_noted_only_when_the_calls_came_in_another_order_than_the_golde
         ("10% to 20%", "10%–20%", False),
         ("9時〜17時", "9時–17時", False),
         ("On 2026-09-18", "On 18.09.2026", False),
+        ("See you at 9:30 am.", "See you at 9:30 pm.", True),
+        ("See you at 9 a.m.", "See you at 9 P.M.", True),
+        ("See you at 9.30am", "See you at 9.30pm", True),
+        ("It ends at 12 am.", "It ends at 12 pm.", True),
+        ("See you at 09:30.", "See you at 9:30 pm.", True),
+        ("午前9時30分です", "午後9時30分です", True),
+        ("Open 9 am to 5 pm", "Open 9 pm to 5 am", True),
+        ("The fee is 5 and the limit is 500.", "The fee is 500 and the limit is 5.", True),
+        ("See you at 9:30 pm.", "See you at 9:30.", False),
+        ("See you at 9:30 pm.", "See you at 21h30.", False),
+        ("See you at 5.", "See you at 5 pm.", False),
+        ("Open 9:00 -17:00", "Open 9 am to 5 pm", False),
+        ("Bay 5 100 seats", "Bay 5: 100 seats", False),
+        ("Call 555 555 0132", "Call (555) 555-0132", False),
+        (
+            "Your order 1001 costs $20 and ships in 3 days.",
+            "It ships in 3 days, costs $20, order 1001.",
+            False,
+        ),
+        ("Table for 4 at 7 pm on May 3.", "On May 3 at 7 pm, a table for 4.", False),
     ],
 )
 def test_changed_figures(expected, observed, noted):
@@ -324,22 +344,24 @@ async def recreate_and_run(emulator):
 async def test_a_recreated_golden_is_known_by_its_display_name(emulator):
     await recreate_and_run(emulator)
     async with connect(emulator) as tools:
-        comparison = await tools.call("compare_evaluation_runs")
+        comparison = await tools.call("compare_evaluation_runs", baseline="Before")
         history = await tools.call("get_evaluation_history", evaluation="Stock check")
-        diagnosis = await tools.call("diagnose_evaluation_run")
+        diagnosis = await tools.call("diagnose_evaluation_run", name="After")
     (regressed,) = comparison["regressed"]
     assert (comparison["baseline"]["displayName"], regressed["evaluation"]) == ("Before", "Stock check")
     assert not {"added", "removed", "edited"} & set(comparison)
-    assert history["evaluations"][0]["outcomes"] == ["1/1", "1/1", "1/1", "0/1", "1/1", "0/1"]
-    assert [(problem["status"], problem["fix"]) for problem in diagnosis["problems"]] == [("new", "agent")]
+    assert history["evaluations"][0]["outcomes"] == ["1/1", "1/1", "1/1", "1/1", "0/1", "0/1"]
+    assert [(problem["status"], problem["fix"]) for problem in diagnosis["problems"]] == [
+        ("ongoing", "agent")
+    ]
 
 
-@pytest.mark.parametrize(("changelog", "code"), [("readable", 1), ("refused", 3)])
-def test_the_gate_never_passes_a_recreated_golden_that_now_fails(emulator, changelog, code):
+@pytest.mark.parametrize("changelog", ["readable", "refused"])
+def test_the_gate_never_passes_a_recreated_golden_that_now_fails(emulator, changelog):
     asyncio.run(recreate_and_run(emulator))
     if changelog == "refused":
         emulator.inject(Fault(path="/changelogs", status=403))
-    assert command(emulator, "gate", "After", "--baseline", "Before").exit_code == code
+    assert command(emulator, "gate", "After", "--baseline", "Before").exit_code == 1
 
 
 async def test_a_rerun_keeps_the_settings_of_its_run_unless_they_are_given(emulator):

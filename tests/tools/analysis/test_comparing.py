@@ -119,10 +119,10 @@ async def test_changes_lie_between_the_versions_and_are_optional(emulator):
     for run_id, day, version in (("a", 20, "v1"), ("b", 21, "v2"), ("c", 22, "v2")):
         plant(emulator, run_id, day, {"greeting": "P"}, appVersion=f"{APP}/versions/{version}")
     async with connect(emulator) as tools:
-        assert len((await tools.call(COMPARE, candidate="b"))["changes"]) == len(CHANGES)
+        assert len((await tools.call(COMPARE, baseline="a", candidate="b"))["changes"]) == len(CHANGES)
         assert "changes" not in await tools.call(COMPARE, candidate="c")
         emulator.inject(Fault(path="/changelogs", status=403))
-        reply = await tools.call(COMPARE, candidate="b")
+        reply = await tools.call(COMPARE, baseline="a", candidate="b")
     assert reply["counts"]["stillPassing"] == 1
     assert "changelog" in reply["_warnings"][0]
 

@@ -165,7 +165,9 @@ async def test_bisect_is_offered_only_where_there_are_versions_to_search(emulato
         ran = {"appVersion": version and f"{APP}/versions/{version}"}
         emulator.put(emulator.get(f"{APP}/evaluationRuns/{run}") | ran)
     async with connect(emulator) as tools:
-        commands = [step["command"] for step in (await tools.call(TOOL))["next"] if "command" in step]
+        commands = [
+            step["command"] for step in (await tools.call(TOOL, name="r21"))["next"] if "command" in step
+        ]
     assert commands == ([f"ces-mcp bisect {APP}/evaluations/x --allow-write"] if offered else [])
 
 

@@ -1,0 +1,94 @@
+"""What a run does not say of itself: which state of the app it saw, and what the app's defaults made of it."""
+
+from collections.abc import Awaitable, Collection, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING, TypeVar
+
+import anyio
+
+from ces_mcp import names
+from ces_mcp.api.replies import parse
+from ces_mcp.domain.changelog import Entry
+from ces_mcp.domain.run import Run
+from ces_mcp.domain.setup import default_tool_calls
+from ces_mcp.domain.timeline import EditTimes, with_states
+from ces_mcp.errors import CesMcpError
+from ces_mcp.models import ces
+from ces_mcp.models.times import END_OF_TIME, chronological, instant, stamp
+from ces_mcp.sources.pool import for_each
+
+if TYPE_CHECKING:
+    from ces_mcp.sources.source import Source
+
+T = TypeVar("T")
+# The times of more versions than this come from their list.
+_FEW_VERSIONS = 10
+# Runs come newest first, so one reading of the app's updates serves those of the month before too.
+_READ_AHEAD = timedelta(days=30)
+
+
+class Timeline:
+    """What cannot be read stays unknown, and what is unknown never makes two states one."""
+
+    def __init__(self, source: "Source") -> None:
+        self._source = source
+        self._app: ces.App | None = None
+        self._has_read_app = False
+        self._updates: list[Entry] | None = None
+        self._updates_after = float("inf")
+
+    async def placed(self, runs: Sequence[Run]) -> list[Run]:
+        """The same runs in the same order, each with its state among the others."""
+        if len({run.own_state.id for run in runs}) < 2:
+            return with_states(runs, {}, EditTimes())
+        ids, changelog = {run.version_id for run in runs if run.version_id}, self._source.changelog
+        await self._if_readable(self._read_versions(ids))
+        saved = {id_: time for id_ in ids if (time := changelog.version_times.get(id_))}
+        drafts = [run.draft_time for run in runs if not run.version_id and instant(run.draft_time)]
+        span = sorted((*saved.values(), *drafts), key=chronological)
+        # Two versions always differ, so only the draft needs the changelog.
+        edits = await self._if_readable(changelog.edit_times(span[0], span[-1])) if drafts else None
+        return with_states(
+            runs, {id_: chronological(time) for id_, time in saved.items()}, edits or EditTimes()
+        )
+
+    async def _read_versions(self, ids: set[str]) -> None:
+        changelog = self._source.changelog
+        if len(ids - changelog.version_times.keys()) > _FEW_VERSIONS:
+            async for item in self._source.items(names.VERSION, "name,createTime"):
+                changelog.version_times[names.id_of(str(item.get("name")))] = item.get("createTime", "")
+        # A version that was made for a run may be missing from the list.
+        await for_each(sorted(ids), changelog.saved_at)
+
+    async def with_setup(self, run: Run) -> Run:
+        """A run that names no tool behaviour had the app's default of the time."""
+        behaviour = "" if run.is_setup_known else await self.default_tool_calls(run.kinds, run.create_time)
+        return run.with_tool_calls(behaviour) if behaviour else run
+
+    async def default_tool_calls(self, kinds: Collection[str], when: str = END_OF_TIME) -> str:
+        """Empty if it cannot be told."""
+        app = await self._app_at(when)
+        return default_tool_calls(app.evaluation_settings, kinds) if app else ""
+
+    async def _app_at(self, when: str) -> ces.App | None:
+        if not self._has_read_app:
+            self._app, self._has_read_app = await self._if_readable(self._source.app_settings()), True
+        # A snapshot may hold the app without its settings, and then it has no time either.
+        if not (self._app and self._app.update_time and (then := instant(when))):
+            return None
+        if chronological(self._app.update_time) <= then.timestamp():
+            return self._app
+        if then.timestamp() < self._updates_after:
+            after = then - _READ_AHEAD
+            self._updates_after = after.timestamp()
+            self._updates = await self._if_readable(self._source.changelog.writes_to_the_app(stamp(after)))
+        if self._updates is None:
+            return None
+        update = next((e for e in self._updates if chronological(e.create_time) > then.timestamp()), None)
+        return self._app if update is None else parse(ces.App, update.old) if update.old else None
+
+    async def _if_readable(self, reading: Awaitable[T]) -> T | None:
+        with anyio.move_on_after(self._source.session.api.remaining / 3), suppress(CesMcpError):
+            return await reading
+        return None

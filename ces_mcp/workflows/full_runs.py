@@ -1,0 +1,121 @@
+"""Telling a run of the suite from a rerun of a few of its tests, which must not stand for the whole."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import aclosing
+from typing import NamedTuple
+
+from ces_mcp import names
+from ces_mcp.analysis.history import cells_by_evaluation
+from ces_mcp.analysis.run_results import Context
+from ces_mcp.domain.known_failure import is_excused
+from ces_mcp.domain.run import Run
+from ces_mcp.domain.setup import Setup
+from ces_mcp.sources.resolver import LATEST
+from ces_mcp.sources.results import OpenRun
+from ces_mcp.sources.session import RunName, Session
+from ces_mcp.sources.source import Source
+from ces_mcp.wording import counted, sentences, some
+
+RECENT_RUNS = 60
+
+
+class ChosenRun(NamedTuple):
+    opened: OpenRun
+    since_then: str = ""
+    """What narrower runs have shown since, if it was chosen in their place."""
+
+
+async def choose_run(session: Session, run: RunName) -> ChosenRun:
+    """The run that is named, or else the newest full one."""
+    if str(run).strip():
+        return ChosenRun(await session.open_run(run))
+    newest = await session.open_run(LATEST)
+    source = newest.source
+    if not newest.run.is_ad_hoc:
+        return ChosenRun(newest)
+    recent = await _recent(source, newest.run)
+    widths = await _widths(source, recent)
+    place = next(n for n, each in enumerate(recent) if not each.is_narrower_than(max(widths.values())))
+    if not place:
+        return ChosenRun(newest)
+    narrower = recent[:place]
+    context = await source.context({id_ for each in narrower for id_ in each.tallies}, with_names=False)
+    full = OpenRun(source, await source.run(recent[place].name))
+    return ChosenRun(full, _shown_by(await source.timeline.placed([full.run, *narrower]), context))
+
+
+async def wider_failed_run(opened: OpenRun) -> Run | None:
+    """A recent run with over twice the tests, of which one did not pass and has passed in no such run since."""
+    source, run = opened
+    if not run.is_ad_hoc:
+        return None
+    recent = await _recent(source, run)
+    widths = await _widths(source, recent)
+    wider = [each for each in recent if each.finished and run.is_narrower_than(widths[each.name])]
+    if not any(tally.failed or tally.errored for each in wider for tally in each.tallies.values()):
+        # Without counts for each evaluation, only the totals tell.
+        return next((each for each in wider[:1] if each.progress.failed and not each.tallies), None)
+    context = await source.context({id_ for each in wider for id_ in each.tallies}, with_names=False)
+    by_setup: dict[Setup, list[Run]] = defaultdict(list)
+    for each in sorted(await source.timeline.placed(wider), key=lambda each: each.place):
+        by_setup[each.setup].append(each)
+    excused = {each.display_name for each in (context.evaluations or {}).values() if is_excused(each.tags)}
+    last_words = (
+        next((cell for cell in reversed(cells) if any(cell.tally)), cells[-1])
+        for runs in by_setup.values()
+        for id_, cells in cells_by_evaluation(runs, context).items()
+        if id_ in _existing([id_], context) and context.labels.get(id_) not in excused
+    )
+    failed = (cell.run for cell in last_words if cell.tally.failed or cell.tally.errored)
+    return max(failed, key=lambda each: each.started, default=None)
+
+
+async def _recent(source: Source, newest: Run) -> list[Run]:
+    """Newest first, beginning with that run."""
+    found = [newest]
+    async with aclosing(source.runs()) as runs:
+        async for run in runs:
+            if run.started <= newest.started and not names.same(run.name, newest.name):
+                found.append(run)
+            if len(found) == RECENT_RUNS:
+                break
+    return found
+
+
+async def _widths(source: Source, runs: Sequence[Run]) -> dict[str, int]:
+    """How many tests each run had, by its name. Those that were deleted since are no part of the suite."""
+    wide = [each for each in runs if runs[0].is_narrower_than(len(each.evaluation_ids))]
+    ids = {id_ for each in wide for id_ in each.evaluation_ids}
+    existing = _existing(ids, await source.context(ids, with_names=False)) if ids else ids
+    gone = ids - existing
+    return {each.name: len(each.evaluation_ids - gone) for each in runs}
+
+
+def _existing(ids: Collection[str], context: Context) -> set[str]:
+    """Those that the app still has, if only under a new id. One whose name is lost may be among them."""
+    if context.evaluations is None:
+        return set(ids)
+    present = {each.display_name for each in context.evaluations.values()}
+    return {id_ for id_ in ids if id_ not in context.labels or context.labels[id_] in present}
+
+
+def _shown_by(runs: Sequence[Run], context: Context) -> str:
+    """`runs` are the full run, and then the narrower ones, newest first."""
+    full, *narrower = runs
+    outcomes: dict[str, dict[str, None]] = {"Failed": {}, "Errored": {}, "Passed": {}}
+    seen = set()
+    for run in narrower:
+        other = [str(run.setup)] if run.setup != full.setup else []
+        other += [f"on {run.version}"] if run.app_state.since < full.app_state.since else []
+        for id_, tally in run.tallies.items():
+            label = context.label(id_) + (f" ({', '.join(other)})" if other else "")
+            if any(tally) and label not in seen:
+                seen.add(label)
+                outcomes["Failed" if tally.failed else "Passed" if tally.passed else "Errored"][label] = None
+    going = sum(not run.finished for run in narrower)
+    return sentences(
+        f"This is the newest full run, with {counted(len(narrower), 'narrower run')} since (`{LATEST}` is the last).",
+        *(f"{outcome} there: {some(list(labels))}." for outcome, labels in outcomes.items() if labels),
+        f"{going} not finished." if going else "",
+    )

@@ -1,0 +1,108 @@
+"""Giving a new run the set-up of an earlier one. Real tools book tables and move money, so fake ones stay fake."""
+
+from collections.abc import Collection
+
+from ces_mcp import names
+from ces_mcp.analysis.sampling import spread
+from ces_mcp.api.replies import parse
+from ces_mcp.domain.run import evaluation_id_of
+from ces_mcp.domain.setup import FAKE, REAL
+from ces_mcp.domain.spans import SpanTree
+from ces_mcp.errors import ArgumentError, quoted
+from ces_mcp.models import ces
+from ces_mcp.models.base import Json
+from ces_mcp.sources.pool import for_each
+from ces_mcp.sources.results import OpenRun
+from ces_mcp.sources.source import Source
+
+TOOL_CALLS = "toolCallBehaviour"
+AFRESH: Json = {"evaluationRunCachingSettings": {"runCachingMode": "FORCE_RUN"}}
+"""An app may copy earlier results in place of running, which would prove nothing."""
+_RESULTS_SEARCHED = 10
+
+
+def run_config(channel: str, tool_calls: str) -> Json:
+    """A request's `config`, from the words of --channel and --tool-calls."""
+    config: Json = {}
+    for flag, key, given, choices in (
+        ("--channel", "evaluationChannel", channel, ("text", "audio")),
+        ("--tool-calls", TOOL_CALLS, tool_calls, ("real", "fake")),
+    ):
+        if given and given.lower() not in choices:
+            raise ArgumentError(f"{flag}: give {' or '.join(choices)}, not {quoted(given)}.")
+        config |= {key: given.upper()} if given else {}
+    return config
+
+
+async def like(earlier: OpenRun, app: Source, request: Json, option: str) -> Json:
+    """The request to `app`, with the earlier run's settings wherever it gives none.
+
+    It is refused if the earlier run's tools cannot be told. `option` is how the caller can then name them.
+    """
+    run, settings = earlier.run, dict(earlier.run.settings)
+    if personas := settings.get("personaRunConfigs"):
+        settings["personaRunConfigs"] = [
+            each | {"persona": f"{app.app}/{names.in_app(each.get('persona', ''))}"} for each in personas
+        ]
+    config = settings.get("config", {}) | _specified(request.get("config", {}))
+    if TOOL_CALLS not in config:
+        then, now = run.setup.tool_call_behaviour, await app.timeline.default_tool_calls(run.kinds)
+        # No request can name one behaviour for goldens and another for scenarios.
+        if not run.is_setup_known or then not in (REAL, FAKE, now):
+            raise ArgumentError(
+                f"{run.title} took real or fake tools from the app's defaults, and what they were cannot be told or "
+                f"asked for again. So nothing was started. {option}"
+            )
+        config |= {TOOL_CALLS: then} if then == FAKE or then != now else {}
+    return settings | _specified(request) | ({"config": config} if config or "config" in request else {})
+
+
+def _specified(fields: Json) -> Json:
+    """A model often fills in an enum's first value, which means that it gives none."""
+    return {key: value for key, value in fields.items() if value and not str(value).endswith("_UNSPECIFIED")}
+
+
+async def with_tools_told(earlier: OpenRun, app: Source, first: Collection[str] = ()) -> OpenRun:
+    """Makes sure of the tools of a run that named none, before it is repeated in `app`.
+
+    The record of the app's defaults may have gaps, so traces are searched for a fake call too, beginning with
+    those of the evaluations `first`. Finding none proves nothing: even a run with fakes fakes only some tools.
+    """
+    source, run = earlier
+    if TOOL_CALLS in run.settings.get("config", {}):
+        return earlier
+    if names.same(source.app, app.app):
+        run = await app.timeline.with_setup(run)
+    if run.setup.tool_call_behaviour == REAL and await _shows_fakes(earlier, first):
+        run = run.with_tool_calls(FAKE)
+    return OpenRun(source, run)
+
+
+async def _shows_fakes(opened: OpenRun, first: Collection[str]) -> bool:
+    source, run = opened
+    one_of_each = {evaluation_id_of(name): name for name in run.results}
+    chosen = [
+        *(one_of_each[id_] for id_ in first if id_ in one_of_each),
+        *spread(list(one_of_each.values()), _RESULTS_SEARCHED),
+    ]
+    roots: list[ces.Span | None] = []
+
+    async def read(name: str) -> None:
+        result = parse(ces.EvaluationResult, await source.get(names.RESULT, name))
+        roots.append(result.root_span)
+        if not result.root_span and (conversation := _telling_conversation(result)):
+            path = f"{source.app}/conversations/{names.id_of(conversation)}"
+            turns = parse(ces.Conversation, await source.get(names.CONVERSATION, path)).turns
+            roots.extend(turn.root_span for turn in turns)
+
+    await for_each(list(dict.fromkeys(chosen))[:_RESULTS_SEARCHED], read)
+    return any(SpanTree.of(root).has_fakes for root in roots)
+
+
+def _telling_conversation(result: ces.EvaluationResult) -> str:
+    """One in which a tool may have been called."""
+    if result.scenario_result:
+        return result.scenario_result.conversation
+    turns = result.golden_result.turn_replay_results if result.golden_result else ()
+    calling = (turn for turn in turns if any(each.observed_tool_call for each in turn.expectation_outcome))
+    return next((turn.conversation for turn in calling), "")
