@@ -45,9 +45,10 @@ PROMPTS = (
         "Triage the latest run",
         "Say what failed in a run, why, and what to do about it.",
         ("evaluations", "analysis"),
-        {"run": "A run's name or display name. Default: the latest", **_APP},
-        """Triage the evaluation run in the inputs, or else the latest one.
-1. Call diagnose_evaluation_run. If it is not complete, say what is lacking; if the run is still going, call \
+        {"run": "A run's name or display name. Default: the newest full run", **_APP},
+        """Triage the evaluation run in the inputs, or else the newest full one.
+1. Call diagnose_evaluation_run, with no name if the inputs give none, and pass on any sinceThen. \
+If it is not complete, say what is lacking; if the run is still going, call \
 wait_for_evaluation_run first.
 2. Call explain_evaluation_result, with the run, only for a problem that is still unclear; three at most.
 3. Report the headline first. Then, for each problem: what went wrong, in which evaluations, whether it is new, \
@@ -65,7 +66,7 @@ not a proof. Keep platform errors and flaky evaluations apart from real failures
             **_APP,
         },
         """Review a change to the agent by comparing two evaluation runs.
-1. Call diagnose_evaluation_run with the candidate as its name, and the baseline if there is one. Read its warnings: \
+1. Call diagnose_evaluation_run with the candidate or `latest` as its name, and the baseline if there is one. Read its warnings: \
 different settings weaken the comparison.
 2. Call compare_evaluation_runs for every edit, every edited test, and whether each change exceeds chance.
 3. Where a difference could be chance, call get_evaluation_history before you call it a regression or a fix.

@@ -19,6 +19,9 @@ pytestmark = pytest.mark.browser
 
 INSTALLED_BY_CI = Path(__file__).parents[2] / ".cache" / "actionlint" / "bin"
 MANUAL = Path(__file__).parents[2] / "docs" / "gate.md"
+FROM_A_FORK = (
+    "${{ github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository }}"
+)
 MARKER = "<!-- ces-mcp gate -->"
 
 
@@ -30,12 +33,19 @@ def lint(workflow):
     found = shutil.which("actionlint") or shutil.which("actionlint", path=INSTALLED_BY_CI)
     actionlint = os.environ.get("ACTIONLINT") or found
     assert actionlint, "Install actionlint, or set ACTIONLINT to its path."
-    return subprocess.run([actionlint, "-"], input=workflow, capture_output=True, text=True)
+    # GitHub has this key, and actionlint 1.7.12 does not.
+    queue = 'unexpected key "queue" for "concurrency" section'
+    return subprocess.run([actionlint, "-ignore", queue, "-"], input=workflow, capture_output=True, text=True)
 
 
 def test_the_documented_workflow_is_valid():
     done = lint(documented_workflow())
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_the_job_is_never_skipped_and_never_cancelled_by_another():
+    job = yaml.safe_load(documented_workflow())["jobs"]["gate"]
+    assert ("if" in job, job["concurrency"]) == (False, {"group": "ces-my-app", "queue": "max"})
 
 
 def test_the_inputs_of_the_sign_in_are_checked_too():
@@ -74,6 +84,7 @@ class Actions:
         for step in yaml.safe_load(self._expanded(event))["jobs"]["gate"]["steps"]:
             conditions = {
                 None: succeeded,
+                FROM_A_FORK: succeeded and event == "fork",
                 "${{ !cancelled() }}": True,
                 "${{ success() && github.event_name == 'push' }}": succeeded and event == "push",
             }
@@ -86,7 +97,7 @@ class Actions:
             "github.run_id": str(self.runs),
             "github.run_attempt": "1",
             "github.token": "token",
-            "github.event.pull_request.number": "'7'" if event == "pull_request" else "''",
+            "github.event.pull_request.number": "''" if event == "push" else "'7'",
         }
         return re.sub(r"\$\{\{ (\S+) }}", lambda found: values.get(found[1], found[0]), documented_workflow())
 
@@ -101,7 +112,7 @@ class Actions:
         elif "run" in step and not step["run"].startswith("pip install"):
             variables = isolated_environment(self.folder) | self._variables() | step.get("env", {})
             done = subprocess.run(["bash", "-e", "-c", step["run"]], cwd=self.checkout, env=variables)
-            assert done.returncode == 0 or step["run"].startswith("ces-mcp")
+            assert done.returncode == 0 or step["name"] != "Comment"
             return done.returncode == 0
         return True
 
@@ -159,3 +170,18 @@ def test_a_repository_lives_with_the_workflow(tmp_path):
         assert actions.run("push", good)
         assert len(actions.cache) == 2
         assert "edited" not in (actions.checkout / "summary.md").read_text()
+
+
+def test_the_first_day_with_a_known_failure_and_a_request_from_a_fork(tmp_path):
+    hello, jacket = suite(size="M")
+    known = [hello, jacket | {"tags": ["known-failure"]}]
+    emulator = Emulator(sample=False, run_seconds=0)
+    with serving(emulator) as endpoint:
+        actions = Actions(tmp_path, endpoint)
+        assert not actions.run("fork", [hello])
+        assert not emulator.requests
+        assert actions.run("pull_request", known)
+        assert "Excused as known to fail: Jacket." in actions.comments[0]
+        assert actions.run("push", known)
+        assert len(actions.cache) == 1
+        assert not actions.run("pull_request", [hello, jacket])

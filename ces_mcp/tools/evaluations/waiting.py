@@ -20,7 +20,7 @@ class Wait(Arguments):
 
 @tool(
     "Wait for a run to end; this never starts one. If complete is false the time ran out and the run goes on: "
-    "call again. COMPLETED does not mean passed: read progress, then call diagnose_evaluation_run."
+    "call again. COMPLETED does not mean passed: read progress, then call diagnose_evaluation_run on it."
 )
 async def wait_for_evaluation_run(call: Call, arguments: Wait) -> RunState:
     return await follow_run(call, arguments.name, min(arguments.timeout_seconds, MAX_WAIT))
