@@ -1,5 +1,6 @@
 """Starting the run that a gate judges: the push of its suite, its selection and its set-up."""
 
+from collections import defaultdict
 from contextlib import aclosing
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from ces_mcp.models.base import Json
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
-from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED, likeness_in
+from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED, RUNS_OUT_OF_ORDER, likeness_in
 from ces_mcp.workflows.gate_options import PREVIOUS, GateOptions
 from ces_mcp.workflows.reruns import TOOL_CALLS, like, with_tools_told
 from ces_mcp.workflows.running import check_tags, run_request, send_run, started_name
@@ -81,25 +82,42 @@ async def _in_setup_of(baseline: OpenRun, source: Source, request: Json) -> Json
 
 
 async def _last_alike(source: Source, request: Json) -> OpenRun | None:
-    """The newest of the runs that are most like the one to be started, even if it only errored."""
+    """Of the runs that are most like the one to be started, that of the newest state, even if it only errored."""
+    config = request.get("config", {})
+    # A flag may change the channel of a run with fakes, but that must not make its tools real.
+    alike = [
+        run
+        for run in await _most_alike(source, request)
+        if run.setup.given(config) == run.setup or run.setup.tool_call_behaviour != REAL
+    ]
+    if not alike:
+        return None
+    last, *before = sorted(await source.timeline.placed(alike), key=lambda run: run.place, reverse=True)
+    faked = [run for run in before if run.setup.tool_call_behaviour != REAL]
+    if last.setup.tool_call_behaviour == REAL and 2 * len(faked) > len(before) and TOOL_CALLS not in config:
+        raise ArgumentError(
+            f"{last.title} ran these tests with real tools, and most runs before it with fake ones. So nothing was "
+            f"started. {_NAME_THE_TOOLS}"
+        )
+    return OpenRun(source, await source.run(last.name))
+
+
+async def _most_alike(source: Source, request: Json) -> list[Run]:
     wanted = Run(
         source.app,
         dataset_id=names.id_of(request.get("evaluationDataset", "")),
         requested=tuple(map(names.id_of, await _members(source, request))),
     )
-    best, most = None, Likeness.NONE
+    found: dict[Likeness, list[Run]] = defaultdict(list)
     async with aclosing(source.runs()) as runs:
         for _ in range(MAX_RUNS_SEARCHED):
-            if most is Likeness.SAME_TESTS or (run := await anext(runs, None)) is None:
+            if (
+                len(found[Likeness.SAME_TESTS]) == RUNS_OUT_OF_ORDER
+                or (run := await anext(runs, None)) is None
+            ):
                 break
-            # A flag may change the channel of a run with fakes, but that must not make its tools real.
-            is_fit = (
-                run.setup.given(request.get("config", {})) == run.setup
-                or run.setup.tool_call_behaviour != REAL
-            )
-            if is_fit and (like_ := await likeness_in(source, run, wanted)) > most:
-                best, most = run, like_
-    return OpenRun(source, await source.run(best.name)) if best else None
+            found[await likeness_in(source, run, wanted)].append(run)
+    return next((found[each] for each in reversed(Likeness) if each and found[each]), [])[:RUNS_OUT_OF_ORDER]
 
 
 async def _members(source: Source, request: Json) -> list[str]:

@@ -6,7 +6,7 @@ import pytest
 
 from ces_mcp.emulator import Emulator, Fault
 from ces_mcp.emulator.proto import timestamp
-from tests.support.gating import START, answer, assert_ends, plant, start, started, tag
+from tests.support.gating import START, answer, app_with_no_runs, assert_ends, plant, start, started, tag
 from tests.support.reporting import command
 from tests.support.samples import APP
 
@@ -148,6 +148,21 @@ def test_the_gate_takes_the_baselines_whole_setup_but_not_its_repeats(emulator):
 def test_another_channel_does_not_make_the_tools_real(emulator, baseline):
     first_run(emulator, config=FAKE)
     assert tools_of(emulator, "gate", *STOCK, "--baseline", baseline, "--channel", "audio")[0] == {"FAKE"}
+
+
+@pytest.mark.parametrize(
+    ("runs", "asked"),
+    [
+        ([("v2", FAKE), ("v2", FAKE), ("v2", {})], set()),
+        ([("v2", FAKE), ("v1", {})], {"FAKE"}),
+        ([("v2", {}), ("v2", {}), ("v1", FAKE)], {None}),
+    ],
+)
+def test_a_colleagues_odd_run_does_not_set_the_tools_of_a_nightly_job(runs, asked):
+    emulator = app_with_no_runs()
+    for day, (version, config) in enumerate(runs, 20):
+        plant(emulator, "aP", f"r{day}", day=day, appVersion=f"{APP}/versions/{version}", config=config)
+    assert tools_of(emulator, "gate", *START, "--evaluation", "A", "--baseline", "previous")[0] == asked
 
 
 def test_a_default_of_fakes_and_a_run_that_names_them_are_one_setup(emulator):

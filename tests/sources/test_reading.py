@@ -37,9 +37,6 @@ async def test_names_are_remembered_for_showing_and_read_afresh_for_judging(emul
 def large():
     emulator = Emulator(run_seconds=0)
     plant_nights(emulator, 100, ("v1", "v2", "v1", "v2"))
-    # Otherwise the last night would be compared with the first on v2, and show nothing new.
-    emulator.put(emulator.get(f"{APP}/evaluationRuns/night-1") | {"goldenRunMethod": "NAIVE"})
-    emulator.put(emulator.get(f"{APP}/evaluationRuns/night-0") | {"goldenRunMethod": "NAIVE"})
     emulator.quirks.max_page_size = 50
     return emulator
 

@@ -13,6 +13,7 @@ def plant_nights(emulator, evaluations, nights=("v1", "v2"), repeats=5, failing=
     """Plants the runs night-0, night-1 and so on, each on the version given for it.
 
     Everything passes on v1. On v2 a share of the evaluations fail, and one in five of those only in some repeats.
+    A return to v1 changes the replay method, or the next night on v2 would be compared with the last one on it.
     """
     samples = {}
     for result in emulator.state.store.members(f"{APP}/evaluations/-/results"):
@@ -35,6 +36,7 @@ def plant_nights(emulator, evaluations, nights=("v1", "v2"), repeats=5, failing=
                 "displayName": f"{original['displayName']} {number}",
             }
         )
+    method = "STABLE"
     for night, version in enumerate(nights):
         results = []
         for number, source in sources.items():
@@ -44,7 +46,9 @@ def plant_nights(emulator, evaluations, nights=("v1", "v2"), repeats=5, failing=
                 result = with_own_conversations(emulator, samples[source, status], f"{night}-{len(results)}")
                 results.append((copy_id(number), result))
         shown = {"appVersion": f"{APP}/versions/{version}", "appVersionDisplayName": version}
-        plant_run(emulator, f"night-{night}", results, day=19 + night, **shown)
+        if "v2" in nights[:night] and version == "v1":
+            method = "NAIVE"
+        plant_run(emulator, f"night-{night}", results, day=19 + night, goldenRunMethod=method, **shown)
 
 
 def copy_id(number):
