@@ -181,9 +181,9 @@ def _why_not(pair: Pair, baseline: RunResults, candidate: RunResults) -> str:
 
 def setup_differences(baseline: Run, candidate: Run) -> list[str]:
     return [
-        f"The {what.replace('_', ' ')} differs: {before} in the baseline, {after} in the candidate."
-        for what, before, after in zip(baseline.setup._fields, baseline.setup, candidate.setup, strict=True)
-        if before != after
+        f"The {what.replace('_', ' ')} differs: {getattr(baseline.setup, what)} in the baseline, "
+        f"{getattr(candidate.setup, what)} in the candidate."
+        for what in baseline.setup_differences(candidate)
     ]
 
 

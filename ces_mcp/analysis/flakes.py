@@ -63,7 +63,7 @@ def dips(evidence: Evidence, never: Collection[str] = ()) -> list[Flake]:
     """
     found = []
     for id_, (*before, now) in sorted(evidence.cells().items()):
-        judged = [cell for cell in before if cell.tally.judged and cell.run.setup == now.run.setup]
+        judged = [cell for cell in before if cell.tally.judged and cell.run.setup.matches(now.run.setup)]
         if id_ not in never and now.status == "flaky" and wavers(judged[-SETTLED:]):
             was = max((cell.tally for cell in judged), key=lambda own: (own.passed / own.judged, own.judged))
             fell = now.tally.passed * was.judged < was.passed * now.tally.judged

@@ -9,7 +9,7 @@ from ces_mcp.analysis.comparison import Comparison
 from ces_mcp.analysis.coverage import Coverage
 from ces_mcp.analysis.digest import Digest
 from ces_mcp.analysis.flakes import Flake
-from ces_mcp.analysis.gate_baseline import REGRESSIONS, against_baseline, same_tests
+from ces_mcp.analysis.gate_baseline import REGRESSIONS, SuiteChanges, against_baseline, same_tests
 from ces_mcp.analysis.gate_rules import Rules, known_failures, note_on
 from ces_mcp.analysis.latency import NO_PERCEIVED_LATENCY, Latency, Timing, analyze
 from ces_mcp.analysis.run_results import RunResults
@@ -32,6 +32,7 @@ class RunEvidence:
     comparison: Comparison | None = None
     flakes: list[Flake] = field(default_factory=list)
     coverage: Coverage | None = None
+    changes: SuiteChanges = field(default_factory=SuiteChanges)
     wider: Run | None = None
     """If the run was taken for being the latest: a recent one that failed, of which it is only a small part."""
 
@@ -107,7 +108,9 @@ def _checks(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
         yield _tag(evidence.results, tag)
     if evidence.baseline and evidence.comparison:
         excused = known | dips.keys()
-        yield from against_baseline(results, evidence.baseline, evidence.comparison, excused, rules)
+        yield from against_baseline(
+            results, evidence.baseline, evidence.comparison, evidence.changes, excused, rules
+        )
         yield from same_tests(evidence.comparison, required=rules.same_tests)
     elif rules.needs_baseline:
         yield unknown(REGRESSIONS, _NO_PREVIOUS_RUN)
@@ -130,10 +133,10 @@ def _of(results: RunResults, digests: list[Digest]) -> RunResults:
 
 
 def _too_narrow(run: Run, wider: Run) -> GateCheck:
-    sizes = f"only {len(run.evaluation_ids)} of the {counted(len(wider.evaluation_ids), 'evaluation')}"
     return unknown(
         "Whole suite",
-        f"The latest run has {sizes} of {wider.title}, which did not pass. Run them all, or name the run to judge.",
+        f"The latest run has only {counted(len(run.evaluation_ids), 'evaluation')}, and {wider.title} ({wider.setup}), "
+        "with over twice as many, has not passed. Run the whole suite, or name the run to judge.",
     )
 
 

@@ -1,18 +1,28 @@
 """The gate's checks of a run against its baseline."""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.comparison import Comparison, Item
 from ces_mcp.analysis.gate_rules import Rules
-from ces_mcp.analysis.matching import pairs_of
+from ces_mcp.analysis.matching import Pair
 from ces_mcp.analysis.run_results import RunResults
 from ces_mcp.domain.decision import GateCheck, held, noted, unknown
-from ces_mcp.domain.known_failure import TAG, known_failure_tags
+from ces_mcp.domain.known_failure import TAG
 from ces_mcp.wording import counted, sentences, some
 
 REGRESSIONS = "Regressions"
 _COMPARED = ("regressed", "fixed", "stillFailing", "stillPassing")
+
+
+class SuiteChanges(NamedTuple):
+    """What became of the baseline's tests, which the two runs alone do not tell."""
+
+    left: Collection[Pair] = ()
+    """Gone for good, and not just left out of a narrower run."""
+    once_known: Collection[str] = ()
+    """The ids, in the run, of those that have the tag known-failure or had it in the baseline."""
 
 
 def not_run(comparison: Comparison) -> list[str]:
@@ -32,20 +42,28 @@ def same_tests(comparison: Comparison, *, required: bool) -> Iterator[GateCheck]
 
 
 def against_baseline(
-    results: RunResults, baseline: RunResults, comparison: Comparison, excused: Collection[str], rules: Rules
+    results: RunResults,
+    baseline: RunResults,
+    comparison: Comparison,
+    changes: SuiteChanges,
+    excused: Collection[str],
+    rules: Rules,
 ) -> Iterator[GateCheck]:
     """`excused` are the ids of the evaluations whose failures do not count."""
     failing = {id_ for id_, tally in results.tallies.items() if tally.failed and id_ not in excused}
     if names.same(baseline.run.name, results.run.name):
         yield unknown(REGRESSIONS, "The baseline is the run itself.")
-    elif baseline.run.setup != results.run.setup:
+    elif baseline.run.setup_differences(results.run):
         yield _of_another_setup(results, baseline, failing)
     elif not comparison.complete:
         yield unknown(REGRESSIONS, sentences("The baseline is not whole.", *comparison.lacking))
+    elif not failing and len(changes.left) == len(baseline.tallies) > 0:
+        yield held(REGRESSIONS, True, "Every test of the baseline has left the suite, and no new one failed.")
     else:
-        vouched = _never_tagged(results, baseline) if rules.baseline_excuses else set()
+        # Once a failure was tagged as known, the tag alone excuses it: to let it expire or to remove it must count.
+        vouched = failing.difference(changes.once_known) if rules.baseline_excuses else set()
         yield _regressions(comparison, baseline.run.title, failing, vouched)
-        if old := _named(comparison.still_failing, failing & vouched):
+        if old := _named(comparison.still_failing, vouched):
             yield noted("Old failures", f"Still failing, as in the baseline: {some(old)}.")
 
 
@@ -60,18 +78,6 @@ def _of_another_setup(results: RunResults, baseline: RunResults, failing: set[st
         if failed
         else unknown(REGRESSIONS, apart)
     )
-
-
-def _never_tagged(results: RunResults, baseline: RunResults) -> set[str]:
-    """Once a failure was tagged as known, the tag alone excuses it: to let it expire or to remove it must count."""
-    return {
-        pair.after
-        for pair in pairs_of(baseline, results)
-        if not any(
-            (evaluation := side.context.evaluation(id_)) and known_failure_tags(evaluation.tags)
-            for side, id_ in zip((baseline, results), pair, strict=True)
-        )
-    }
 
 
 def _regressions(comparison: Comparison, baseline: str, failing: set[str], vouched: set[str]) -> GateCheck:

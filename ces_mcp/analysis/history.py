@@ -17,7 +17,6 @@ from ces_mcp.domain.run import Run, Tally
 from ces_mcp.domain.setup import Setup
 from ces_mcp.domain.timeline import Cell, Status, wavers
 from ces_mcp.models.base import Report
-from ces_mcp.models.times import chronological
 
 STATUSES: tuple[Status, ...] = ("broken", "flaky", "no_data", "stable")
 # This many runs in a row with one outcome settle it, whatever came before.
@@ -84,7 +83,7 @@ class Track(Report):
 
 
 class History(Answer, Track):
-    """Of the set-up with the most runs."""
+    """Of the set-up in which the most tests ran."""
 
     max_chars = 12_000
     shares: ClassVar = {"evaluations": 1, "other_setups": 0.1}
@@ -121,18 +120,16 @@ def cells_by_evaluation(runs: Sequence[Run], context: Context) -> dict[str, list
 
 def _revision(id_: str, run: Run, context: Context) -> str:
     """Google keeps only the time of a test's last update, so each run before that may have had another test."""
-    evaluation = context.evaluation(id_)
-    return run.name if evaluation and chronological(evaluation.update_time) > run.started else id_
+    return run.name if context.was_updated_since(id_, run) else id_
 
 
-def history(runs: Sequence[Run], context: Context, lacking: list[str]) -> History:
-    by_setup: dict[Setup, list[Run]] = defaultdict(list)
-    for run in sorted(runs, key=lambda run: run.place):
-        by_setup[run.setup].append(run)
-    # Of set-ups with as many runs, the one with the newest state of the app leads.
-    groups = sorted(by_setup.values(), key=lambda own: (len(own), own[-1].app_state.since), reverse=True)
-    main, *others = [_track(own, context) for own in groups or [[]]]
-    if by_setup.keys() <= {Setup()}:
+def history(groups: Sequence[Sequence[Run]], context: Context, lacking: list[str]) -> History:
+    """Each of `groups` is the runs of one set-up, in the order of the app's states."""
+    widest_first = sorted(
+        groups, key=lambda own: (sum(len(run.tallies) for run in own), own[-1].app_state.since), reverse=True
+    )
+    main, *others = [_track(own, context) for own in widest_first or [[]]]
+    if not others and main.setup == str(Setup()):
         main.setup = ""
     return History(**dict(main), complete=not lacking, lacking=lacking, other_setups=others)
 
@@ -150,7 +147,7 @@ def _track(runs: Sequence[Run], context: Context) -> Track:
         key=lambda row: (STATUSES.index(row.status), -(row.since.run if row.since else 0), row.evaluation_id)
     )
     return Track(
-        setup=str(runs[0].setup) if runs else "",
+        setup=str(max(runs, key=lambda run: all(run.setup.tool_call_behaviour)).setup) if runs else "",
         counts={status: sum(row.status == status for row in rows) for status in STATUSES},
         runs=list(map(_rated, runs)),
         evaluations=rows,
@@ -195,7 +192,11 @@ def status_of(cells: list[Cell]) -> tuple[Status, Cell]:
     """The status that cells with verdicts show, and the cell in which it began."""
     last = cells[-1]
     streak = list(takewhile(lambda cell: cell.status == last.status, reversed(cells)))
-    alike = [cell for cell in cells if cell.conditions == last.conditions]
+    alike = [
+        cell
+        for cell in cells
+        if cell.conditions == last.conditions and cell.run.setup.matches(last.run.setup)
+    ]
     # A stray failure in the past must not hide a real break. A whole run that failed and recovered by itself may.
     broke = (
         last.status == "broken"

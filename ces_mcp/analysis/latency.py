@@ -80,7 +80,7 @@ def analyze(results: RunResults, baseline: RunResults | None = None) -> Latency:
             gaps.append(
                 f"{prefix}The times are from a sample of {len(side.digests)} of {side.total} results."
             )
-        if side and side.run.setup.tool_call_behaviour == "FAKE":
+        if side and side.run.setup.has_fakes:
             gaps.append(f"{prefix}The run used fake tools, whose calls Google does not time.")
         if side and (remark := NO_PERCEIVED_LATENCY if side.counts_speech else side.as_perceived):
             gaps.append(prefix + remark)

@@ -132,6 +132,6 @@ def can_precede(earlier: Run, run: Run) -> bool:
     return (
         earlier.state == "COMPLETED"
         and earlier.started < run.started
-        and earlier.setup == run.setup
+        and earlier.setup.matches(run.setup)
         and bool(own.passed or own.failed or not own.total)
     )

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ces_mcp import names
 from ces_mcp.analysis.digest import Digest, TurnTime
 from ces_mcp.domain.evaluation import Evaluation
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.run import Run, Tally, evaluation_id_of
 from ces_mcp.models.base import Report
+from ces_mcp.models.times import chronological
 from ces_mcp.wording import MAX_LABEL, clip, counted
 
 MAX_REASONS = 3
@@ -42,6 +44,16 @@ class Context:
 
     def evaluation(self, id_: str) -> Evaluation | None:
         return self.evaluations.get(id_) if self.evaluations else None
+
+    def was_updated_since(self, id_: str, run: Run) -> bool:
+        """Editing a custom expectation changes the tests that use it, and none of their update times."""
+        if not (evaluation := self.evaluation(id_)):
+            return False
+        expectations = self.index.resources(names.EXPECTATION).items()
+        edited = (
+            key for key, each in expectations if chronological(each.get("updateTime", "")) > run.started
+        )
+        return chronological(evaluation.update_time) > run.started or any(map(evaluation.refers_to, edited))
 
     def is_deleted(self, id_: str) -> bool:
         return self.evaluations is not None and id_ not in self.evaluations

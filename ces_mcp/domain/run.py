@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.domain.judges import failure_in, specified
-from ces_mcp.domain.setup import KINDS, Setup
+from ces_mcp.domain.setup import REAL, Setup, Tools
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
@@ -86,11 +86,9 @@ class Run:
     """Set once it has been placed among other runs."""
     dataset_id: str = ""
     is_scheduled: bool = False
-    kinds: tuple[str, ...] = KINDS
-    """Of the evaluations that it may hold."""
     setup: Setup = field(default_factory=Setup)
     is_setup_known: bool = True
-    """False if it names no tool behaviour, and the app's default at the time is not known."""
+    """False if its tools are a guess: it names no behaviour, and the app's default of the time is not known."""
     settings: Json = field(default_factory=dict)
     """The fields of a request that would run it again in the same way."""
     progress: RunCounts = field(default_factory=RunCounts)
@@ -108,7 +106,10 @@ class Run:
         """Names are put under `app`, since --allow-project may know only that spelling of the project."""
         config = wire.config or ces.EvaluationConfig()
         personas = ", ".join(sorted(names.id_of(each.persona) for each in wire.persona_run_configs))
-        given = (wire.golden_run_method, config.evaluation_channel, config.tool_call_behaviour, personas)
+        behaviour = specified(config.tool_call_behaviour)
+        kinds = Tools(*(REAL if wire.evaluation_type != other else "" for other in ("SCENARIO", "GOLDEN")))
+        tools = kinds.taken_from(Tools.all(behaviour or REAL))
+        given = (specified(wire.golden_run_method), specified(config.evaluation_channel), tools, personas)
         settings = wire.model_dump(mode="json", by_alias=True, exclude_defaults=True, include=_SETTINGS)
         return cls(
             name=f"{app}/{names.RUN.collection}/{names.id_of(wire.name)}",
@@ -123,9 +124,8 @@ class Run:
             changelog_time=wire.changelog_create_time,
             dataset_id=names.id_of(wire.evaluation_dataset),
             is_scheduled=bool(wire.scheduled_evaluation_run),
-            kinds=(wire.evaluation_type,) if wire.evaluation_type in KINDS else KINDS,
-            is_setup_known=bool(specified(config.tool_call_behaviour)),
-            setup=Setup._make(specified(own) or usual for own, usual in zip(given, Setup(), strict=True)),
+            is_setup_known=bool(behaviour),
+            setup=Setup._make(own or usual for own, usual in zip(given, Setup(), strict=True)),
             settings={key: value for key, value in settings.items() if value and specified(str(value))},
             progress=RunCounts.of(wire.progress),
             tallies={
@@ -186,8 +186,15 @@ class Run:
     def evaluation_ids(self) -> set[str]:
         return {*self.tallies, *self.requested, *map(evaluation_id_of, self.results)}
 
-    def with_tool_calls(self, behaviour: str) -> "Run":
-        return replace(self, setup=self.setup._replace(tool_call_behaviour=behaviour), is_setup_known=True)
+    def with_tools(self, tools: Tools, *, known: bool = True) -> "Run":
+        return replace(self, setup=self.setup.with_tools(tools), is_setup_known=known)
+
+    def setup_differences(self, other: "Run") -> list[str]:
+        """For two runs that someone set side by side, where a guess at their tools must not keep them apart."""
+        is_told = self.is_setup_known and other.is_setup_known
+        return [
+            name for name in self.setup.differences(other.setup) if is_told or name != "tool_call_behaviour"
+        ]
 
     def with_retries(self, retries: Iterable["Run"]) -> "Run":
         """Adds the passes of what passed on a retry, so that it shows as flaky and not as broken."""

@@ -1,6 +1,5 @@
 """How a run was made: what two runs must share to be compared."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from ces_mcp.domain.judges import specified
@@ -8,45 +7,72 @@ from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 
 REAL, FAKE = "REAL", "FAKE"
-KINDS = ("GOLDEN", "SCENARIO")
+TOOL_CALLS = "toolCallBehaviour"
+"""The key of a request's `config`. It holds for both kinds of test, where an app has a default for each."""
+
+
+class Tools(NamedTuple):
+    """REAL or FAKE for each kind of test; empty for a kind that the run does not hold."""
+
+    goldens: str = REAL
+    scenarios: str = REAL
+
+    @classmethod
+    def by_default(cls, settings: ces.EvaluationSettings | None) -> "Tools":
+        own = settings or ces.EvaluationSettings()
+        given = own.golden_evaluation_tool_call_behaviour, own.scenario_evaluation_tool_call_behaviour
+        return cls._make(specified(each) or REAL for each in given)
+
+    @classmethod
+    def all(cls, behaviour: str) -> "Tools":
+        return cls(behaviour, behaviour)
+
+    def taken_from(self, others: "Tools") -> "Tools":
+        """The others' behaviours, for the kinds that these cover."""
+        return Tools._make(own and theirs for own, theirs in zip(self, others, strict=True))
+
+    def agree_with(self, others: "Tools") -> bool:
+        return self.taken_from(others) == others.taken_from(self)
+
+    def __str__(self) -> str:
+        if REAL in self and FAKE in self:
+            return f"{self.goldens} for goldens and {self.scenarios} for scenarios"
+        return self.goldens or self.scenarios
 
 
 class Setup(NamedTuple):
     replay_method: str = "STABLE"
     channel: str = "TEXT"
-    tool_call_behaviour: str = REAL
-    """REAL, FAKE or, where the app's defaults for goldens and scenarios differ, words that say so."""
+    tool_call_behaviour: Tools = Tools()
     set_of_personas: str = "none"
 
     @property
     def is_voice(self) -> bool:
         return self.channel == "AUDIO"
 
+    @property
+    def has_fakes(self) -> bool:
+        return FAKE in self.tool_call_behaviour
+
+    def with_tools(self, tools: Tools) -> "Setup":
+        return self._replace(tool_call_behaviour=self.tool_call_behaviour.taken_from(tools))
+
     def given(self, config: Json) -> "Setup":
         """With what the `config` of a request names in place of its own."""
-        return self._replace(
-            channel=config.get("evaluationChannel", self.channel),
-            tool_call_behaviour=config.get("toolCallBehaviour", self.tool_call_behaviour),
-        )
+        setup = self._replace(channel=config.get("evaluationChannel", self.channel))
+        return setup.with_tools(Tools.all(config[TOOL_CALLS])) if TOOL_CALLS in config else setup
+
+    def differences(self, other: "Setup") -> list[str]:
+        """The names of the fields. Tools differ only in a kind of test that both runs hold."""
+        if self.tool_call_behaviour.agree_with(other.tool_call_behaviour):
+            other = other._replace(tool_call_behaviour=self.tool_call_behaviour)
+        return [name for name, ours, theirs in zip(self._fields, self, other, strict=True) if ours != theirs]
+
+    def matches(self, other: "Setup") -> bool:
+        return not self.differences(other)
 
     def __str__(self) -> str:
         """Such as "audio, fake tools, stable replay"."""
-        tools, _, where = self.tool_call_behaviour.lower().partition(" ")
-        parts = [
-            self.channel.lower(),
-            f"{tools} tools {where}".strip(),
-            f"{self.replay_method.lower()} replay",
-        ]
-        if self.set_of_personas != Setup().set_of_personas:
-            parts.append(f"as {self.set_of_personas}")
-        return ", ".join(parts)
-
-
-def default_tool_calls(settings: ces.EvaluationSettings | None, kinds: Collection[str]) -> str:
-    """What an app with these settings gives to a run of goldens, scenarios or both that names no tool behaviour."""
-    settings = settings or ces.EvaluationSettings()
-    given = settings.golden_evaluation_tool_call_behaviour, settings.scenario_evaluation_tool_call_behaviour
-    faked = [kind for kind, own in zip(KINDS, given, strict=True) if kind in kinds and specified(own) == FAKE]
-    if len(faked) == len(kinds):
-        return FAKE
-    return f"{FAKE} in {faked[0].lower()}s" if faked else REAL
+        behaviour, *rest = str(self.tool_call_behaviour).split()
+        how = f"{self.channel}, {' '.join([behaviour, 'tools', *rest])}, {self.replay_method} replay".lower()
+        return how if self.set_of_personas == Setup().set_of_personas else f"{how}, as {self.set_of_personas}"

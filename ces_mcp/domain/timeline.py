@@ -47,6 +47,18 @@ def with_states(runs: Sequence[Run], saved: Mapping[str, float], edits: EditTime
     return [replace(run, shared_state=states[run.own_state.id]) for run in runs]
 
 
+def by_setup(runs: Sequence[Run]) -> list[list[Run]]:
+    """The runs of each set-up, in the order of the app's states."""
+    groups: list[list[Run]] = []
+    # A run of both kinds of test says more of its set-up than a run of one, so those found the groups.
+    for run in sorted(runs, key=lambda run: (all(run.setup.tool_call_behaviour), run.place), reverse=True):
+        if own := next((group for group in groups if group[0].setup.matches(run.setup)), None):
+            own.append(run)
+        else:
+            groups.append([run])
+    return [sorted(group, key=lambda run: run.place) for group in groups]
+
+
 class Cell(NamedTuple):
     """One evaluation in one run."""
 
@@ -62,14 +74,14 @@ class Cell(NamedTuple):
 
     @property
     def conditions(self) -> tuple[object, ...]:
-        """Where these are equal, only chance or something outside the app can change a verdict."""
-        return self.revision, self.run.app_state.id, self.run.setup
+        """Where these are equal in one set-up, only chance or something outside the app can change a verdict."""
+        return self.revision, self.run.app_state.id
 
 
 def wavers(cells: Sequence[Cell]) -> bool:
     """Whether a test both passed and failed while nothing changed: within a run, or back and forth between runs.
 
-    One turn alone is a break or a recovery, such as a backend's.
+    One turn alone is a break or a recovery, such as a backend's. The cells are of one set-up.
     """
     alike = defaultdict(list)
     for cell in cells:

@@ -14,13 +14,11 @@ from ces_mcp.models.times import chronological
 from ces_mcp.names import Kind, Service
 from ces_mcp.settings import Settings
 from ces_mcp.sources.search_apps import SearchApps
-from ces_mcp.sources.source import RUNS_A_PAGE, Source
+from ces_mcp.sources.source import MAX_RUNS_SEARCHED, RUNS_A_PAGE, Source
 
 LATEST = "latest"
 DEFAULTED = (names.APP, names.LOCATION, names.SEARCH_LOCATION)
 """The kinds of argument that --app or --project can stand in for."""
-MAX_RUNS_SEARCHED = 200
-"""For a result that is given by its id alone, and for a dataset's newest run."""
 
 _LATEST_RUN = re.compile(rf"(?:(?P<app>projects/.+?)/)??(?:evaluationRuns/)?{LATEST}(?::(?P<dataset>.*))?")
 _DATED = {names.RUN, names.VERSION, names.SEARCH_EVALUATION}
@@ -229,9 +227,7 @@ class Resolver:
         source = self._source_of(app)
         dataset = names.id_of((await source.index(names.DATASET)).find(names.DATASET, text))
         async with aclosing(source.runs()) as runs:
-            for _ in range(MAX_RUNS_SEARCHED):
-                if (run := await anext(runs, None)) is None:
-                    break
+            async for run in runs:
                 if run.dataset_id == dataset:
                     return run.name
         raise ArgumentError(

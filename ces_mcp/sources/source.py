@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ces_mcp.sources.snapshot_file import SnapshotWriter
 
 RUNS_A_PAGE = 20
+MAX_RUNS_SEARCHED = 200
 RESULT_FIELDS = ",".join(name for name in fields_of(ces.EvaluationResult) if name != "rootSpan")
 EVALUATION_FIELDS = (
     "name,displayName,description,tags,createTime,updateTime,lastUpdatedBy,evaluationDatasets,invalid,"
@@ -202,8 +203,10 @@ class Source(ABC):
         wire = parse(ces.EvaluationRun, await self.get(names.RUN, name))
         return await self.timeline.with_setup(Run.of(wire.model_copy(update={"name": name}), self.app))
 
-    async def runs(self, page_size: int = RUNS_A_PAGE) -> AsyncGenerator[Run, None]:
-        """Yields them newest first, without their lists of results, and without the trials of bisections.
+    async def runs(
+        self, most: float = MAX_RUNS_SEARCHED, page_size: int = RUNS_A_PAGE
+    ) -> AsyncGenerator[Run, None]:
+        """Yields the `most` newest, without their lists of results, and without the trials of bisections.
 
         A gate's retry counts in the run that it retried.
         """
@@ -218,6 +221,8 @@ class Source(ABC):
                 elif stands_alone(run.display_name):
                     own = retries.pop(names.id_of(run.name), None)
                     yield await self.timeline.with_setup(run.with_retries(own) if own else run)
+                    if (most := most - 1) <= 0:
+                        return
 
     async def evaluations(self, ids: Collection[str] = ()) -> dict[str, Evaluation] | None:
         """By id, as they are now: at least those of `ids` that exist, or all. None if they cannot be read."""

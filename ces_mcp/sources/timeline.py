@@ -1,6 +1,6 @@
 """What a run does not say of itself: which state of the app it saw, and what the app's defaults made of it."""
 
-from collections.abc import Awaitable, Collection, Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
@@ -11,7 +11,7 @@ from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.changelog import Entry
 from ces_mcp.domain.run import Run
-from ces_mcp.domain.setup import default_tool_calls
+from ces_mcp.domain.setup import Tools
 from ces_mcp.domain.timeline import EditTimes, with_states
 from ces_mcp.errors import CesMcpError
 from ces_mcp.models import ces
@@ -62,14 +62,16 @@ class Timeline:
         await for_each(sorted(ids), changelog.saved_at)
 
     async def with_setup(self, run: Run) -> Run:
-        """A run that names no tool behaviour had the app's default of the time."""
-        behaviour = "" if run.is_setup_known else await self.default_tool_calls(run.kinds, run.create_time)
-        return run.with_tool_calls(behaviour) if behaviour else run
+        """A run that names no tool behaviour had the app's default of the time. Today's is the best guess at that."""
+        if run.is_setup_known:
+            return run
+        if then := await self.default_tools(run.create_time):
+            return run.with_tools(then)
+        return run.with_tools(now, known=False) if (now := await self.default_tools()) else run
 
-    async def default_tool_calls(self, kinds: Collection[str], when: str = END_OF_TIME) -> str:
-        """Empty if it cannot be told."""
+    async def default_tools(self, when: str = END_OF_TIME) -> Tools | None:
         app = await self._app_at(when)
-        return default_tool_calls(app.evaluation_settings, kinds) if app else ""
+        return Tools.by_default(app.evaluation_settings) if app else None
 
     async def _app_at(self, when: str) -> ces.App | None:
         if not self._has_read_app:

@@ -167,7 +167,7 @@ class Suite:
         if value is None and _collection_of(file):
             raise UnreadableError("The file is empty.")
         if reason := _other_format(value):
-            return self._stray(document, reason)
+            return self._stray(document, reason, tests_within(value, of_scrapi=False))
         if kind := _kind_by_content(value):
             self._add(Definition(kind, document).read(value))
         elif keys & {"conversations", "turns"}:
@@ -177,11 +177,13 @@ class Suite:
         elif slip := _misspelt_key(document):
             self.problems.append(slip)
         else:
-            self._lookalikes[document.file] = list(tests_within(value)), "Give each test a file of its own."
-            return self._stray(document, "not an evaluation, an expectation or a dataset")
+            return self._stray(
+                document, "not an evaluation, an expectation or a dataset", tests_within(value)
+            )
         return ""
 
-    def _stray(self, document: Document, reason: str) -> str:
+    def _stray(self, document: Document, reason: str, tests: Iterable[str]) -> str:
+        self._lookalikes[document.file] = list(tests), "Give each test a file of its own."
         self.stray_texts[document.file] = set(_texts_in(document.value))
         return reason
 

@@ -11,56 +11,64 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ces_mcp.models.base import camel
-from ces_mcp.suite.documents import SUFFIXES, Document, UnreadableError, decode, shown
+from ces_mcp.suite.documents import Document, UnreadableError, decode, shown
 from ces_mcp.suite.tree import MAX_ENTRIES, Tree
 
 _TEST_KEY = re.compile(
     r"""(?:^|[{,])[ \t-]*["']?(?:golden|scenario|conversations?|turns)["']?[ \t]*:""", re.M
 )
-_GOLDEN_HEADER = re.compile(r"\A(?=.*display_name)(?=.*turn_index).*action_type")
-_ENDS_AS_DATA = re.compile(r"\.(json|ya?ml)", re.I)
+_GOLDEN_HEADER = re.compile(r"^(?=.*display.?name)(?=.*turn.?index).*action.?type", re.I | re.M)
+_NAMED_AS_DATA = re.compile(r"\.(\w*json|ya?ml)", re.I)
+_BEGINS_AS_A_TEST = re.compile(
+    r"""\A[\s{\[-]*["']?(display_?name|golden|scenario|conversations?)["']?\s*:""", re.I
+)
 
 
-def tests_within(value: Any) -> Iterator[str]:
+def tests_within(value: Any, *, of_scrapi: bool = True) -> Iterator[str]:
     """The display name of each evaluation or cxas-scrapi golden in it, however deep; empty for one without."""
     if isinstance(value, dict):
         fields = {camel(key): item for key, item in value.items()}
-        name = fields.get("displayName") or fields.get("conversation")
-        has_test = any(
-            isinstance(part := fields.get(kind), dict) and (name or not part.keys().isdisjoint(keys))
-            for kind, keys in (("golden", ["turns"]), ("scenario", ["task", "milestones"]))
+        name = next(
+            (own for key in ("displayName", "conversation") if isinstance(own := fields.get(key), str)), ""
         )
-        if has_test or (isinstance(fields.get("turns"), list) and name):
-            yield name if isinstance(name, str) else ""
+        golden, scenario = (
+            part if isinstance(part := fields.get(key), dict) else {} for key in ("golden", "scenario")
+        )
+        is_evaluation = (
+            (name and (golden or scenario))
+            or isinstance(golden.get("turns"), list)
+            or isinstance(scenario.get("task"), str)
+        )
+        if is_evaluation or (of_scrapi and name and isinstance(fields.get("turns"), list)):
+            yield name
             return
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from tests_within(item)
+        yield from tests_within(item, of_scrapi=of_scrapi)
 
 
 def tests_in_text(tree: Tree, file: PurePosixPath) -> list[str]:
     """The same for a file that is named as neither JSON nor YAML, such as Refund.yaml.txt or a golden CSV."""
-    start = tree.beginning(file)
-    if not (_TEST_KEY.search(start) or _GOLDEN_HEADER.match(start)):
-        return []
-    with suppress(UnreadableError, csv.Error):
-        content = tree.content(file)
-        if _GOLDEN_HEADER.match(start):
-            rows = csv.DictReader(io.StringIO(decode(content), newline=""))
+    start = "\n".join(tree.beginning(file).splitlines())
+    if file.suffix.lower() in (".csv", ".tsv") and _GOLDEN_HEADER.search(start):
+        with suppress(UnreadableError, csv.Error):
+            rows = csv.DictReader(io.StringIO(decode(tree.content(file)), newline=""))
             return [name for row in rows if (name := row.get("display_name"))] or [""]
-        return list(tests_within(Document.parse(shown(file), content).value))
-    # Prose that quotes a test is no test. A file that is named like one is, even if it cannot be parsed.
-    return [""] if _GOLDEN_HEADER.match(start) or _ENDS_AS_DATA.search(file.name) else []
+        return [""]
+    if not _TEST_KEY.search(start):
+        return []
+    with suppress(UnreadableError):
+        return list(tests_within(Document.parse(shown(file), tree.content(file)).value))
+    # Prose that quotes a test is no test. A file that is named or begins like one is, even if it cannot be parsed.
+    return [""] if _NAMED_AS_DATA.search(file.name) or _BEGINS_AS_A_TEST.match(start) else []
 
 
 def may_hide_tests(tree: Tree, link: PurePosixPath) -> bool:
     """By names alone: what lies behind a link may be outside the folders that may be read."""
-    target = Path(os.path.realpath(tree.root / link))
-    root = Path(os.path.realpath(tree.root))
+    target, root = Path(os.path.realpath(tree.root / link)), Path(os.path.realpath(tree.root))
     if target.is_relative_to(root) and tree.holds(PurePosixPath(target.relative_to(root).as_posix())):
         return False
     if not target.is_dir():
-        return any(name.lower().endswith(SUFFIXES) for name in (link.name, target.name)) or not (
-            target.exists() or link.suffix
-        )
-    behind = (name for _, _, files in os.walk(target) for name in files)
-    return any(name.lower().endswith(SUFFIXES) for name in islice(behind, MAX_ENTRIES))
+        was_a_folder = not (target.exists() or link.suffix)
+        return was_a_folder or any(map(_NAMED_AS_DATA.search, (link.name, target.name)))
+    behind = islice(target.rglob("*"), MAX_ENTRIES)
+    return any(_NAMED_AS_DATA.search(path.name) or (path.is_symlink() and path.is_dir()) for path in behind)

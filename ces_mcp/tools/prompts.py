@@ -66,8 +66,8 @@ not a proof. Keep platform errors and flaky evaluations apart from real failures
             **_APP,
         },
         """Review a change to the agent by comparing two evaluation runs.
-1. Call diagnose_evaluation_run with the candidate or `latest` as its name, and the baseline if there is one. Read its warnings: \
-different settings weaken the comparison.
+1. Call diagnose_evaluation_run with the candidate or `latest` as its name, and the baseline if there is one. \
+Read its warnings: different settings weaken the comparison.
 2. Call compare_evaluation_runs for every edit, every edited test, and whether each change exceeds chance.
 3. Where a difference could be chance, call get_evaluation_history before you call it a regression or a fix.
 4. If a tool slowed, call analyze_evaluation_latency on the candidate, with the baseline.

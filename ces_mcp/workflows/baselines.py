@@ -1,6 +1,7 @@
 """Choosing what a run is compared with, and reading both sides."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from contextlib import aclosing
 
@@ -13,9 +14,8 @@ from ces_mcp.domain.run import Run
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.times import chronological
 from ces_mcp.sources.results import OnResult, OpenRun
-from ces_mcp.sources.source import Source
+from ces_mcp.sources.source import MAX_RUNS_SEARCHED, Source
 
-MAX_RUNS_SEARCHED = 200
 RUNS_OUT_OF_ORDER = 10
 """How many runs of old versions may lie between a run and the one before it."""
 
@@ -55,13 +55,13 @@ async def _started_earlier(opened: OpenRun, most: int) -> Earlier:
     source, run = opened
     found: Earlier = []
     searched = 0
-    async with aclosing(source.runs()) as runs:
+    async with aclosing(source.runs(math.inf)) as runs:
         async for earlier in runs:
             if earlier.started >= run.started:
                 continue
             if can_precede(earlier, run) and (like := await likeness_in(source, earlier, run)):
                 found.append((like, earlier))
-            elif run.progress.errored and _only_errored(earlier) and earlier.setup == run.setup:
+            elif run.progress.errored and _only_errored(earlier) and earlier.setup.matches(run.setup):
                 found.append((Likeness.NONE, earlier))
             searched += 1
             close = [each for like, each in found if like >= Likeness.MOSTLY_THE_SAME]

@@ -1,9 +1,8 @@
 """Finding the first saved version on which an evaluation fails, by running it."""
 
-from contextlib import aclosing, suppress
-from itertools import dropwhile
+from contextlib import suppress
 from math import ceil, log2
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field
 
@@ -15,9 +14,8 @@ from ces_mcp.analysis.run_results import RunResults
 from ces_mcp.analysis.suspects import Ranking
 from ces_mcp.analysis.symptoms import Symptoms
 from ces_mcp.domain.answer import Answer
-from ces_mcp.domain.run import TRIAL, Run, Tally
-from ces_mcp.domain.setup import Setup
-from ces_mcp.domain.timeline import Cell
+from ces_mcp.domain.run import TRIAL, Tally
+from ces_mcp.domain.setup import TOOL_CALLS
 from ces_mcp.errors import ApiError, ArgumentError, CesMcpError
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.times import chronological, moment_of
@@ -25,9 +23,8 @@ from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
 from ces_mcp.wording import sentences
-from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED, RUNS_OUT_OF_ORDER
-from ces_mcp.workflows.history import own_tally
-from ces_mcp.workflows.reruns import AFRESH, TOOL_CALLS, like, with_tools_told
+from ces_mcp.workflows.bisect_history import Seen, seen_in_runs
+from ces_mcp.workflows.reruns import AFRESH, like, with_tools_told
 from ces_mcp.workflows.running import follow_run, start_run, started_name
 
 DRAFT = "draft"
@@ -67,21 +64,6 @@ class Bisection(Answer):
     trials: list[Trial]
 
 
-class _Seen(NamedTuple):
-    """The run of the newest state on which the evaluation failed, and of the last before it on which it passed."""
-
-    failed: Run | None
-    passed: Run | None
-
-    def doubt(self, config: Json) -> str:
-        """Why the good end may never have passed as it is now run, if it may not."""
-        if not (self.failed and self.passed and self.passed.version_id):
-            return "which only stands in for the draft on which it last passed"
-        if self.passed.setup != self.failed.setup.given(config):
-            return f"where it passed only with another set-up ({self.passed.setup})"
-        return ""
-
-
 async def bisect(
     session: Session,
     evaluation: str,
@@ -101,22 +83,27 @@ async def bisect(
     label = str(
         (await source.get(names.EVALUATION, name, "displayName")).get("displayName") or names.id_of(name)
     )
-    seen, settings_from = await _history(source, names.id_of(name), config or {})
+    seen = await seen_in_runs(source, names.id_of(name), config or {})
     versions = await _versions(source, seen, good, bad, label)
     request: Json = {"evaluations": [name], "runCount": run_count, "config": config or {}} | AFRESH
-    how = "the app's settings" + ("" if TOOL_CALLS in request["config"] else ", so perhaps real tools")
-    if settings_from:
-        earlier = OpenRun(source, await source.run(settings_from.name))
-        earlier = await with_tools_told(earlier, source, [names.id_of(name)])
+    how, setup = (
+        "the app's settings" + ("" if TOOL_CALLS in request["config"] else ", so perhaps real tools"),
+        None,
+    )
+    if seen.model:
+        earlier = await with_tools_told(
+            OpenRun(source, await source.run(seen.model.name)), source, [names.id_of(name)]
+        )
         request = await like(earlier, source, request, "Give --tool-calls real or fake.")
-        how = f"the settings of {settings_from.title} ({earlier.run.setup.given(request.get('config', {}))})"
+        setup = earlier.run.setup.given(request["config"])
+        how = f"the settings of {seen.model.title} ({setup})"
     most = 2 + ceil(log2(len(versions) - 1))
     session.tell(
         f"There are {len(versions)} versions from {versions[0]} to {versions[-1]}. This starts at most {most} runs "
         f"of {label}, with {how}."
     )
     found = await _Search(source, request, label, timeout).between(versions, most)
-    if found.outcome == "outside_the_app" and not good and (doubt := seen.doubt(config or {})):
+    if found.outcome == "outside_the_app" and not good and (doubt := seen.doubt(setup)):
         found.outcome = "inconclusive"
         found.reason = (
             f"It fails on {versions[0]} too, {doubt}. Name a version on which it passed with --good."
@@ -124,45 +111,7 @@ async def bisect(
     return found
 
 
-async def _history(source: Source, id_: str, config: Json) -> tuple[_Seen, Run | None]:
-    """Also returns the run whose settings to use: the one that failed or, with none, the last that tried."""
-    cells = await _recent_cells(source, id_, config)
-    # Runs with the set-up that was asked for tell most, but any tell where to look.
-    failures = [cell.run for cell in cells if cell.tally.failed]
-    newest = max(failures, key=lambda run: run.setup.given(config) == run.setup, default=None)
-    if not newest:
-        return _Seen(None, None), cells[0].run if cells else None
-    by_state = sorted(cells, key=lambda cell: cell.run.place, reverse=True)
-    failed, *before = dropwhile(
-        lambda cell: not (cell.tally.failed and cell.run.setup == newest.setup), by_state
-    )
-    passes = [cell.run for cell in before if cell.tally.passed and not cell.tally.failed]
-    return _Seen(failed.run, max(passes, key=lambda run: run.setup == newest.setup, default=None)), failed.run
-
-
-async def _recent_cells(source: Source, id_: str, config: Json) -> list[Cell]:
-    """Newest first, to some way beyond a pass that came before a failure."""
-    found: list[tuple[Run, Tally]] = []
-    broke_in: Setup | None = None
-    end, searched = MAX_RUNS_SEARCHED, 0
-    async with aclosing(source.runs()) as runs:
-        async for run in runs:
-            searched += 1
-            # A run that was cancelled or broke down may have no counts.
-            tallies = dict.fromkeys(run.requested, Tally()) | run.tallies
-            for tally in (await own_tally(source, id_, tallies)).values():
-                found.append((run, tally))
-                if tally.failed and run.setup.given(config) == run.setup:
-                    broke_in = broke_in or run.setup
-                elif tally.passed and run.setup == broke_in:
-                    end = min(end, searched + RUNS_OUT_OF_ORDER)
-            if searched == end:
-                break
-    placed = await source.timeline.placed([run for run, _ in found])
-    return [Cell(n, run, found[n][1]) for n, run in enumerate(placed)]
-
-
-async def _versions(source: Source, seen: _Seen, good: str, bad: str, label: str) -> list[Version]:
+async def _versions(source: Source, seen: Seen, good: str, bad: str, label: str) -> list[Version]:
     """From the good end to the bad. A version that a run used may be missing from the list, so ends are read by id."""
 
     def version(item: Json) -> Version:

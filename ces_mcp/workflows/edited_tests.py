@@ -1,6 +1,6 @@
 """How the tests themselves changed since a baseline, so that a reviewer sees one that was loosened."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pydantic import Field
 
@@ -56,7 +56,7 @@ class EditedTest(Report):
         return [*(str(edit.clipped(chars)) for edit in self.edits), *filter(None, [self.remark])]
 
 
-async def edited_tests(baseline: Side, candidate: Side, left: list[Pair]) -> list[EditedTest]:
+async def edited_tests(baseline: Side, candidate: Side, left: Collection[Pair]) -> list[EditedTest]:
     """Returns those that were loosened first, and then those that pass more often. Those `left` left the suite."""
     (_, old), (source, new) = baseline, candidate
     found: dict[Pair, EditedTest] = {}

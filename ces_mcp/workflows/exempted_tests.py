@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from ces_mcp import names
+from ces_mcp.analysis.gate_baseline import SuiteChanges
 from ces_mcp.analysis.matching import Pair, pairs_of
 from ces_mcp.analysis.run_results import RunResults
 from ces_mcp.domain.known_failure import excused_until, is_excused, known_failure_tags
@@ -15,11 +16,19 @@ from ces_mcp.sources.source import Source
 Side = tuple[Source, RunResults]
 
 
-async def left_the_suite(baseline: Side, candidate: Side, suite: Collection[str] | None) -> list[Pair]:
-    """The baseline's evaluations that are gone for good, and not just left out of a narrower run.
+async def suite_changes(baseline: Side, candidate: Side, suite: Collection[str] | None) -> SuiteChanges:
+    """`suite` has the ids of the evaluations of the folder that was pushed. Without it, the app's are the suite."""
+    (source, old), (_, new) = baseline, candidate
+    failing = [p for p in filter(all, pairs_of(old, new)) if new.tallies[p.after].failed]
+    then = await _tags_then(
+        source, old, [p.before for p in failing if old.tallies[p.before].passed < sum(old.tallies[p.before])]
+    )
+    now = {p.after: evaluation.tags for p in failing if (evaluation := new.context.evaluation(p.after))}
+    known = {p.after for p in failing if known_failure_tags((*then.get(p.before, ()), *now.get(p.after, ())))}
+    return SuiteChanges(await _left_the_suite(baseline, candidate, suite), known)
 
-    `suite` has the ids of the evaluations of the folder that was pushed. Without it, the app's are the suite.
-    """
+
+async def _left_the_suite(baseline: Side, candidate: Side, suite: Collection[str] | None) -> list[Pair]:
     (_, old), (source, new) = baseline, candidate
     missing = [pair for pair in pairs_of(old, new) if not pair.after]
     if not missing or new.cut_short:

@@ -1,8 +1,6 @@
 """Telling a run of the suite from a rerun of a few of its tests, which must not stand for the whole."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from contextlib import aclosing
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ces_mcp import names
@@ -10,7 +8,7 @@ from ces_mcp.analysis.history import cells_by_evaluation
 from ces_mcp.analysis.run_results import Context
 from ces_mcp.domain.known_failure import is_excused
 from ces_mcp.domain.run import Run
-from ces_mcp.domain.setup import Setup
+from ces_mcp.domain.timeline import by_setup
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import RunName, Session
@@ -46,41 +44,44 @@ async def choose_run(session: Session, run: RunName) -> ChosenRun:
 
 
 async def wider_failed_run(opened: OpenRun) -> Run | None:
-    """A recent run with over twice the tests, of which one did not pass and has passed in no such run since."""
+    """A recent run with over twice the tests that did not pass, unless such a run has passed them since."""
     source, run = opened
     if not run.is_ad_hoc:
         return None
     recent = await _recent(source, run)
     widths = await _widths(source, recent)
-    wider = [each for each in recent if each.finished and run.is_narrower_than(widths[each.name])]
-    if not any(tally.failed or tally.errored for each in wider for tally in each.tallies.values()):
-        # Without counts for each evaluation, only the totals tell.
-        return next((each for each in wider[:1] if each.progress.failed and not each.tallies), None)
+    wider = [each for each in recent if run.is_narrower_than(widths[each.name])]
+    if all(map(_passed, wider)):
+        return None
     context = await source.context({id_ for each in wider for id_ in each.tallies}, with_names=False)
-    by_setup: dict[Setup, list[Run]] = defaultdict(list)
-    for each in sorted(await source.timeline.placed(wider), key=lambda each: each.place):
-        by_setup[each.setup].append(each)
+    groups = by_setup(await source.timeline.placed(wider))
+    # A failure in another set-up counts only if the suite was not run in this one.
+    groups = [own for own in groups if own[-1].setup.matches(run.setup)] or groups
+    unsettled = (each for own in groups for each in _unsettled(own, context))
+    return max(unsettled, key=lambda each: each.started, default=None)
+
+
+def _passed(run: Run) -> bool:
+    return run.state in ("COMPLETED", "CANCELLED") and not (run.progress.failed or run.progress.errored)
+
+
+def _unsettled(runs: Sequence[Run], context: Context) -> Iterator[Run]:
+    """Of runs in the order of the app's states, those that are the last word on a test and did not pass it."""
+    last = runs[-1]
+    if not _passed(last) and (last.state != "COMPLETED" or not last.tallies):
+        yield last
     excused = {each.display_name for each in (context.evaluations or {}).values() if is_excused(each.tags)}
-    last_words = (
-        next((cell for cell in reversed(cells) if any(cell.tally)), cells[-1])
-        for runs in by_setup.values()
-        for id_, cells in cells_by_evaluation(runs, context).items()
-        if id_ in _existing([id_], context) and context.labels.get(id_) not in excused
-    )
-    failed = (cell.run for cell in last_words if cell.tally.failed or cell.tally.errored)
-    return max(failed, key=lambda each: each.started, default=None)
+    by_evaluation = cells_by_evaluation(runs, context)
+    for id_ in _existing(by_evaluation, context):
+        ran = [cell for cell in by_evaluation[id_] if any(cell.tally)]
+        if ran and ran[-1].tally.passed < sum(ran[-1].tally) and context.labels.get(id_) not in excused:
+            yield ran[-1].run
 
 
 async def _recent(source: Source, newest: Run) -> list[Run]:
     """Newest first, beginning with that run."""
-    found = [newest]
-    async with aclosing(source.runs()) as runs:
-        async for run in runs:
-            if run.started <= newest.started and not names.same(run.name, newest.name):
-                found.append(run)
-            if len(found) == RECENT_RUNS:
-                break
-    return found
+    older = [run async for run in source.runs(RECENT_RUNS) if run.started <= newest.started]
+    return [newest, *(run for run in older if not names.same(run.name, newest.name))]
 
 
 async def _widths(source: Source, runs: Sequence[Run]) -> dict[str, int]:
@@ -89,7 +90,11 @@ async def _widths(source: Source, runs: Sequence[Run]) -> dict[str, int]:
     ids = {id_ for each in wide for id_ in each.evaluation_ids}
     existing = _existing(ids, await source.context(ids, with_names=False)) if ids else ids
     gone = ids - existing
-    return {each.name: len(each.evaluation_ids - gone) for each in runs}
+    # A dataset's run that broke down may name no test, and then only its count of results tells its size.
+    return {
+        each.name: len(each.evaluation_ids - gone) if each.evaluation_ids else each.progress.total
+        for each in runs
+    }
 
 
 def _existing(ids: Collection[str], context: Context) -> set[str]:
@@ -106,7 +111,7 @@ def _shown_by(runs: Sequence[Run], context: Context) -> str:
     outcomes: dict[str, dict[str, None]] = {"Failed": {}, "Errored": {}, "Passed": {}}
     seen = set()
     for run in narrower:
-        other = [str(run.setup)] if run.setup != full.setup else []
+        other = [str(run.setup)] if not run.setup.matches(full.setup) else []
         other += [f"on {run.version}"] if run.app_state.since < full.app_state.since else []
         for id_, tally in run.tallies.items():
             label = context.label(id_) + (f" ({', '.join(other)})" if other else "")

@@ -9,11 +9,10 @@ from ces_mcp.analysis.gate_rules import Rules
 from ces_mcp.analysis.run_results import Context, RunResults
 from ces_mcp.domain.run import Run, retry_name
 from ces_mcp.errors import CesMcpError
-from ces_mcp.models.times import END_OF_TIME, chronological
+from ces_mcp.models.times import END_OF_TIME
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.wording import counted, sentences, some
-from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED
 from ces_mcp.workflows.reruns import AFRESH, like, with_tools_told
 from ces_mcp.workflows.running import follow_run, start_run, started_name
 
@@ -53,19 +52,12 @@ async def retry_failed(
 
 def _unedited(session: Session, run: Run, context: Context, ids: list[str]) -> list[str]:
     """A test that passes once it has been edited was not flaky."""
-
-    # Editing a custom expectation changes no update time of the tests that use it.
-    expectations = context.index.resources(names.EXPECTATION).items()
-    edited = [id_ for id_, each in expectations if chronological(each.get("updateTime", "")) > run.started]
-
-    def is_changed(id_: str) -> bool:
-        if not (now := context.evaluation(id_)):
-            return context.is_deleted(id_)
-        return chronological(now.update_time) > run.started or any(map(now.refers_to, edited))
-
-    if changed := [context.label(id_) for id_ in ids if is_changed(id_)]:
-        session.warn(f"Edited or deleted since the run, so not retried: {some(changed)}.")
-    return [id_ for id_ in ids if not is_changed(id_)]
+    changed = [id_ for id_ in ids if context.is_deleted(id_) or context.was_updated_since(id_, run)]
+    if changed:
+        session.warn(
+            f"Edited or deleted since the run, so not retried: {some(list(map(context.label, changed)))}."
+        )
+    return [id_ for id_ in ids if id_ not in changed]
 
 
 def _readable(session: Session, context: Context, ids: list[str]) -> list[str]:
@@ -128,9 +120,8 @@ async def with_retry_passes(baseline: OpenRun) -> OpenRun:
 
     async def listed() -> Run | None:
         async with aclosing(source.runs()) as runs:
-            for _ in range(MAX_RUNS_SEARCHED):
-                each = await anext(runs, None)
-                if not each or each.started < run.started or each.name == run.name:
+            async for each in runs:
+                if each.started < run.started or each.name == run.name:
                     return each
         return None
 

@@ -24,8 +24,8 @@ from ces_mcp.sources.session import RunName, Session
 from ces_mcp.wording import counted, sentences
 from ces_mcp.workflows.baselines import previous_run, ran_an_older_state
 from ces_mcp.workflows.coverage import run_coverage
-from ces_mcp.workflows.edited_tests import edited_tests
-from ces_mcp.workflows.exempted_tests import left_the_suite
+from ces_mcp.workflows.edited_tests import EditedTest, edited_tests
+from ces_mcp.workflows.exempted_tests import suite_changes
 from ces_mcp.workflows.full_runs import wider_failed_run
 from ces_mcp.workflows.gate_options import PREVIOUS, GateOptions
 from ces_mcp.workflows.gate_result import GateResult
@@ -76,7 +76,7 @@ class RunGate:
         if options.baseline == PREVIOUS:
             with suppress(ArgumentError):
                 baseline = await previous_run(opened)
-        baseline = baseline and await _beside(await with_retry_passes(baseline), opened)
+        baseline = baseline and await with_retry_passes(baseline)
         if not options.snapshot:
             return await self._verdict(opened, baseline, retries)
         async with recording(opened, options.snapshot) as begun:
@@ -126,23 +126,28 @@ class RunGate:
             )
         elif options.min_coverage is not None:
             evidence.coverage = content.coverage or await run_coverage(opened.source, evidence.results)
+        edited = await self._since_the_baseline(evidence, opened, baseline) if baseline else []
         # The page shows the first attempt, and marks what was excused.
         content.decision, content.evidence.flakes = judge(evidence, rules), evidence.flakes
         result = GateResult.decided(content)
-        result.flaky, result.known_failures = evidence.flakes, known
+        result.flaky, result.known_failures, result.edited = evidence.flakes, known, edited
+        result.not_run = not_run(evidence.comparison) if evidence.comparison else []
         result.retries = [retry.run.name for retry in retries]
         result.diagnosis = diagnose(past) if past and options.markdown else None
-        if baseline and evidence.baseline and evidence.comparison:
-            sides = (baseline.source, evidence.baseline), (opened.source, evidence.results)
-            left = await left_the_suite(*sides, self._suite)
-            result.not_run, result.edited = not_run(evidence.comparison), await edited_tests(*sides, left)
-            if (lacked := len(result.not_run) - len(left)) > 0:
-                self._keeps_baseline = (
-                    f"this run lacks {counted(lacked, 'evaluation')} that the suite still has"
-                )
-            elif await ran_an_older_state(baseline, opened):
-                self._keeps_baseline = "this run is of an older state of the app"
         return result
+
+    async def _since_the_baseline(
+        self, evidence: RunEvidence, opened: OpenRun, baseline: OpenRun
+    ) -> list[EditedTest]:
+        """Adds what became of the baseline's tests to the evidence, and returns those that were edited."""
+        assert evidence.baseline and evidence.comparison
+        sides = (baseline.source, evidence.baseline), (opened.source, evidence.results)
+        evidence.changes = await suite_changes(*sides, self._suite)
+        if lacked := len(not_run(evidence.comparison)) - len(evidence.changes.left):
+            self._keeps_baseline = f"this run lacks {counted(lacked, 'evaluation')} that the suite still has"
+        elif await ran_an_older_state(baseline, opened):
+            self._keeps_baseline = "this run is of an older state of the app"
+        return await edited_tests(*sides, evidence.changes.left)
 
     def _rules_for(self, opened: OpenRun) -> Rules:
         """Tags are masked as they are read. A redacted snapshot's masks have other numbers, and match none."""
@@ -171,16 +176,6 @@ class RunGate:
     def _warn_unsaved(self, why: str) -> None:
         if self._options.snapshot:
             self._session.warn(f"{self._options.snapshot} was not written: {why}.")
-
-
-async def _beside(baseline: OpenRun, opened: OpenRun) -> OpenRun:
-    """A baseline whose tools cannot be told is not taken to differ in them."""
-    source, run = baseline
-    if names.same(source.app, opened.source.app):
-        run = await opened.source.timeline.with_setup(run)
-    if not run.is_setup_known:
-        run = run.with_tool_calls(opened.run.setup.tool_call_behaviour)
-    return OpenRun(source, run)
 
 
 def _retried(first: RunEvidence, retries: list[RunResults]) -> RunEvidence:

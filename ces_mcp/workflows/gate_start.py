@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import aclosing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,18 +11,21 @@ from ces_mcp.analysis.matching import Likeness
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.references import PERSONA
 from ces_mcp.domain.run import Run
-from ces_mcp.domain.setup import FAKE, REAL
+from ces_mcp.domain.setup import REAL, TOOL_CALLS, Setup
+from ces_mcp.domain.timeline import by_setup
 from ces_mcp.errors import ArgumentError, UpstreamError, quoted
 from ces_mcp.models.base import Json
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
-from ces_mcp.workflows.baselines import MAX_RUNS_SEARCHED, RUNS_OUT_OF_ORDER, likeness_in
+from ces_mcp.workflows.baselines import RUNS_OUT_OF_ORDER, likeness_in
 from ces_mcp.workflows.gate_options import PREVIOUS, GateOptions
-from ces_mcp.workflows.reruns import TOOL_CALLS, like, with_tools_told
+from ces_mcp.workflows.reruns import like, with_tools_told
 from ces_mcp.workflows.running import check_tags, run_request, send_run, started_name
 
 _NAME_THE_TOOLS = "Give --tool-calls real or fake."
+# The usual set-up of some tests is that of most of this many runs.
+_PEERS = 5
 
 
 class Started(NamedTuple):
@@ -65,59 +69,55 @@ async def _personas(source: Source, options: GateOptions) -> list[Json]:
 
 async def _in_setup_of(baseline: OpenRun, source: Source, request: Json) -> Json:
     """Only runs with one set-up are compared. The number of repeats is no part of it."""
-    asked = request.get("config", {})
-    inherited = await like(baseline, source, request, _NAME_THE_TOOLS)
-    inherited["runCount"] = request.get("runCount")
-    config = inherited.get("config", {})
-    if config.get(TOOL_CALLS) == REAL and TOOL_CALLS not in asked:
-        usual = await source.timeline.default_tool_calls(baseline.run.kinds)
-        if usual.startswith(FAKE):
-            raise ArgumentError(
-                f"{baseline.run.title} ran with real tools, and the app's default is fake ones. So nothing was "
-                f"started. {_NAME_THE_TOOLS}"
-            )
-    if config != asked:
-        source.session.tell(f"Taking the set-up of {baseline.run.title}: {baseline.run.setup.given(config)}.")
+    run, asked = baseline.run, request.get("config", {})
+    # That somebody once asked for real tools is no reason to overrule today's default, with other tests perhaps.
+    config = {key: value for key, value in run.settings.get("config", {}).items() if value != REAL}
+    settings = {key: value for key, value in run.settings.items() if key != "runCount"} | {"config": config}
+    inherited = await like(
+        OpenRun(baseline.source, replace(run, settings=settings)), source, request, _NAME_THE_TOOLS
+    )
+    if not (taken := run.setup.given(inherited.get("config", {}))).matches(Setup().given(asked)):
+        source.session.tell(f"Taking the set-up of {run.title}: {taken}.")
     return {key: value for key, value in inherited.items() if value}
 
 
 async def _last_alike(source: Source, request: Json) -> OpenRun | None:
-    """Of the runs that are most like the one to be started, that of the newest state, even if it only errored."""
+    """The last run of these tests in the set-up that they usually have, even if it only errored.
+
+    So a colleague's one run by voice, or with real tools, does not change every night after it.
+    """
     config = request.get("config", {})
-    # A flag may change the channel of a run with fakes, but that must not make its tools real.
-    alike = [
-        run
-        for run in await _most_alike(source, request)
-        if run.setup.given(config) == run.setup or run.setup.tool_call_behaviour != REAL
-    ]
-    if not alike:
+    peers = await source.timeline.placed(await _peers(source, request))
+    peers = [run for run in peers if run.setup.given(config).matches(run.setup)] or peers
+    peers = sorted(peers, key=lambda run: run.place)[-_PEERS:]
+    if not peers:
         return None
-    last, *before = sorted(await source.timeline.placed(alike), key=lambda run: run.place, reverse=True)
-    faked = [run for run in before if run.setup.tool_call_behaviour != REAL]
-    if last.setup.tool_call_behaviour == REAL and 2 * len(faked) > len(before) and TOOL_CALLS not in config:
+    usual = max(by_setup(peers), key=lambda own: (len(own), own[-1].setup.has_fakes, own[-1].place))[-1]
+    if peers[-1].setup.has_fakes and not usual.setup.has_fakes and TOOL_CALLS not in config:
         raise ArgumentError(
-            f"{last.title} ran these tests with real tools, and most runs before it with fake ones. So nothing was "
-            f"started. {_NAME_THE_TOOLS}"
+            f"{peers[-1].title} ran these tests with fake tools, and most runs before it with real ones, so nothing "
+            f"was started. {_NAME_THE_TOOLS}"
         )
-    return OpenRun(source, await source.run(last.name))
+    return OpenRun(source, await source.run(usual.name))
 
 
-async def _most_alike(source: Source, request: Json) -> list[Run]:
+async def _peers(source: Source, request: Json) -> list[Run]:
+    """Recent runs of about the same tests or, with none, those that have the most of them."""
     wanted = Run(
         source.app,
         dataset_id=names.id_of(request.get("evaluationDataset", "")),
         requested=tuple(map(names.id_of, await _members(source, request))),
     )
-    found: dict[Likeness, list[Run]] = defaultdict(list)
+    peers, others = [], defaultdict(list)
     async with aclosing(source.runs()) as runs:
-        for _ in range(MAX_RUNS_SEARCHED):
-            if (
-                len(found[Likeness.SAME_TESTS]) == RUNS_OUT_OF_ORDER
-                or (run := await anext(runs, None)) is None
-            ):
+        async for run in runs:
+            has = await likeness_in(source, run, wanted)
+            others[has].append(run)
+            if has >= Likeness.MOSTLY_THE_SAME and len(run.evaluation_ids) <= 2 * len(wanted.requested):
+                peers.append(run)
+            if len(peers) == _PEERS + RUNS_OUT_OF_ORDER:
                 break
-            found[await likeness_in(source, run, wanted)].append(run)
-    return next((found[each] for each in reversed(Likeness) if each and found[each]), [])[:RUNS_OUT_OF_ORDER]
+    return peers or next((others[each] for each in reversed(Likeness) if each and others[each]), [])
 
 
 async def _members(source: Source, request: Json) -> list[str]:

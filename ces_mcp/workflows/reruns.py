@@ -5,8 +5,8 @@ from collections.abc import Collection
 from ces_mcp import names
 from ces_mcp.analysis.sampling import spread
 from ces_mcp.api.replies import parse
-from ces_mcp.domain.run import evaluation_id_of
-from ces_mcp.domain.setup import FAKE, REAL
+from ces_mcp.domain.run import Run, evaluation_id_of
+from ces_mcp.domain.setup import FAKE, REAL, TOOL_CALLS, Tools
 from ces_mcp.domain.spans import SpanTree
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.models import ces
@@ -15,7 +15,6 @@ from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.source import Source
 
-TOOL_CALLS = "toolCallBehaviour"
 AFRESH: Json = {"evaluationRunCachingSettings": {"runCachingMode": "FORCE_RUN"}}
 """An app may copy earlier results in place of running, which would prove nothing."""
 _RESULTS_SEARCHED = 10
@@ -37,24 +36,34 @@ def run_config(channel: str, tool_calls: str) -> Json:
 async def like(earlier: OpenRun, app: Source, request: Json, option: str) -> Json:
     """The request to `app`, with the earlier run's settings wherever it gives none.
 
-    It is refused if the earlier run's tools cannot be told. `option` is how the caller can then name them.
+    It is refused if that would risk real tools. `option` is how the caller can then name the behaviour.
     """
     run, settings = earlier.run, dict(earlier.run.settings)
     if personas := settings.get("personaRunConfigs"):
+        repeats = {"taskCount": request["runCount"]} if request.get("runCount") else {}
         settings["personaRunConfigs"] = [
-            each | {"persona": f"{app.app}/{names.in_app(each.get('persona', ''))}"} for each in personas
+            each | {"persona": f"{app.app}/{names.in_app(each.get('persona', ''))}"} | repeats
+            for each in personas
         ]
     config = settings.get("config", {}) | _specified(request.get("config", {}))
     if TOOL_CALLS not in config:
-        then, now = run.setup.tool_call_behaviour, await app.timeline.default_tool_calls(run.kinds)
-        # No request can name one behaviour for goldens and another for scenarios.
-        if not run.is_setup_known or then not in (REAL, FAKE, now):
-            raise ArgumentError(
-                f"{run.title} took real or fake tools from the app's defaults, and what they were cannot be told or "
-                f"asked for again. So nothing was started. {option}"
-            )
-        config |= {TOOL_CALLS: then} if then == FAKE or then != now else {}
+        config |= _tools_like(run, await app.timeline.default_tools(), option)
     return settings | _specified(request) | ({"config": config} if config or "config" in request else {})
+
+
+def _tools_like(run: Run, usual: Tools | None, option: str) -> Json:
+    """The `config` that repeats the tools of a run. It never asks for real ones: only the app's default gives those."""
+    then = run.setup.tool_call_behaviour
+    if not run.is_setup_known:
+        why = f"Whether {run.title} had real or fake tools cannot be told"
+    elif REAL not in then:
+        # To name a behaviour would overrule the app's default for the other kind of test.
+        return {} if usual and REAL in usual and then.agree_with(usual) else {TOOL_CALLS: FAKE}
+    elif then.agree_with(usual or Tools()):
+        return {}
+    else:
+        why = f"The tools of {run.title} were {then}, and the app's default is {usual or 'not known'}"
+    raise ArgumentError(f"{why}, so nothing was started. {option}")
 
 
 def _specified(fields: Json) -> Json:
@@ -73,8 +82,8 @@ async def with_tools_told(earlier: OpenRun, app: Source, first: Collection[str] 
         return earlier
     if names.same(source.app, app.app):
         run = await app.timeline.with_setup(run)
-    if run.setup.tool_call_behaviour == REAL and await _shows_fakes(earlier, first):
-        run = run.with_tool_calls(FAKE)
+    if not (run.is_setup_known and run.setup.has_fakes) and await _shows_fakes(earlier, first):
+        run = run.with_tools(Tools.all(FAKE))
     return OpenRun(source, run)
 
 

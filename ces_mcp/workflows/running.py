@@ -9,6 +9,7 @@ from ces_mcp.access import Effect
 from ces_mcp.api.request import Request
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.run import Run
+from ces_mcp.domain.setup import TOOL_CALLS
 from ces_mcp.errors import ApiError, ArgumentError, UpstreamError, did_you_mean, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
@@ -18,7 +19,7 @@ from ces_mcp.sources.session import Session
 from ces_mcp.sources.waiting import wait_until
 from ces_mcp.wording import sentences
 from ces_mcp.workflows.bodies import resolve_names
-from ces_mcp.workflows.reruns import TOOL_CALLS, like, with_tools_told
+from ces_mcp.workflows.reruns import like, with_tools_told
 
 _STATE_FIELDS = "name,displayName,state,progress,error,errorInfo"
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -254,6 +255,11 @@ AS_YAML = "displayName: Refund\ngolden:\n  turns:\n    - steps:\n        - userI
         ("Refund.yaml.txt", AS_YAML.encode("utf-16")),
         ("Refund.yaml.txt", AS_YAML + "  - : ]["),
         ("Refund", AS_YAML),
+        ("Refund.txt", AS_YAML.replace("\n", "\r")),
+        ("two.txt", f"{AS_YAML}---\n{AS_YAML}"),
+        ("all.json", {"evals": [REFUND]}),
+        ("all.ndjson", f"{json.dumps(REFUND)}\n{json.dumps(REFUND)}\n"),
+        ("goldens.csv", "Our tests\nDisplay Name;Turn Index;Action Type\nRefund;;\n"),
         ("evaluations/Refund/Refund.json.off", REFUND),
         ("all.jsonl", f"{json.dumps(REFUND)}\n{json.dumps(REFUND)}\n"),
         ("goldens.csv", "display_name,turn_index,action_type,text_content\nRefund,,,\n,1,INPUT_TEXT,Hi\n"),
@@ -277,10 +283,14 @@ def assert_ends_on(done, error):
         ("Refund", "shared/a/Refund.json"),
         ("more", "shared"),
         ("more", "gone"),
+        ("Refund.yaml.txt", "other/Refund.yaml.txt"),
+        ("more", "other"),
+        ("more", "links"),
     ],
 )
 def test_nor_is_what_lies_behind_a_link(app, tmp_path, link, target):
-    write(tmp_path, {"shared/a/Refund.json": REFUND})
+    write(tmp_path, {"shared/a/Refund.json": REFUND, "other/Refund.yaml.txt": AS_YAML, "links/notes": ""})
+    (tmp_path / "links/on").symlink_to(tmp_path / "shared")
     (tmp_path / "suite" / link).symlink_to(tmp_path / target)
     assert_ends_on(
         command(app, "gate", *SUITE, "--evaluation", "Hello"), f"{link}: This link may lead to tests"
@@ -292,6 +302,9 @@ def test_what_is_no_test_or_is_read_anyway_is_only_skipped(app, tmp_path):
         "suite/README.md": f"# Tests\n\nWrite one like this: see below: here\n\n```yaml\n{AS_YAML}```\n",
         "suite/evaluations/Hello/Hello.json~": golden("Hello"),
         "suite/notes.json": {"scenario": "rainy day", "limits": {"turns": 3}},
+        "suite/schema.json": {
+            "properties": {key: {"type": "object"} for key in ("displayName", "golden", "scenario")}
+        },
         "suite/prices.csv": "item,price\njacket,90\n",
         "suite/logo.png": b"\x89PNG\r\n\x1a\n\xff\xfe",
         "tools/run.py": "",
@@ -300,7 +313,7 @@ def test_what_is_no_test_or_is_read_anyway_is_only_skipped(app, tmp_path):
     for link, target in (("test.py", "tools/run.py"), ("bin", "tools"), ("first", "suite/evaluations/Hello")):
         (tmp_path / "suite" / link).symlink_to(tmp_path / target)
     done = command(app, "gate", *SUITE, "--evaluation", "Hello")
-    assert (done.exit_code, done.stderr.count("was skipped")) == (0, 8), done.output
+    assert (done.exit_code, done.stderr.count("was skipped")) == (0, 9), done.output
 
 
 @pytest.mark.parametrize("page", [(), ("--html", "h")])
@@ -382,3 +395,20 @@ def test_a_new_test_that_is_excused_from_the_start_is_shown_as_loosened(app, tmp
     new = REFUND | {"tags": ["known-failure"]}
     (test,), _ = after_edit(app, tmp_path, "base.zip", lambda: define(tmp_path, new))
     assert (test["name"], test["loosened"]) == ("Refund", True)
+
+
+def test_a_suite_whose_tests_were_all_renamed_gets_a_new_baseline(app, tmp_path):
+    rolling = ("gate", *SUITE, "--baseline", "base.zip", "--snapshot", "base.zip")
+    define(tmp_path, jacket(size="medium"))
+    command(app, *rolling)
+    shutil.rmtree(tmp_path / "suite")
+    define(tmp_path, golden("Shop: hello", HELLO))
+    assert_ends(command(app, *rolling), 0, "Every test of the baseline has left the suite")
+    assert_ends(command(app, *rolling), 0, "None of 1 evaluation regressed")
+
+
+def test_a_live_baseline_is_no_excuse_once_the_tag_is_removed(app, tmp_path):
+    define(tmp_path, jacket(size="M") | {"tags": ["known-failure"]})
+    assert command(app, "gate", *SUITE, "--display-name", "base").exit_code == 0
+    define(tmp_path, jacket(size="M"))
+    assert_ends(command(app, "gate", *SUITE, "--baseline", "base"), 1, "Still failing, and not excused")

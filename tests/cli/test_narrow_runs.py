@@ -32,7 +32,9 @@ def test_the_latest_run_is_not_judged_in_place_of_a_wider_one_that_failed(earlie
     for day, results in enumerate(earlier):
         plant(emulator, results, f"r{day}", day=day)
     plant(emulator, "aP", day=40, **fields)
-    reason = "only 1 of the 3 evaluations of r0, which did not pass" if code else "1 of 1"
+    reason = (
+        "only 1 evaluation, and r0 (text, real tools, stable replay), with over twice" if code else "1 of 1"
+    )
     assert_ends(command(emulator, "gate", run), code, reason)
 
 
@@ -62,6 +64,23 @@ def test_what_settles_a_wider_runs_failure(since, code):
             else {"appVersion": f"{APP}/versions/v1"}
         )
         plant(emulator, "aP bP cP", "other", day=19, **other)
+    plant(emulator, "aP")
+    assert command(emulator, "gate", "latest").exit_code == code
+
+
+@pytest.mark.parametrize(
+    ("wider", "code"),
+    [
+        ([("aF bF cF", {"state": "RUNNING"})], 3),
+        ([("", {"state": "ERROR", "progress": {"totalCount": 9}})], 3),
+        ([("aF bP cP", {"config": {"evaluationChannel": "AUDIO"}})], 3),
+        ([("aF bP cP", {"config": {"evaluationChannel": "AUDIO"}}), ("aP bP cP", {})], 0),
+    ],
+)
+def test_a_wider_run_that_never_ended_or_had_another_setup(wider, code):
+    emulator = app_with_no_runs()
+    for day, (results, fields) in enumerate(wider):
+        plant(emulator, results, f"r{day}", day=day, **fields)
     plant(emulator, "aP")
     assert command(emulator, "gate", "latest").exit_code == code
 

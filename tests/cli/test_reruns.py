@@ -7,7 +7,8 @@ import pytest
 from ces_mcp.emulator import Emulator, Fault
 from ces_mcp.emulator.proto import timestamp
 from tests.support.gating import START, answer, app_with_no_runs, assert_ends, plant, start, started, tag
-from tests.support.reporting import command
+from tests.support.reporting import ERRORED, command
+from tests.support.results import plant_run
 from tests.support.samples import APP
 
 FAKE = {"toolCallBehaviour": "FAKE"}
@@ -101,11 +102,27 @@ def test_defaults_that_differ_by_kind_are_repeated_only_while_they_stand(emulato
     assert tools_of(emulator, *RERUNS["retry"])[0] == asked
 
 
-@pytest.mark.parametrize(("rerun", "asked"), [("retry", {"REAL"}), ("file", set()), ("previous", set())])
-def test_a_retry_stays_real_but_a_new_run_never_overrules_a_default_of_fakes(emulator, rerun, asked):
+@pytest.mark.parametrize("rerun", RERUNS)
+def test_no_rerun_overrules_a_default_that_has_become_fake(emulator, rerun):
     first_run(emulator)
     set_default(emulator, "FAKE")
-    assert tools_of(emulator, *RERUNS[rerun])[0] == asked
+    asked, done = tools_of(emulator, *RERUNS[rerun])
+    assert (asked, "were REAL, and the app's default is FAKE" in done.stderr) == (set(), True)
+
+
+@pytest.mark.parametrize("goldens", ["REAL", "FAKE"])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_first_scenario_has_its_own_default_and_is_compared_all_the_same(emulator, goldens, named):
+    set_default(emulator, goldens, "FAKE" if goldens == "REAL" else "REAL")
+    rolling = ("gate", *START, "--baseline", "base.zip", "--snapshot", "base.zip", "--evaluation")
+    command(emulator, *rolling, "Greeting", *(("--tool-calls", goldens.lower()) if named else ()))
+    asked, done = tools_of(emulator, *rolling, "Greeting,Ask for a person")
+    assert (asked, done.exit_code) == ({"FAKE" if named and goldens == "FAKE" else None}, 0), done.output
+
+
+def test_bisect_keeps_to_the_fakes_of_newer_runs_that_only_errored(emulator):
+    plant_run(emulator, "errored", [("stock-check", ERRORED)], config=FAKE)
+    assert tools_of(emulator, *RERUNS["bisect"])[0] == {"FAKE"}
 
 
 @pytest.mark.parametrize("ran", [{}, {"state": "ERROR"}])
@@ -142,27 +159,36 @@ def test_the_gate_takes_the_baselines_whole_setup_but_not_its_repeats(emulator):
     first, second = started(emulator)
     assert first["config"] == second["config"] == FAKE | {"evaluationChannel": "AUDIO"}
     assert (first["personaRunConfigs"], "runCount" in second) == (second["personaRunConfigs"], False)
+    command(emulator, "gate", *selection, "--baseline", "base.zip", "--run-count", "2")
+    assert [each["taskCount"] for each in started(emulator)[2]["personaRunConfigs"]] == [2, 2]
 
 
 @pytest.mark.parametrize("baseline", ["base.zip", "previous"])
 def test_another_channel_does_not_make_the_tools_real(emulator, baseline):
-    first_run(emulator, config=FAKE)
+    set_default(emulator, "FAKE", logged=False)
+    first_run(emulator)
+    set_default(emulator, "REAL", logged=False)
     assert tools_of(emulator, "gate", *STOCK, "--baseline", baseline, "--channel", "audio")[0] == {"FAKE"}
 
 
 @pytest.mark.parametrize(
     ("runs", "asked"),
     [
-        ([("v2", FAKE), ("v2", FAKE), ("v2", {})], set()),
-        ([("v2", FAKE), ("v1", {})], {"FAKE"}),
-        ([("v2", {}), ("v2", {}), ("v1", FAKE)], {None}),
+        ([("v2", FAKE), ("v2", FAKE), ("v2", {})], [FAKE]),
+        ([("v2", FAKE), ("v2", {})], [FAKE]),
+        ([("v2", {}), ("v2", {}), ("v1", FAKE)], [None]),
+        ([("v2", {}), ("v2", {}), ("v2", {"evaluationChannel": "AUDIO"})], [None]),
+        ([("v2", {}), ("v2", {}), ("v2", FAKE)], []),
     ],
 )
-def test_a_colleagues_odd_run_does_not_set_the_tools_of_a_nightly_job(runs, asked):
+def test_a_colleagues_odd_run_does_not_change_the_setup_of_a_nightly_job(runs, asked):
     emulator = app_with_no_runs()
     for day, (version, config) in enumerate(runs, 20):
-        plant(emulator, "aP", f"r{day}", day=day, appVersion=f"{APP}/versions/{version}", config=config)
-    assert tools_of(emulator, "gate", *START, "--evaluation", "A", "--baseline", "previous")[0] == asked
+        # A test was added just before the last run.
+        results = "aP bP cP" if day == 19 + len(runs) else "aP bP"
+        plant(emulator, results, f"r{day}", day=day, appVersion=f"{APP}/versions/{version}", config=config)
+    command(emulator, "gate", *START, "--evaluation", "A,B,C", "--baseline", "previous")
+    assert [body.get("config") for body in started(emulator)] == asked
 
 
 def test_a_default_of_fakes_and_a_run_that_names_them_are_one_setup(emulator):

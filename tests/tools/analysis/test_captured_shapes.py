@@ -325,7 +325,9 @@ async def test_runs_of_an_unchanged_draft_are_of_one_build(emulator, edited, sta
             changelogCreateTime=time,
         )
     async with connect(emulator) as tools:
-        (row,) = (await tools.call("get_evaluation_history", runs=3))["evaluations"]
+        (row,) = (await tools.call("get_evaluation_history", evaluation=f"{APP}/evaluations/x"))[
+            "evaluations"
+        ]
     assert row["status"] == status
 
 

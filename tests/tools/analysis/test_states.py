@@ -111,6 +111,23 @@ async def test_the_trend_says_how_many_tests_each_run_had(emulator):
     assert history["counts"]["broken"] == 10
 
 
+@pytest.mark.parametrize("odd", [{}, {"appVersion": "v1"}, {"config": VOICE}])
+async def test_many_reruns_of_one_test_hide_no_broken_one(emulator, odd):
+    async with connect(emulator) as tools:
+        for _ in range(11):
+            await tools.call("run_evaluation", evaluations=["stock-check"], **odd)
+        whole, one = await tools.call(HISTORY), await tools.call(HISTORY, evaluation="stock-check")
+    assert (whole["counts"]["broken"], len(whole["runs"]) <= 10) == (10, True)
+    assert [each["counts"]["broken"] for each in (one, *one.get("otherSetups", ()))] in ([1], [1, 1])
+
+
+async def test_an_edit_to_a_custom_expectation_is_an_edit_to_its_tests():
+    emulator = drafts("P F P")
+    polite = emulator.put({"name": f"{APP}/evaluationExpectations/x", "updateTime": "2026-09-21T12:00:00Z"})
+    tag(emulator, "a", golden={"evaluationExpectations": [polite["name"]]})
+    assert await status_in(emulator) == "stable"
+
+
 async def test_many_setups_do_not_make_the_reply_too_long():
     emulator = app_with_no_runs()
     results = " ".join(f"{chr(0x4E00 + n)}F" for n in range(150))
