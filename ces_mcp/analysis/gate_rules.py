@@ -61,7 +61,7 @@ def known_failures(results: RunResults, rules: Rules) -> list[KnownFailure]:
         if not (tags := known_failure_tags(evaluation.tags if evaluation else ())):
             continue
         standing: Standing
-        if tally.passed == sum(tally) > 0:
+        if tally.passed and tally.is_clean:
             standing = "passes"
         elif is_excused(tags):
             standing = "excused" if rules.excuses(evaluation) else "must_pass"

@@ -142,10 +142,8 @@ class RunResults:
     @property
     def untimed(self) -> str:
         """Empty, unless some scenario's turns were not timed."""
-        timed, total = (
-            sum(digest.name in self.scenario_turns for digest in self.scenarios),
-            len(self.scenarios),
-        )
+        timed = sum(digest.name in self.scenario_turns for digest in self.scenarios)
+        total = len(self.scenarios)
         return f"Turns were timed in {timed} of {counted(total, 'scenario result')}." if timed < total else ""
 
     @cached_property

@@ -33,6 +33,11 @@ class Tally(NamedTuple):
     def judged(self) -> int:
         return self.passed + self.failed
 
+    @property
+    def is_clean(self) -> bool:
+        """Whether none failed or errored."""
+        return not (self.failed or self.errored)
+
     def plus(self, other: "Tally") -> "Tally":
         return Tally._make(map(sum, zip(self, other, strict=True)))
 
@@ -200,7 +205,7 @@ class Run:
         """Adds the passes of what passed on a retry, so that it shows as flaky and not as broken."""
         passes = Counter[str]()
         for retry in retries:
-            passes.update({id_: own.passed for id_, own in retry.tallies.items() if own.passed == sum(own)})
+            passes.update({id_: own.passed for id_, own in retry.tallies.items() if own.is_clean})
         tallies = {id_: own.plus(Tally(passes[id_])) for id_, own in self.tallies.items()}
         return replace(self, tallies=tallies, retry_passes=dict(passes))
 

@@ -62,6 +62,9 @@ class Setup(NamedTuple):
         setup = self._replace(channel=config.get("evaluationChannel", self.channel))
         return setup.with_tools(Tools.all(config[TOOL_CALLS])) if TOOL_CALLS in config else setup
 
+    def is_as_asked(self, config: Json) -> bool:
+        return self.given(config).matches(self)
+
     def differences(self, other: "Setup") -> list[str]:
         """The names of the fields. Tools differ only in a kind of test that both runs hold."""
         if self.tool_call_behaviour.agree_with(other.tool_call_behaviour):

@@ -1,6 +1,7 @@
 """Finding the first saved version on which an evaluation fails, by running it."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from math import ceil, log2
 from typing import Literal
 
@@ -18,13 +19,13 @@ from ces_mcp.domain.run import TRIAL, Tally
 from ces_mcp.domain.setup import TOOL_CALLS
 from ces_mcp.errors import ApiError, ArgumentError, CesMcpError
 from ces_mcp.models.base import Json, Report
-from ces_mcp.models.times import chronological, moment_of
+from ces_mcp.models.times import chronological, stamp
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
 from ces_mcp.wording import sentences
 from ces_mcp.workflows.bisect_history import Seen, seen_in_runs
-from ces_mcp.workflows.reruns import AFRESH, like, with_tools_told
+from ces_mcp.workflows.reruns import AFRESH, NAME_THE_TOOLS, like, with_tools_told
 from ces_mcp.workflows.running import follow_run, start_run, started_name
 
 DRAFT = "draft"
@@ -86,15 +87,13 @@ async def bisect(
     seen = await seen_in_runs(source, names.id_of(name), config or {})
     versions = await _versions(source, seen, good, bad, label)
     request: Json = {"evaluations": [name], "runCount": run_count, "config": config or {}} | AFRESH
-    how, setup = (
-        "the app's settings" + ("" if TOOL_CALLS in request["config"] else ", so perhaps real tools"),
-        None,
-    )
+    how = "the app's settings" + ("" if TOOL_CALLS in request["config"] else ", so perhaps real tools")
+    setup = None
     if seen.model:
         earlier = await with_tools_told(
             OpenRun(source, await source.run(seen.model.name)), source, [names.id_of(name)]
         )
-        request = await like(earlier, source, request, "Give --tool-calls real or fake.")
+        request = await like(earlier, source, request, NAME_THE_TOOLS)
         setup = earlier.run.setup.given(request["config"])
         how = f"the settings of {seen.model.title} ({setup})"
     most = 2 + ceil(log2(len(versions) - 1))
@@ -124,7 +123,7 @@ async def _versions(source: Source, seen: Seen, good: str, bad: str, label: str)
 
     async def end(text: str) -> Version:
         if text == DRAFT:
-            return Version(display_name=DRAFT, create_time=f"{moment_of('0m'):%Y-%m-%dT%H:%M:%S.%fZ}")
+            return Version(display_name=DRAFT, create_time=stamp(datetime.now(UTC)))
         if names.is_id(text):
             with suppress(ApiError):
                 return version(await source.get(names.VERSION, f"{source.app}/versions/{text}", fields))

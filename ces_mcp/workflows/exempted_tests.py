@@ -20,9 +20,7 @@ async def suite_changes(baseline: Side, candidate: Side, suite: Collection[str] 
     """`suite` has the ids of the evaluations of the folder that was pushed. Without it, the app's are the suite."""
     (source, old), (_, new) = baseline, candidate
     failing = [p for p in filter(all, pairs_of(old, new)) if new.tallies[p.after].failed]
-    then = await _tags_then(
-        source, old, [p.before for p in failing if old.tallies[p.before].passed < sum(old.tallies[p.before])]
-    )
+    then = await _tags_then(source, old, [p.before for p in failing if not old.tallies[p.before].is_clean])
     now = {p.after: evaluation.tags for p in failing if (evaluation := new.context.evaluation(p.after))}
     known = {p.after for p in failing if known_failure_tags((*then.get(p.before, ()), *now.get(p.after, ())))}
     return SuiteChanges(await _left_the_suite(baseline, candidate, suite), known)

@@ -87,7 +87,7 @@ async def _result_in(opened: OpenRun, text: str) -> str:
     id_ = _evaluation_in(run, context, text)
     tally = run.tallies.get(id_, Tally())
     own = tuple(name for name in run.results if evaluation_id_of(name) == id_)
-    for name in own if tally.failed or tally.errored else ():
+    for name in own if not tally.is_clean else ():
         status = await opened.source.get(names.RESULT, name, "evaluationStatus,executionState")
         if (
             status.get("evaluationStatus") == "FAIL"

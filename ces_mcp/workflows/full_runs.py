@@ -33,8 +33,8 @@ async def choose_run(session: Session, run: RunName) -> ChosenRun:
     if not newest.run.is_ad_hoc:
         return ChosenRun(newest)
     recent = await _recent(source, newest.run)
-    widths = await _widths(source, recent)
-    place = next(n for n, each in enumerate(recent) if not each.is_narrower_than(max(widths.values())))
+    widest = max((await _widths(source, recent)).values())
+    place = next(n for n, each in enumerate(recent) if not each.is_narrower_than(widest))
     if not place:
         return ChosenRun(newest)
     narrower = recent[:place]
@@ -74,7 +74,7 @@ def _unsettled(runs: Sequence[Run], context: Context) -> Iterator[Run]:
     by_evaluation = cells_by_evaluation(runs, context)
     for id_ in _existing(by_evaluation, context):
         ran = [cell for cell in by_evaluation[id_] if any(cell.tally)]
-        if ran and ran[-1].tally.passed < sum(ran[-1].tally) and context.labels.get(id_) not in excused:
+        if ran and not ran[-1].tally.is_clean and context.labels.get(id_) not in excused:
             yield ran[-1].run
 
 

@@ -26,7 +26,7 @@ async def retry_failed(
     """
     run = opened.run
     tallies = run.tallies or (await opened.read()).tallies
-    failed = [id_ for id_, tally in tallies.items() if tally.failed or tally.errored]
+    failed = [id_ for id_, tally in tallies.items() if not tally.is_clean]
     if run.state != "COMPLETED" or not failed:
         return []
     context = await opened.context()
@@ -125,7 +125,7 @@ async def with_retry_passes(baseline: OpenRun) -> OpenRun:
                     return each
         return None
 
-    if not any(tally.failed or tally.errored for tally in run.tallies.values()):
+    if all(tally.is_clean for tally in run.tallies.values()):
         return baseline
     found = await source.session.optional("the baseline's retries", listed())
     if not found or found.name != run.name:

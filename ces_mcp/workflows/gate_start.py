@@ -20,10 +20,9 @@ from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
 from ces_mcp.workflows.baselines import RUNS_OUT_OF_ORDER, likeness_in
 from ces_mcp.workflows.gate_options import PREVIOUS, GateOptions
-from ces_mcp.workflows.reruns import like, with_tools_told
+from ces_mcp.workflows.reruns import NAME_THE_TOOLS, like, with_tools_told
 from ces_mcp.workflows.running import check_tags, run_request, send_run, started_name
 
-_NAME_THE_TOOLS = "Give --tool-calls real or fake."
 # The usual set-up of some tests is that of most of this many runs.
 _PEERS = 5
 
@@ -38,7 +37,7 @@ class Started(NamedTuple):
 
 
 async def start(session: Session, options: GateOptions, baseline: OpenRun | None) -> Started:
-    """Whatever can be refused is refused while the app is still as it was."""
+    """Refusals come before the push, except over the set-up of `previous`, which is sought by the pushed tests."""
     session.place(names.DATASET, options.dataset)
     session.place(names.EVALUATION, *options.evaluation)
     source = session.source()
@@ -74,7 +73,7 @@ async def _in_setup_of(baseline: OpenRun, source: Source, request: Json) -> Json
     config = {key: value for key, value in run.settings.get("config", {}).items() if value != REAL}
     settings = {key: value for key, value in run.settings.items() if key != "runCount"} | {"config": config}
     inherited = await like(
-        OpenRun(baseline.source, replace(run, settings=settings)), source, request, _NAME_THE_TOOLS
+        OpenRun(baseline.source, replace(run, settings=settings)), source, request, NAME_THE_TOOLS
     )
     if not (taken := run.setup.given(inherited.get("config", {}))).matches(Setup().given(asked)):
         source.session.tell(f"Taking the set-up of {run.title}: {taken}.")
@@ -88,7 +87,7 @@ async def _last_alike(source: Source, request: Json) -> OpenRun | None:
     """
     config = request.get("config", {})
     peers = await source.timeline.placed(await _peers(source, request))
-    peers = [run for run in peers if run.setup.given(config).matches(run.setup)] or peers
+    peers = [run for run in peers if run.setup.is_as_asked(config)] or peers
     peers = sorted(peers, key=lambda run: run.place)[-_PEERS:]
     if not peers:
         return None
@@ -96,7 +95,7 @@ async def _last_alike(source: Source, request: Json) -> OpenRun | None:
     if peers[-1].setup.has_fakes and not usual.setup.has_fakes and TOOL_CALLS not in config:
         raise ArgumentError(
             f"{peers[-1].title} ran these tests with fake tools, and most runs before it with real ones, so nothing "
-            f"was started. {_NAME_THE_TOOLS}"
+            f"was started. {NAME_THE_TOOLS}"
         )
     return OpenRun(source, await source.run(usual.name))
 

@@ -17,6 +17,7 @@ from ces_mcp.sources.source import Source
 
 AFRESH: Json = {"evaluationRunCachingSettings": {"runCachingMode": "FORCE_RUN"}}
 """An app may copy earlier results in place of running, which would prove nothing."""
+NAME_THE_TOOLS = "Give --tool-calls real or fake."
 _RESULTS_SEARCHED = 10
 
 

@@ -119,7 +119,7 @@ async def _failed(session: Session, run: Run) -> list[str]:
         raise ArgumentError("failedIn: that run has not finished. Call wait_for_evaluation_run first.")
     source = session.source(run.app)
     index = await source.index(names.EVALUATION)
-    failed = [id_ for id_, tally in run.tallies.items() if tally.failed or tally.errored]
+    failed = [id_ for id_, tally in run.tallies.items() if not tally.is_clean]
     former = await source.changelog.former_names(set(failed) - index.resources(names.EVALUATION).keys())
     now = {id_: index.matches(names.EVALUATION, former.get(id_, id_)) for id_ in failed}
     if not any(now.values()):
