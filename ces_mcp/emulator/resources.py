@@ -7,7 +7,7 @@ from hashlib import sha256
 from ces_mcp.emulator import filters, masks, messages, paging
 from ces_mcp.emulator.proto import encode_bytes, timestamp
 from ces_mcp.emulator.router import Call, Route
-from ces_mcp.emulator.state import CALLER, State
+from ces_mcp.emulator.state import State
 from ces_mcp.emulator.status import RpcError, invalid
 from ces_mcp.models.base import Json, Wire
 from ces_mcp.models.ces import Empty
@@ -105,7 +105,7 @@ class Collection:
 
     def save(self, state: State, resource: Json) -> Json:
         messages.require(self.model, resource)
-        return state.store.put(stamped(self.model, self.prepare(state, resource), state.now()))
+        return state.store.put(stamped(self.model, self.prepare(state, resource), state))
 
     def delete(self, call: Call) -> Json:
         resource = call.state.store.get(call.name)
@@ -118,14 +118,14 @@ class Collection:
         """The place to refuse a delete, or to remove what depends on the resource."""
 
 
-def stamped(model: type[Wire], resource: Json, time: float) -> Json:
+def stamped(model: type[Wire], resource: Json, state: State) -> Json:
     """With those of the times, authors and etag of a write that the model has."""
-    now = timestamp(time)
+    now = timestamp(state.now())
     stamps = {
         "createTime": resource.get("createTime", now),
-        "createdBy": resource.get("createdBy", CALLER),
+        "createdBy": resource.get("createdBy", state.caller),
         "updateTime": now,
-        "lastUpdatedBy": CALLER,
+        "lastUpdatedBy": state.caller,
         "etag": etag(resource["name"], now),
     }
     return resource | {name: value for name, value in stamps.items() if name in model.output_only_fields}

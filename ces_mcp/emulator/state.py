@@ -41,6 +41,8 @@ class State:
         self.store = Store()
         self.quirks = Quirks()
         self.run_seconds = run_seconds
+        self.caller = CALLER
+        """Whom writes to definitions are put down to."""
         self.clock: Callable[[], float] = time.time
         self.listings: LRUCache[str, tuple[object, list[Any]]] = LRUCache(32)
         """Sorted lists that are being paged, each with the moment at which it was right."""

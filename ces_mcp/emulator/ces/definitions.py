@@ -55,7 +55,7 @@ class Evaluations(Definitions):
 
     def save(self, state: State, resource: Json) -> Json:
         old, new = state.store.find(resource["name"]), super().save(state, resource)
-        changelog.record(state.store, old, new, chronological(new["updateTime"]))
+        changelog.record(state.store, old, new, chronological(new["updateTime"]), author=state.caller)
         return new
 
     def view(self, call: Call, resource: Json) -> Json:
@@ -103,8 +103,8 @@ class Evaluations(Definitions):
         for dataset in datasets:
             rest = [name for name in dataset["evaluations"] if name != call.name]
             smaller = message(**dataset | {"evaluations": rest})
-            call.state.store.put(stamped(ces.EvaluationDataset, smaller, call.state.now()))
-        changelog.record(call.state.store, resource, None, call.state.now())
+            call.state.store.put(stamped(ces.EvaluationDataset, smaller, call.state))
+        changelog.record(call.state.store, resource, None, call.state.now(), author=call.state.caller)
 
 
 class Datasets(Definitions):
