@@ -158,11 +158,11 @@ class Client:
         )
 
     async def conversations_draft(
-        self, name: str, *, until_turn: int | None = None, dir: FilePath = ""
+        self, name: str, *, until_turn: int | None = None, dir: FilePath = "", redact: bool = True
     ) -> Draft:
         """A golden that ends at the conversation's bad turn, whose expectations are marked for correction."""
         return await self._ask(
-            "conversations draft", lambda session: draft_golden(session, name, until_turn, dir)
+            "conversations draft", lambda session: draft_golden(session, name, until_turn, dir, redact=redact)
         )
 
     async def bisect(
@@ -246,17 +246,22 @@ class Client:
         """Lists every problem in a folder of evaluations. Without an app it needs no credentials."""
         return await self._ask("suite check", lambda session: check_suite(session, folder))
 
-    async def suite_pull(self, folder: FilePath) -> SuitePull:
-        """Writes the app's evaluations, expectations and datasets to a folder."""
-        return await self._ask("suite pull", lambda session: pull_suite(session, folder))
+    async def suite_pull(self, folder: FilePath, *, force: bool = False, dry_run: bool = False) -> SuitePull:
+        """Writes the app's changes to a folder. A conflict does not raise: look at `complete`."""
+        return await self._ask(
+            "suite pull", lambda session: pull_suite(session, folder, force=force, dry_run=dry_run)
+        )
 
     async def suite_diff(self, folder: FilePath, *, prune: bool = False) -> SuiteDiff:
         return await self._ask("suite diff", lambda session: diff_suite(session, folder, prune=prune))
 
-    async def suite_push(self, folder: FilePath, *, prune: bool = False, dry_run: bool = False) -> SuitePush:
-        """A folder with errors raises. A write that fails does not: look at `complete`."""
+    async def suite_push(
+        self, folder: FilePath, *, prune: bool = False, force: bool = False, dry_run: bool = False
+    ) -> SuitePush:
+        """A folder with errors raises. A conflict or a write that fails does not: look at `complete`."""
         return await self._ask(
-            "suite push", lambda session: push_suite(session, folder, prune=prune, dry_run=dry_run)
+            "suite push",
+            lambda session: push_suite(session, folder, prune=prune, force=force, dry_run=dry_run),
         )
 
     async def goldens_check(self, file: FilePath, *, encoding: str = "", full: bool = True) -> Validation:
@@ -351,7 +356,7 @@ class Client:
         output: FilePath = "report.html",
         *,
         baseline: str = "",
-        redact: bool = False,
+        redact: bool | None = None,
     ) -> Written:
         name = await self._ask(
             "search report", lambda session: evaluation_name(session, evaluation, beside=baseline)

@@ -65,7 +65,8 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft, which takes the file's place only if the block ends well and leaves it there."""
     check_replaceable(path)
     try:
-        with tempfile.TemporaryDirectory(dir=path.resolve().parent) as folder:
+        # A process that is killed leaves the folder behind. Hidden, it is no part of a suite.
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.resolve().parent) as folder:
             draft = Path(folder, path.name)
             yield draft
             if draft.exists():

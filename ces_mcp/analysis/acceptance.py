@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ces_mcp.analysis.findings import Finding
+from ces_mcp.analysis.tool_errors import error_in
 from ces_mcp.domain.cause import Cause
 from ces_mcp.domain.result import Act, Action, Check, Result, Turn
 from ces_mcp.domain.values import blamed
-from ces_mcp.wording import counted
+from ces_mcp.wording import clip, counted
 
 EDITED = "The golden was edited after this run. Run it again, and accept the new result."
 _UNJUDGED = {
@@ -49,8 +50,20 @@ def refusal(result: Result, findings: Sequence[Finding], turns: Collection[int] 
 
 
 def is_acceptable(result: Result, findings: Sequence[Finding]) -> bool:
-    """Whether accepting the result would be allowed, and would change its golden."""
-    return not refusal(result, findings) and bool(stale_checks(result, findings)[0])
+    """Whether accepting the result is fit to suggest, and would change its golden."""
+    if refusal(result, findings):
+        return False
+    stale, _ = stale_checks(result, findings)
+    return bool(stale) and not any(tool_failure(turn) for turn, _ in stale)
+
+
+def tool_failure(turn: Turn, recorded: Turn | None = None) -> str:
+    """Says which tool failed on the turn, if one did and the golden is not about that."""
+    foreseen = [act.subject for _, act in turn.expecting(Action.TOOL_RESPONSE) if error_in(act.values)]
+    for response in (act for each in (turn, recorded) if each for act in each.observed(Action.TOOL_RESPONSE)):
+        if (error := error_in(response.values)) and not any(map(response.subject.is_same, foreseen)):
+            return f"{response.subject.label} failed on turn {turn.number} ({clip(error, 120)})."
+    return ""
 
 
 def stale_checks(

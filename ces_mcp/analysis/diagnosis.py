@@ -215,7 +215,9 @@ def _next_steps(problems: list[Problem], evidence: Evidence) -> list[NextStep]:
             )
         ]
     steps = [NextStep.explain(problems)] if problems else []
-    allowed = {digest.name for digest in results.digests if digest.is_acceptable}
+    allowed = {
+        d.name for d in results.digests if d.is_acceptable and not results.tallies[d.evaluation_id].passed
+    }
     acceptable = [each for each in problems if each.example.result in allowed and each.status != "flaky"]
     unproven = [problem for problem in problems if problem.fix == "unclear" and problem.status == "new"]
     stale = [problem for problem in acceptable if problem.fix == "test"]

@@ -4,11 +4,12 @@ from copy import deepcopy
 
 from ces_mcp.analysis.signals import Turns, signs_in
 from ces_mcp.domain.answer import Answer
-from ces_mcp.domain.evaluation import NEEDS_CORRECTION
+from ces_mcp.domain.evaluation import NEEDS_CORRECTION, NEEDS_TEST_VALUE
+from ces_mcp.domain.redaction import MASK, Redactor, with_masks
 from ces_mcp.errors import ReplyError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.wording import sentences
+from ces_mcp.wording import as_text, sentences
 
 _NOTE = f"{NEEDS_CORRECTION}: this is what the agent did. Write what it should do, then remove this note."
 _SILENCE = {"agentResponse": {"chunks": [{"text": "The agent said nothing here. Write what it should say."}]}}
@@ -20,6 +21,8 @@ class Draft(Answer):
     """Of the conversation. It is the draft's last."""
     marked: int
     """How many expectations need correction."""
+    masked: int = 0
+    """How many personal details need a test value."""
     path: str = ""
     evaluation: Json
     operation: str
@@ -61,3 +64,10 @@ def cut_and_marked(draft: Json, place: int) -> tuple[Json, int]:
     for expectation in expectations:
         expectation["note"] = _NOTE
     return draft | {"golden": draft["golden"] | {"turns": turns}}, len(expectations)
+
+
+def without_personal_details(draft: Json) -> tuple[Json, int]:
+    """Returns it with a numbered mark for each, and how many there are."""
+    masked = Redactor().resource(draft)
+    details = {found.group("kind", "value") for found in MASK.finditer(as_text(masked))}
+    return with_masks(masked, lambda mask: f"[{NEEDS_TEST_VALUE}: {mask[0][1:]}"), len(details)

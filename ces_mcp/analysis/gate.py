@@ -35,6 +35,8 @@ class RunEvidence:
     changes: SuiteChanges = field(default_factory=SuiteChanges)
     wider: Run | None = None
     """If the run was taken for being the latest: a recent one that failed, of which it is only a small part."""
+    overwritten: set[str] = field(default_factory=set)
+    """The ids of the evaluations that were pushed for this run, and that someone else has since changed."""
 
     @classmethod
     def not_begun(cls, operation: str) -> "RunEvidence":
@@ -82,6 +84,10 @@ def _obstacles(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
         yield unknown("Run", f"The run is over, but has {counted(counts.pending, 'unfinished result')}.")
     elif absent:
         yield unknown("Run", f"The run has no result for {some(absent)}.")
+    elif changed := [results.label(id_) for id_ in results.tallies if id_ in evidence.overwritten]:
+        yield unknown(
+            "Run", f"Changed in the app since the push, so perhaps not run as written: {some(changed)}."
+        )
     elif not counts.passed + counts.failed:
         yield unknown("Run", f"No result has a verdict: {_unjudged(counts)}.")
     else:

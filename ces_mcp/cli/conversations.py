@@ -49,14 +49,23 @@ def conversations(settings: Settings, as_json: bool, **search: Any) -> None:
     help="The turn that went wrong. Default: the first with a signal, or else the last.",
 )
 @click.option("--dir", "folder", default="", metavar="DIR", help="Save it in this suite. Default: print it.")
+@click.option(
+    "--redact/--no-redact",
+    default=True,
+    help="Mask email addresses, and phone, card and account numbers. On by default.",
+)
 @json_flag
 @terminal_settings
-def draft(settings: Settings, name: str, until_turn: int | None, folder: str, as_json: bool) -> None:
+def draft(
+    settings: Settings, name: str, until_turn: int | None, folder: str, redact: bool, as_json: bool
+) -> None:
     """Draft a golden that ends at the bad turn of conversation NAME, with that turn marked for correction.
 
     It needs --allow-write, since Google makes the draft, but it changes nothing in the app.
     """
-    made = ask(settings, lambda ces: ces.conversations_draft(name, until_turn=until_turn, dir=folder))
+    made = ask(
+        settings, lambda ces: ces.conversations_draft(name, until_turn=until_turn, dir=folder, redact=redact)
+    )
     if as_json or folder:
         show(made, untested.draft, as_json)
     else:

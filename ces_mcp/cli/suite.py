@@ -12,7 +12,8 @@ from ces_mcp.settings import Settings
 EXIT_FAILED = 1
 
 _folder = click.argument("folder", metavar="DIR")
-_prune = click.option("--prune", is_flag=True, help="Also delete what DIR neither defines nor names.")
+_prune = click.option("--prune", is_flag=True, help="Also delete from the app what was deleted from DIR.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
 
 @click.group()
@@ -39,14 +40,18 @@ def check(settings: Settings, folder: str, as_json: bool) -> None:
 
 @suite.command()
 @_folder
+@_dry_run
+@click.option(
+    "--force", is_flag=True, help="Take the app's side everywhere, and show the edits that are lost."
+)
 @json_flag
 @terminal_settings
-def pull(settings: Settings, folder: str, as_json: bool) -> None:
-    """Write the app's evaluations, expectations and datasets to DIR.
+def pull(settings: Settings, folder: str, dry_run: bool, force: bool, as_json: bool) -> None:
+    """Write the app's changes to DIR; exit 1 on a conflict.
 
-    A file that differs from the app is overwritten, unless it is in cxas-scrapi's form. None is deleted.
+    Your own edits stay, and no file is deleted.
     """
-    pulled = ask(settings, lambda ces: ces.suite_pull(folder))
+    pulled = ask(settings, lambda ces: ces.suite_pull(folder, force=force, dry_run=dry_run))
     show(pulled, views.pull, as_json)
     sys.exit(0 if pulled.complete else EXIT_FAILED)
 
@@ -57,24 +62,25 @@ def pull(settings: Settings, folder: str, as_json: bool) -> None:
 @json_flag
 @terminal_settings
 def diff(settings: Settings, folder: str, prune: bool, as_json: bool) -> None:
-    """Show what a push would change; exit 1 if anything."""
+    """Show what differs, and on which side; exit 1 if anything."""
     found = ask(settings, lambda ces: ces.suite_diff(folder, prune=prune))
     show(found, views.diff, as_json)
-    sys.exit(EXIT_FAILED if found.changes else 0)
+    sys.exit(EXIT_FAILED if found.differs else 0)
 
 
 @suite.command()
 @_folder
-@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@_dry_run
 @_prune
+@click.option("--force", is_flag=True, help="Take DIR's side everywhere, and show the edits that are lost.")
 @json_flag
 @terminal_settings
-def push(settings: Settings, folder: str, dry_run: bool, prune: bool, as_json: bool) -> None:
-    """Check DIR, then make the app match it, in place.
+def push(settings: Settings, folder: str, dry_run: bool, prune: bool, force: bool, as_json: bool) -> None:
+    """Check DIR, then write its changes to the app, in place.
 
-    It needs --allow-write, and with --prune also --allow-delete. It exits 1 if a write was not made or did not
-    read back as written; pushing again goes on from there.
+    Edits that were made in the app stay. It needs --allow-write, and with --prune also --allow-delete. It exits 1 on
+    a conflict, or if a write was not made or did not read back as written; pushing again goes on from there.
     """
-    pushed = ask(settings, lambda ces: ces.suite_push(folder, prune=prune, dry_run=dry_run))
+    pushed = ask(settings, lambda ces: ces.suite_push(folder, prune=prune, force=force, dry_run=dry_run))
     show(pushed, views.diff, as_json)
-    sys.exit(0 if pushed.complete or dry_run else EXIT_FAILED)
+    sys.exit(0 if pushed.complete or (dry_run and not pushed.conflicts) else EXIT_FAILED)

@@ -20,6 +20,8 @@ MAX_TURNS = 100
 MAX_EVALUATIONS = 1000
 NEEDS_CORRECTION = "NEEDS CORRECTION"
 """How the note begins on a step that records what an agent did wrong. A suite that holds one is not valid."""
+NEEDS_TEST_VALUE = "NEEDS TEST VALUE"
+"""What a draft has in place of a customer's personal detail. Nor is a suite that holds this valid."""
 
 _UNNAMED = AppIndex()
 _DEFINING = {

@@ -22,6 +22,8 @@ class AppIndex:
 
     def __init__(self, app: str = "", resources: Mapping[Kind, Iterable[Json]] | None = None) -> None:
         self.app = app
+        self._projects = {names.project_of(app)} if names.is_full(app) else set()
+        """The spellings of the app's project: the one that was given, and any in which Google named its parts."""
         self._resources: dict[Kind, dict[str, Json]] = {}
         self._labels: dict[str, str] = {}
         """Display names, by the path under the app."""
@@ -41,6 +43,8 @@ class AppIndex:
 
     def add(self, kind: Kind, resources: Iterable[Json]) -> None:
         self._resources[kind] = {names.id_of(str(each.get("name"))): each for each in resources}
+        listed = (str(each.get("name")) for each in self._resources[kind].values())
+        self._projects.update(names.project_of(name) for name in listed if names.is_full(name))
         for key in [key for key in self._alike if key[0] is kind]:
             del self._alike[key]
         for id_, resource in self._resources[kind].items():
@@ -77,7 +81,8 @@ class AppIndex:
 
     def label(self, name: str) -> str:
         """The display name of a full name or a path. It is empty if the app has no such resource."""
-        if not self._is_here(name):
+        # Google keeps a reference in whichever spelling it was written.
+        if self.app and name.startswith("projects/") and not names.is_under(name, self.app):
             return ""
         path = names.in_app(name)
         collection, toolset, *rest = [*path.split("/"), ""]
@@ -199,7 +204,10 @@ class AppIndex:
         )
 
     def _is_here(self, name: str) -> bool:
-        return not (self.app and name.startswith("projects/")) or names.is_under(name, self.app)
+        """Another project often has an app with the same id, so an unknown number is not taken for ours."""
+        if not (self.app and name.startswith("projects/")):
+            return True
+        return names.is_under(name, self.app) and names.project_of(name) in self._projects
 
 
 def _pieces(label: str) -> tuple[str, ...]:

@@ -6,11 +6,14 @@ value, and means nothing outside the one question that gave it.
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Any
 
+from ces_mcp import names
 from ces_mcp.domain.known_failure import last_day
 from ces_mcp.domain.personal_details import personal_details
 from ces_mcp.domain.run import retried_by
+from ces_mcp.models.base import Json
 
 MASK = re.compile(r"\[(?P<kind>author|email|number|media) (?P<value>\d+)(?:/\d+)?\]")
 
@@ -39,19 +42,22 @@ class Redactor:
     def __init__(self) -> None:
         self._values: dict[str, dict[str, tuple[int, list[object]]]] = {}
         """For each kind and value: its number, and the ways in which it has been written."""
+        self._runs: set[str] = set()
+        """The ids of the runs that were read."""
 
     def resource(self, value: Any, key: str = "") -> Any:
         """Returns a masked copy of one of Google's messages, or of the value of its field `key`."""
         if key in _APP_DATA:
             return self._app_data(value)
         if isinstance(value, dict):
+            self._note_runs(value)
             return {name: self.resource(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [self.resource(item, key) for item in value]
         if not isinstance(value, str) or not value or key in _IDS or MASK.fullmatch(value):
             return value
         # A retry's name is all that ties it to its run, whose id may look like a phone number.
-        if key == "displayName" and retried_by(value):
+        if key == "displayName" and retried_by(value) in self._runs:
             return value
         if key == "tags" and last_day(value):
             return value
@@ -68,6 +74,13 @@ class Redactor:
             parts += [text[done:start], self._mask(kind, value, written)]
             done = end
         return "".join([*parts, text[done:]])
+
+    def _note_runs(self, message: Json) -> None:
+        """Of a list too, where a retry comes before its run."""
+        listed = message.get(names.RUN.collection)
+        for each in (message, *(listed if isinstance(listed, list) else ())):
+            if isinstance(each, dict) and names.RUN.matches(name := str(each.get("name"))):
+                self._runs.add(names.id_of(name))
 
     def _app_data(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
@@ -93,12 +106,13 @@ class Redactor:
 
 def blanked(resource: Any) -> Any:
     """Returns the resource with masks that have no numbers, to compare it with one masked on another day."""
+    return with_masks(Redactor().resource(resource), lambda mask: f"[{mask['kind']}]")
 
-    def unnumbered(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {unnumbered(key): unnumbered(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(unnumbered, value))
-        return MASK.sub(r"[\g<kind>]", value) if isinstance(value, str) else value
 
-    return unnumbered(Redactor().resource(resource))
+def with_masks(value: Any, spell: Callable[[re.Match[str]], str]) -> Any:
+    """Returns a copy with each mask spelt another way."""
+    if isinstance(value, dict):
+        return {with_masks(key, spell): with_masks(item, spell) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_masks(item, spell) for item in value]
+    return MASK.sub(spell, value) if isinstance(value, str) else value

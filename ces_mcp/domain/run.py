@@ -19,7 +19,7 @@ TRIAL = "Bisect:"
 """How the display name of a bisection's run begins. Such a run says nothing of the app as it is now."""
 _SETTINGS = {"config", "golden_run_method", "persona_run_configs", "run_count"}
 # Google has no field that ties a run to another, so the display name does.
-_RETRY = re.compile(r"Retry \d+ of run (\S+)")
+_RETRY = re.compile(r"Retry \d+ of run ((?:\S|(?<=\[email) |(?<=\[number) )+)")
 
 
 class Tally(NamedTuple):

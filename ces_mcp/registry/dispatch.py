@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
+from uuid import uuid4
 
 import anyio
 from pydantic import BaseModel
@@ -54,6 +55,7 @@ class Dispatcher:
         self.settings = upstream.settings
         self.observers: list[Callable[[CallRecord], None]] = []
         self._upstream = upstream
+        self._sample = uuid4().hex if self.settings.demo else ""
 
     def begin(
         self,
@@ -62,9 +64,11 @@ class Dispatcher:
         on_message: Callable[[str], None] | None = None,
     ) -> Call:
         seconds = _working_time(self.settings.call_timeout) or math.inf
-        return Call(
+        call = Call(
             self.settings, Api(self._upstream, caller.credentials, seconds), caller, progress, on_message
         )
+        call.sample = self._sample
+        return call
 
     async def call(
         self, name: str, arguments: Json, caller: Caller, progress: Progress | None = None

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ces_mcp.sources.source import Source
 
 MAX_EDITS = 300
-# The search for a deleted evaluation's name stops after this many entries.
+# A search for a resource's entry stops after this many entries.
 MAX_NAMES_SOUGHT = 5000
 _PLAIN_ORDER = "create_time"
 _NO_BOOKKEEPING = 'NOT resource_type:"Evaluation"'
@@ -127,6 +127,18 @@ class Changelog:
                             break
             self._searched_all = bool(missing)
         return {id_: self._former[id_] for id_ in ids if id_ in self._former}
+
+    async def last_writes(self, type_: str, paths: Set[str]) -> dict[str, Entry]:
+        """The newest entry for each of these resources, as far as the changelog tells."""
+        found: dict[str, Entry] = {}
+        with suppress(CesMcpError):
+            async with aclosing(self._list(f'resource_type:"{type_}"')) as entries:
+                for _ in range(MAX_NAMES_SOUGHT):
+                    if len(found) == len(paths) or not (entry := await anext(entries, None)):
+                        break
+                    if entry.path in paths:
+                        found.setdefault(entry.path, entry)
+        return found
 
     async def writes_to_tests(self, after: str) -> list[Entry]:
         return [entry for entry in await self._writes("Evaluation", after) if entry.path]

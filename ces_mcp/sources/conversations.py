@@ -1,7 +1,7 @@
 """Reading the conversations behind results, for what a result itself does not hold."""
 
 import asyncio
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import replace
 from math import ceil
 
@@ -20,6 +20,7 @@ from ces_mcp.errors import is_gone
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.sources.pool import for_each
+from ces_mcp.sources.recordings import read_conversation
 from ces_mcp.sources.source import RESULT_FIELDS, Source
 
 MAX_PER_RESULT = 10
@@ -61,6 +62,23 @@ async def _recorded(source: Source, result: Result) -> dict[int, Turn]:
     found: dict[int, Turn] = {}
     for name, turns in zip(needed, await asyncio.gather(*map(read, needed)), strict=True):
         found.update(_own_turns(numbers[name], turns))
+    return found
+
+
+async def traced_turns(source: Source, golden: Result, numbers: Set[int]) -> dict[int, Turn]:
+    """Those turns as they were recorded, with the calls that only spans show. Recordings do not last for ever."""
+    found: dict[int, Turn] = {}
+    own = {
+        name: held for name, held in _numbers_by_conversation(golden).items() if not numbers.isdisjoint(held)
+    }
+
+    async def read(name: str) -> None:
+        conversation = await read_conversation(source, f"{source.app}/conversations/{names.id_of(name)}")
+        found.update(_own_turns(own[name], conversation.turns))
+
+    for error in (await for_each(own, read)).values():
+        if not is_gone(error):
+            source.session.warn_unread("the conversation", error)
     return found
 
 
@@ -120,7 +138,7 @@ def _numbers_by_conversation(golden: Result) -> dict[str, list[int]]:
     return numbers
 
 
-def _own_turns(numbers: list[int], turns: list[Turn]) -> Iterator[tuple[int, Turn]]:
+def _own_turns(numbers: list[int], turns: Sequence[Turn]) -> Iterator[tuple[int, Turn]]:
     """A stable replay has a conversation for each turn, which may begin with the turns before it."""
     return zip(numbers, turns[-len(numbers) :], strict=False)
 

@@ -65,6 +65,8 @@ class Session:
         self.resolver = Resolver(self.source, self.search_apps, settings)
         self.got_further = False
         """Whether this question has read anything that the next one need not read again."""
+        self.sample = ""
+        """Under --demo, an id for this copy of the sample app. The next process has a fresh one."""
         self._on_progress, self._on_message = on_progress, on_message
         self._sources: dict[str, Source] = {}
         self._files = ExitStack()
@@ -76,12 +78,14 @@ class Session:
     def redacting(self, wanted: bool) -> Iterator["Session"]:
         """Yields the session to read through, which masks personal details if that is wanted.
 
-        Writes belong on this one, where names are also resolved. Its warnings and errors are masked at the end.
+        Writes belong on this one, where names are also resolved. What it tells, warns of or raises is masked too.
         """
         if not wanted:
             yield self
             return
-        redactor, masking = Redactor(), copy(self)
+        redactor, say = Redactor(), self._on_message
+        self._on_message = say and (lambda message: say(redactor.text(message)))
+        masking = copy(self)
         masking.api, masking._sources = self.api.redacting(redactor), {}
         try:
             yield masking
@@ -154,16 +158,24 @@ class Session:
             return Path(given)
         if self.caller.transport == "http":
             raise RefusedError("A path is refused over HTTP, where it would name the server's files.")
-        roots = [root.resolve() for root in (Path.cwd(), self.settings.file_root) if root]
+        roots = self._roots
         # Links are resolved first, so one that leads out is outside. Path.resolve would raise on a loop.
         candidates = [Path(os.path.realpath(root / os.path.expanduser(given))) for root in roots]  # noqa: PTH111
         path = next(filter(os.path.exists, candidates), candidates[0])
-        if not any(map(path.is_relative_to, roots)):
+        if not self.may_use(path):
             raise RefusedError(
                 f"{quoted(given)} is outside {' and '.join(map(str, roots))}. Move it there, or start ces-mcp "
                 "with --file-root FOLDER."
             )
         return path
+
+    def may_use(self, path: Path) -> bool:
+        """`path` has its links resolved."""
+        return self.caller.transport == "cli" or any(map(path.is_relative_to, self._roots))
+
+    @property
+    def _roots(self) -> list[Path]:
+        return [root.resolve() for root in (Path.cwd(), self.settings.file_root) if root]
 
     def warn(self, message: str) -> None:
         """Adds to the answer's notices, which JSON has as `_warnings`."""

@@ -194,6 +194,12 @@ class Source(ABC):
     def _names_key(self) -> str:
         return f"names in {self.app}"
 
+    async def is_named(self, app: str) -> bool:
+        """Whether that is this app. Only Google's own name for it can show that a number is its project's."""
+        if app == self.app or not names.same(app, self.app):
+            return app == self.app
+        return (await self.app_settings()).name == app
+
     async def app_settings(self) -> ces.App:
         if self._settings is None:
             self._settings = parse(ces.App, await self.get(names.APP, self.app, _APP_FIELDS))

@@ -1,33 +1,21 @@
 """What diff, push and pull answer."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, get_args
 
 from pydantic import Field
 
 from ces_mcp.domain.answer import Answer
-from ces_mcp.models.base import Report
 from ces_mcp.suite.bodies import NOUNS
-from ces_mcp.suite.definitions import Key
+from ces_mcp.suite.drift import MAX_EDITS, MAX_TEXT, Drift, Item
 from ces_mcp.suite.edits import Edit
-from ces_mcp.suite.plan import Action, Write
+from ces_mcp.suite.plan import Action, Plan, Write
 from ces_mcp.suite.problems import FileProblem, Skipped
-from ces_mcp.wording import clip
+from ces_mcp.suite.sides import Sides
+from ces_mcp.wording import clip, counted, sentences
 
-MAX_TEXT = 160
-MAX_EDITS = 8
 Status = Literal["failed", "differs", "pending", "done"]
 """The worst comes first. A write `differs` if Google took it, and holds something else."""
-
-
-class Item(Report):
-    kind: str
-    display_name: str
-    file: str = ""
-
-    @classmethod
-    def of(cls, key: Key, file: str = "") -> "Item":
-        return cls(kind=NOUNS[key[0]], display_name=key[1], file=file)
 
 
 class Change(Item):
@@ -48,6 +36,7 @@ class Change(Item):
             kind=NOUNS[write.kind],
             display_name=write.display_name,
             file=write.file,
+            side=write.side,
             action=write.action,
             edits=write.edits,
             last_updated_by=(write.held or {}).get("lastUpdatedBy", ""),
@@ -60,12 +49,38 @@ class Change(Item):
         return self.model_copy(update=shorter)
 
 
-class SuiteDiff(Answer):
+class _Merge(Answer):
     max_chars = 8000
-    shares: ClassVar = {"changes": 1, "only_in_app": 0.5, "warnings": 0.25, "skipped": 0.25}
+    shares: ClassVar = {"conflicts": 1, "kept": 0.5, "replaced": 1, "skipped": 0.25}
 
     headline: str
     app: str
+    conflicts: list[Drift] = Field(default_factory=list)
+    """Nothing is written there, since that could lose an edit."""
+    kept: list[Drift] = Field(default_factory=list)
+    """What only the other side changed, and what a prune must spare."""
+    replaced: list[Drift] = Field(default_factory=list)
+    """What `force` overwrote, or would."""
+
+    @property
+    def on_conflicts(self) -> str:
+        advice = "Merge by hand, then push that file with --force; or pull it with --force to take the app's."
+        return (
+            f"{counted(len(self.conflicts), 'conflict')}, where nothing is written. {advice}"
+            if self.conflicts
+            else ""
+        )
+
+    def _clipped(self, *fields: str) -> Self:
+        lists = (*fields, "conflicts", "kept", "replaced")
+        return self.model_copy(
+            update={name: [each.clipped() for each in getattr(self, name)] for name in lists}
+        )
+
+
+class SuiteDiff(_Merge):
+    shares: ClassVar = {**_Merge.shares, "changes": 1, "only_in_app": 0.5, "warnings": 0.25}
+
     creates: int
     updates: int
     deletes: int
@@ -76,35 +91,78 @@ class SuiteDiff(Answer):
     warnings: list[FileProblem] = Field(default_factory=list)
     skipped: list[Skipped] = Field(default_factory=list)
 
+    @classmethod
+    def planned(cls, plan: Plan, sides: Sides, warnings: list[FileProblem]) -> "SuiteDiff":
+        creates, updates, deletes = (
+            sum(w.action == action for w in plan.writes) for action in get_args(Action)
+        )
+        diff = cls(
+            headline="",
+            app=sides.index.app,
+            conflicts=plan.conflicts,
+            kept=plan.kept,
+            replaced=plan.replaced,
+            creates=creates,
+            updates=updates,
+            deletes=deletes,
+            unchanged=plan.unchanged,
+            changes=list(map(Change.planned, plan.writes)),
+            only_in_app=[Item.listed(each, sides) for each in plan.only_in_app],
+            warnings=warnings,
+            skipped=sides.suite.skipped,
+        )
+        counts = (
+            f"{creates} to create, {updates} to update, {deletes} to delete"
+            if plan.writes
+            else "Nothing to push"
+        )
+        diff.headline = sentences(f"{counts}; {plan.unchanged} unchanged.", diff.left)
+        return diff
+
+    @property
+    def left(self) -> str:
+        """What a push does not write, and what to do about it."""
+        changed = sum(each.side == "app" for each in (*self.kept, *self.only_in_app))
+        spared = sum(each.side != "app" for each in self.kept)
+        return sentences(
+            self.on_conflicts,
+            f"Kept {counted(changed, 'change')} that only the app has: pull to get them." if changed else "",
+            f"{spared} still in use, and not pruned." if spared else "",
+        )
+
     def clippings(self) -> Iterator[Self]:
-        yield self.model_copy(update={"changes": [change.clipped() for change in self.changes]})
+        yield self._clipped("changes")
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.changes or self.conflicts or self.kept)
 
 
 class SuitePush(SuiteDiff):
     shares: ClassVar = {**SuiteDiff.shares, "evaluations": 0.1}
 
     complete: bool
-    """Whether every write was made and read back as written. If not, pushing again goes on from there."""
+    """Whether there was no conflict, and every write was made and read back as written."""
     dry_run: bool = False
     done: int = 0
     evaluations: list[str] = Field(default_factory=list)
     """The full names of the folder's evaluations that the app now has."""
 
 
-class SuitePull(Answer):
-    max_chars = 8000
-    shares: ClassVar = {"added": 1, "updated": 1, "not_rewritten": 1, "only_in_folder": 0.5, "skipped": 0.25}
+class SuitePull(_Merge):
+    shares: ClassVar = {**_Merge.shares, "added": 1, "updated": 1, "not_rewritten": 1, "only_in_folder": 0.5}
 
-    headline: str
     complete: bool
-    app: str
+    """Whether there was no conflict, and time for every definition."""
+    dry_run: bool = False
     unchanged: int
     added: list[str] = Field(default_factory=list)
     updated: list[str] = Field(default_factory=list)
     not_rewritten: list[Change] = Field(default_factory=list)
-    """What differs in the app, but is in cxas-scrapi's form or inline. The edits lead from the file to the app."""
+    """What differs in the app, but has a file that cannot be edited. The edits lead from the file to the app."""
     only_in_folder: list[Item] = Field(default_factory=list)
+    """Those with the side `app` or `both` were deleted there."""
     skipped: list[Skipped] = Field(default_factory=list)
 
     def clippings(self) -> Iterator[Self]:
-        yield self.model_copy(update={"not_rewritten": [change.clipped() for change in self.not_rewritten]})
+        yield self._clipped("not_rewritten")

@@ -1,9 +1,8 @@
-"""The writes that would make an app's definitions those of a folder."""
+"""The writes that would give an app a folder's changes, and what is left as it is."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Literal
 
 from ces_mcp import names
@@ -15,16 +14,17 @@ from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.suite.alignment import aligned
 from ces_mcp.suite.bodies import MODELS, NOUNS, fingerprint, meaning, writable_fields
-from ces_mcp.suite.contents import Suite
-from ces_mcp.suite.definitions import EXPECTATIONS, Definition, Key
+from ces_mcp.suite.definitions import Key
+from ces_mcp.suite.drift import Drift
 from ces_mcp.suite.edits import Edit, definition_edits, inputs_of
-from ces_mcp.suite.naming import display_name, portable, resolved
-from ces_mcp.suite.problems import refuse_errors
-from ces_mcp.suite.saving import stem_of
-from ces_mcp.wording import some
+from ces_mcp.suite.naming import portable, resolved
+from ces_mcp.suite.pruning import used_by
+from ces_mcp.suite.sides import Divergence, Side, Sides, in_order
 
 Action = Literal["create", "update", "delete"]
 _LIMITS = {names.EVALUATION: MAX_EVALUATIONS, names.DATASET: 100}
+# A pipeline signs in as a service account, or as a workload of its own. What it wrote is in git.
+_PIPELINE = re.compile(r".*\.gserviceaccount\.com|principal://.*/workloadIdentityPools/.*")
 
 
 @dataclass(eq=False)
@@ -37,6 +37,11 @@ class Write:
     """The resource as the app has it, if it does."""
     edits: list[Edit]
     file: str = ""
+    side: Side = "file"
+
+    @property
+    def key(self) -> Key:
+        return self.kind, self.display_name
 
     @property
     def action(self) -> Action:
@@ -58,101 +63,92 @@ class Write:
         }
 
 
-class Sides:
-    """A folder and an app, both with display names for references."""
-
-    def __init__(self, suite: Suite, held: Mapping[Kind, list[Json]], index: AppIndex) -> None:
-        self.suite, self.index = suite, index
-        self.held: dict[Key, Json] = {}
-        for kind, resources in held.items():
-            for resource in sorted(resources, key=lambda each: each.get("displayName", "")):
-                key = kind, resource.get("displayName", "")
-                if self.held.setdefault(key, resource) is not resource:
-                    raise ArgumentError(
-                        f"The app has several {NOUNS[kind]}s named {quoted(key[1])}. Rename all but one."
-                    )
-
-    @cached_property
-    def in_app(self) -> dict[Key, Json]:
-        return {key: portable(MODELS[key[0]], resource, self.index) for key, resource in self.held.items()}
-
-    @cached_property
-    def in_folder(self) -> dict[Key, Json]:
-        return {key: self._portable(definition) for key, definition in self.suite.definitions.items()}
-
-    def dangling(self) -> list[str]:
-        """The display names of the app's definitions that refer to something that it lacks."""
-        return [
-            name for (kind, name), body in self.in_app.items() if resolved(MODELS[kind], body, self.index)[1]
-        ]
-
-    def _portable(self, definition: Definition) -> Json:
-        model = MODELS[definition.kind]
-        return portable(model, resolved(model, definition.body, self.index)[0], self.index)
-
-
 class Plan:
-    def __init__(self, sides: Sides, *, prune: bool) -> None:
-        """The folder must have no errors. Raises ArgumentError if it cannot be pushed all the same."""
-        self._sides, suite = sides, sides.suite
-        self._claims = suite.claims(sides.index)
-        self.only_in_app = [key for key in sides.held if key not in suite.definitions]
-        pruned = self._pruned() if prune else []
-        self.only_in_app = [key for key in self.only_in_app if key not in pruned]
-        wanted = sides.in_folder | dict(
-            self._datasets({name for kind, name in pruned if kind is names.EVALUATION})
-        )
-        self.writes: list[Write] = []
-        for key in sorted(wanted, key=lambda key: (list(MODELS).index(key[0]), key[1])):
-            edits = definition_edits(sides.in_app[key], wanted[key], key[0]) if key in sides.held else []
-            if edits or key not in sides.held:
-                file = suite.definitions[key].document.file if key in suite.definitions else ""
-                self.writes.append(Write(*key, wanted[key], sides.held.get(key), edits, file))
-        self.unchanged = len(suite.definitions) - sum(bool(write.file) for write in self.writes)
-        self.writes += [Write(*key, None, sides.held[key], []) for key in pruned]
+    def __init__(
+        self, sides: Sides, unnamed: Sequence[Divergence], scheduled: Mapping[Key, str], *, force: bool
+    ) -> None:
+        """The folder must have no errors. Raises ArgumentError if it cannot be pushed all the same.
+
+        `unnamed` is what to prune, and `scheduled` has the schedule that runs each evaluation or dataset.
+        """
+        self._sides, self._force = sides, force
+        self._writes: dict[Key, Write] = {}
+        self.conflicts: list[Drift] = []
+        self.kept: list[Drift] = []
+        self.replaced: list[Drift] = []
+        self.of_unknown_author: list[Key] = []
+        """The conflicts that knowing who last wrote the app's copy could settle."""
+        doomed = []
+        for each in unnamed:
+            if each.key in scheduled:
+                self.kept.append(
+                    Drift.of(each, sides, f"The schedule {quoted(scheduled[each.key])} runs it.")
+                )
+            elif self._may_overwrite(each):
+                doomed.append(each)
+            else:
+                self._leave(each)
+        leaving = {each.key[1] for each in doomed if each.key[0] is names.EVALUATION}
+        named = {(names.DATASET, name) for name, members in sides.claims.items() if members}
+        found = list(sides.divergences(dict.fromkeys(named - scheduled.keys(), leaving)))
+        pruned = {each.key for each in unnamed}
+        self._change([each for each in found if each.key not in pruned])
+        self._delete(doomed)
+        self.writes = list(self._writes.values())
+        self.unchanged = len(sides.in_folder.keys() - {each.key for each in found})
+        self.only_in_app = [each for each in sides.only_in_app() if each.key not in pruned]
         self._check_limits()
 
-    def _datasets(self, pruned: set[str]) -> Iterator[tuple[Key, Json]]:
-        """A dataset holds those that its file lists, and those whose own files name it."""
-        suite, in_folder = self._sides.suite, self._sides.in_folder
-        # Where no dataset has a file, an evaluation that lists its datasets lists them all.
-        listing = {each.display_name for each in suite.of_kind(names.EVALUATION) if each.datasets is not None}
-        leaving = pruned if suite.of_kind(names.DATASET) else pruned | listing
-        for key in (*in_folder, *self.only_in_app):
-            if key[0] is names.DATASET:
-                body = in_folder.get(key) or self._sides.in_app[key]
-                members = set(body.get("evaluations", ())) - (set() if key in in_folder else leaving)
-                yield key, body | {"evaluations": sorted(members | self._claims[key[1]])}
+    def _may_overwrite(self, divergence: Divergence) -> bool:
+        if self._force or divergence.side == "file":
+            return True
+        held = self._sides.held.get(divergence.key)
+        return divergence.side == "unknown" and (
+            not held or bool(_PIPELINE.fullmatch(held.get("lastUpdatedBy", "")))
+        )
 
-    def _pruned(self) -> list[Key]:
-        """What the folder neither defines nor names."""
-        suite = self._sides.suite
-        if suite.tree.is_one_file or not suite.of_kind(names.EVALUATION):
-            raise ArgumentError("Pruning needs the whole suite: a folder that holds at least one evaluation.")
-        undefined = {name for _, name in self.only_in_app}
-        stems = set(map(stem_of, undefined))
-        unread = [each.file for each in suite.skipped if _is_in_place_of(PurePosixPath(each.file), stems)]
-        unread += [file for file, texts in suite.stray_texts.items() if texts & undefined]
-        if unread := list(dict.fromkeys([*suite.unseen, *unread])):
-            raise ArgumentError(
-                f"Pruning could delete what these hold, since they were not read: {some(unread)}."
-            )
-        named = {(names.DATASET, name) for name, members in self._claims.items() if members}
-        problems = []
-        for key, body in self._sides.in_folder.items():
-            uses = (body.get("golden") or body.get("scenario") or {}).get(EXPECTATIONS, ())
-            named |= {(names.EXPECTATION, name) for name in uses}
-            for position, name in enumerate(suite.definitions[key].body.get("evaluations", ())):
-                if (
-                    names.EVALUATION,
-                    display_name(self._sides.index, names.EVALUATION, name),
-                ) not in suite.definitions:
-                    message = (
-                        f"{quoted(name)} has no file, so pruning would delete it. Take it off this list."
-                    )
-                    problems.append(suite.definitions[key].problem(("evaluations", position), message))
-        refuse_errors(problems, "it cannot be pruned")
-        return [key for key in self.only_in_app if key not in named]
+    def _leave(self, divergence: Divergence) -> None:
+        (self.kept if divergence.side == "app" else self.conflicts).append(Drift.of(divergence, self._sides))
+        if divergence.side == "unknown" and divergence.key[0] is names.EXPECTATION:
+            self.of_unknown_author.append(divergence.key)
+
+    def _change(self, found: list[Divergence]) -> None:
+        sides, taken = self._sides, []
+        deleted = {each.key for each in found if not (each.in_app or self._may_overwrite(each))}
+        for each in found:
+            if not self._may_overwrite(each):
+                self._leave(each)
+            elif lacking := sorted(used_by(each.in_folder or {}) & deleted, key=in_order):
+                why = f"It needs the {NOUNS[lacking[0][0]]} {quoted(lacking[0][1])}, which the app does not have."
+                self.conflicts.append(Drift.of(each, sides, why))
+                deleted |= set() if each.in_app else {each.key}
+            else:
+                taken.append(each)
+                is_merged = each.key[0] is names.DATASET and each.in_app
+                self._write(each, sides.merged(each.key, taken) if is_merged else each.in_folder)
+
+    def _delete(self, doomed: list[Divergence]) -> None:
+        """Google would leave the reference dangling, so nothing goes while something that stays uses it."""
+        staying = self._sides.in_app | {key: write.wanted or {} for key, write in self._writes.items()}
+        for kind in reversed(MODELS):
+            users = {used: key for key, body in staying.items() for used in used_by(body)}
+            for each in (each for each in doomed if each.key[0] is kind):
+                if user := users.get(each.key):
+                    why = f"The {NOUNS[user[0]]} {quoted(user[1])} still uses it."
+                    self.kept.append(Drift.of(each, self._sides, why))
+                else:
+                    del staying[each.key]
+                    self._write(each, None)
+
+    def _write(self, divergence: Divergence, wanted: Json | None) -> None:
+        key, side, _, in_app, _ = divergence
+        if self._force and side != "file" and (in_app or side != "unknown"):
+            self.replaced.append(Drift.of(divergence, self._sides))
+        edits = definition_edits(in_app, wanted, key[0]) if in_app and wanted else []
+        side = "both" if key in self._writes else side
+        self._writes[key] = Write(
+            *key, wanted, self._sides.held.get(key), edits, self._sides.file_of(key), side
+        )
 
     def _check_limits(self) -> None:
         for kind, limit in _LIMITS.items():
@@ -163,11 +159,6 @@ class Plan:
                     f"The app would hold {total:,} {NOUNS[kind]}s, and Google allows {limit:,}. Delete some "
                     "first: a push prunes last."
                 )
-
-
-def _is_in_place_of(file: PurePosixPath, stems: set[str]) -> bool:
-    """Whether it stands where the export's layout has the file of one of these."""
-    return file.parent.name in stems and file.name.startswith(file.parent.name)
 
 
 def _keep_recordings(held: Json, body: Json) -> None:

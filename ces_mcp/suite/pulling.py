@@ -1,90 +1,151 @@
-"""Bringing a folder's files in line with an app, one definition at a time."""
+"""Giving a folder's files an app's changes, one definition at a time."""
 
-from pathlib import PurePosixPath
+from functools import cached_property
 
 from ces_mcp import names
 from ces_mcp.models.base import Json
-from ces_mcp.suite.answers import Change, Item, SuitePull
+from ces_mcp.suite.answers import Change, SuitePull
 from ces_mcp.suite.definitions import DATASETS, Definition, Key
 from ces_mcp.suite.documents import is_json
-from ces_mcp.suite.edits import definition_edits
+from ces_mcp.suite.drift import Drift, Item
+from ces_mcp.suite.edits import Edit, definition_edits
 from ces_mcp.suite.naming import display_name
-from ces_mcp.suite.plan import Sides, Write
+from ces_mcp.suite.plan import Write
 from ces_mcp.suite.rendering import render
 from ces_mcp.suite.rewriting import Patch, rewritten
-from ces_mcp.suite.saving import Saver, write_within
+from ces_mcp.suite.saving import Saver, replace_within
+from ces_mcp.suite.sides import Divergence, Side, Sides, members_of
 from ces_mcp.wording import counted, sentences
 
 
 class Pull:
-    def __init__(self, sides: Sides) -> None:
-        self._sides, self._suite = sides, sides.suite
-        self._saver, self._claims = Saver(sides.suite), sides.suite.claims(sides.index)
-        self._added: list[str] = []
-        self._updated: list[str] = []
-        self._not_rewritten: list[Change] = []
-        self._taken = 0
+    def __init__(self, sides: Sides, *, force: bool, dry_run: bool) -> None:
+        self._sides, self._suite, self._force, self._dry_run = sides, sides.suite, force, dry_run
+        self._answer = SuitePull(
+            headline="", complete=False, app=sides.index.app, unchanged=0, dry_run=dry_run
+        )
+        self._taking: dict[Key, list[Divergence]] = {}
+        self._staying: list[Divergence] = []
+        self._left = len(sides.held)
+        # New files would go beside the rest of the suite, and not in this part.
+        for each in (*sides.divergences(), *(() if sides.checkout.is_part else sides.only_in_app())):
+            self._decide(each)
+        self._datasets = {
+            key: sides.merged(key, (each for each in self._staying if each.in_folder))
+            for key in sides.held
+            if key[0] is names.DATASET
+        }
+        self._untouchable = {
+            each.key for each in self._staying if each.side != "file"
+        } - self._datasets.keys()
+
+    def _decide(self, divergence: Divergence) -> None:
+        answer, side = self._answer, divergence.side
+        if not divergence.in_app:
+            answer.only_in_folder.append(Item.listed(divergence, self._sides))
+            if side == "both" and not self._force:
+                answer.conflicts.append(Drift.of(divergence, self._sides))
+        elif self._force or side == "app" or (side == "unknown" and self._loses_nothing(divergence)):
+            self._taking.setdefault(divergence.key, []).append(divergence)
+        else:
+            self._staying.append(divergence)
+            (answer.kept if side == "file" else answer.conflicts).append(Drift.of(divergence, self._sides))
+
+    def _loses_nothing(self, divergence: Divergence) -> bool:
+        """Whether git holds each file that would be rewritten. An evaluation's own may put it in a dataset."""
+        if not divergence.in_folder:
+            return True
+        key, claiming = divergence.key, members_of(divergence.in_folder) - members_of(divergence.in_app)
+        keys = [key, *((names.EVALUATION, name) for name in claiming & self._sides.claims[key[1]])]
+        own = filter(None, map(self._suite.definitions.get, keys))
+        return all(
+            each.form != "export" or each.document.file in self._sides.checkout.committed for each in own
+        )
+
+    @cached_property
+    def _saver(self) -> Saver:
+        return Saver(self._suite)
 
     def take(self, key: Key) -> None:
-        """Gives one of the app's definitions its file."""
-        body, definition = self._sides.in_app[key], self._suite.definitions.get(key)
-        if definition:
-            self._update(definition, body)
-        else:
-            self._added.append(self._saver.add(key[0], body))
-        self._taken += 1
+        """Brings the file of one of the app's definitions up to date."""
+        self._left -= 1
+        taking, definition = self._taking.get(key, []), self._suite.definitions.get(key)
+        body = self._datasets.get(key) or self._sides.in_app[key]
+        if definition and key not in self._untouchable:
+            if not self._update(definition, body if taking else self._sides.in_folder[key], taking):
+                return
+        elif any(not each.in_folder for each in taking):
+            self._answer.added.append(self._saver.add(key[0], body, dry_run=self._dry_run))
+        lost = (each for each in taking if each.side != "app" and (each.in_folder or each.agreed))
+        self._answer.replaced += [Drift.of(each, self._sides) for each in lost if self._force]
 
-    def _update(self, definition: Definition, body: Json) -> None:
-        key, document, own = definition.key, definition.document, self._sides.in_folder[definition.key]
+    def _update(self, definition: Definition, body: Json, taking: list[Divergence]) -> bool:
+        """Returns whether the file now says what it should."""
+        key, document = definition.key, definition.document
         if definition.kind is names.DATASET:
             body = body | {"evaluations": self._members(definition, body)}
-        edits = definition_edits(own, body, definition.kind)
+        edits = definition_edits(self._sides.in_folder[key], body, definition.kind)
         datasets = [text for text in definition.datasets or () if self._is_member(key[1], text)]
         if not edits and datasets == (definition.datasets or []):
-            return
+            self._answer.unchanged += all(each.key != key for each in self._staying)
+            return True
+        side = taking[0].side if taking else "app"
         if definition.form != "export":
-            write = Write(*key, body, self._sides.held[key], edits, document.file)
-            self._not_rewritten.append(Change.planned(write))
-            return
+            return self._refuse(definition, edits, side, "Its form is not rewritten: edit it by hand.")
         old, new = definition.body, body if edits else definition.body
         if definition.datasets:
             old, new = old | {DATASETS: definition.datasets}, new | {DATASETS: datasets}
-        text = rewritten(document, [Patch((), old, new)]) or render(new, as_json=is_json(document.file))
-        write_within(self._suite, PurePosixPath(document.file), text)
-        self._updated.append(document.file)
+        if not (text := rewritten(document, [Patch((), old, new)])):
+            if "#" in document.text and not self._force:
+                return self._refuse(definition, edits, side, "Its comments would be lost: edit it by hand.")
+            text = render(new, as_json=is_json(document.file))
+        if not self._dry_run:
+            replace_within(self._suite, document, text)
+        self._answer.updated.append(document.file)
+        return True
+
+    def _refuse(self, definition: Definition, edits: list[Edit], side: Side, why: str) -> bool:
+        key = definition.key
+        write = Write(
+            *key, self._sides.in_app[key], self._sides.held[key], edits, definition.document.file, side
+        )
+        self._answer.not_rewritten.append(Change.planned(write).model_copy(update={"error": why}))
+        return False
 
     def _members(self, dataset: Definition, body: Json) -> list[str]:
         """Those that the dataset's file must list, in its own order. The others name the dataset themselves."""
-        members, texts = set(body.get("evaluations", ())), filter(None, dataset.body.get("evaluations", ()))
+        members, texts = members_of(body), filter(None, dataset.body.get("evaluations", ()))
         listed = [display_name(self._sides.index, names.EVALUATION, text) for text in texts]
-        unlisted = members.difference(listed, self._claims[dataset.display_name])
+        unlisted = members.difference(listed, self._sides.claims[dataset.display_name])
         return [name for name in listed if name in members] + sorted(unlisted)
 
     def _is_member(self, evaluation: str, dataset: str) -> bool:
         key = names.DATASET, display_name(self._sides.index, names.DATASET, dataset)
-        if key in self._sides.in_app:
-            return evaluation in self._sides.in_app[key].get("evaluations", ())
-        return key in self._suite.definitions
+        if key in self._datasets:
+            return evaluation in members_of(self._datasets[key])
+        # Unless it was once in the app, its file may be the next thing that the author writes.
+        return key in self._suite.definitions or key not in self._sides.checkout.record.entries
 
     def answer(self) -> SuitePull:
-        left, kept = len(self._sides.held) - self._taken, len(self._not_rewritten)
-        unchanged = self._taken - len(self._added) - len(self._updated) - kept
-        return SuitePull(
-            headline=sentences(
-                f"Added {counted(len(self._added), 'file')} and updated {len(self._updated)}; {unchanged} unchanged.",
-                f"{kept} differ but were not rewritten." if kept else "",
-                f"{left} are left: pull again to go on." if left else "",
-            ),
-            complete=not left,
-            app=self._sides.index.app,
-            unchanged=unchanged,
-            added=self._added,
-            updated=self._updated,
-            not_rewritten=self._not_rewritten,
-            only_in_folder=[
-                Item.of(key, definition.document.file)
-                for key, definition in self._suite.definitions.items()
-                if key not in self._sides.held
-            ],
-            skipped=self._suite.skipped,
+        answer = self._answer
+        added, updated = counted(len(answer.added), "file"), len(answer.updated)
+        made = (
+            f"Would add {added} and update {updated}"
+            if self._dry_run
+            else f"Added {added} and updated {updated}"
         )
+        deleted = sum(each.side in ("app", "both") for each in answer.only_in_folder)
+        checkout = self._sides.checkout
+        answer.headline = sentences(
+            f"{made}; {answer.unchanged} unchanged.",
+            answer.on_conflicts,
+            f"Kept {counted(len(answer.kept), 'change')} that only the folder has: push to send them."
+            if answer.kept
+            else "",
+            f"{deleted} deleted in the app: remove their files to agree." if deleted else "",
+            f"{len(answer.not_rewritten)} differ but were not rewritten." if answer.not_rewritten else "",
+            f"For new files, pull the whole suite, {checkout.record.home}." if checkout.is_part else "",
+            f"{self._left} are left: pull again to go on." if self._left else "",
+        )
+        answer.complete, answer.skipped = not (self._left or answer.conflicts), self._suite.skipped
+        return answer

@@ -10,6 +10,7 @@ from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.suite.contents import Suite
 from ces_mcp.suite.definitions import stand_in_id
+from ces_mcp.suite.documents import Document, UnreadableError, decode
 from ces_mcp.suite.rendering import render
 
 _MAX_STEM = 80
@@ -25,14 +26,15 @@ class Saver:
         # Some file systems ignore case, and a folder in git goes to all of them.
         self._taken = {str(path).casefold() for entry in entries for path in (entry, *entry.parents)}
 
-    def add(self, kind: Kind, body: Json) -> str:
+    def add(self, kind: Kind, body: Json, *, dry_run: bool = False) -> str:
         """Writes a portable body to a new file in the export's layout, and returns its path in the folder."""
         folder, stem = self._suite.home / kind.collection, stem_of(body["displayName"])
         while str(folder / stem).casefold() in self._taken:
             stem += f"_{stand_in_id(body['displayName'])[:6]}"
         self._taken.add(str(folder / stem).casefold())
         file = folder / stem / f"{stem}.{'json' if self._as_json else 'yaml'}"
-        write_within(self._suite, file, render(body, as_json=self._as_json))
+        if not dry_run:
+            write_within(self._suite, file, render(body, as_json=self._as_json))
         return str(file)
 
 
@@ -40,6 +42,18 @@ def stem_of(display_name: str) -> str:
     """As in Google's export, and also safe on Windows and never hidden."""
     stem = re.sub(r"[^A-Za-z0-9_.-]|^\.|\.$", "_", display_name[:_MAX_STEM])
     return f"_{stem}" if _DEVICE.fullmatch(stem) or not stem else stem
+
+
+def replace_within(suite: Suite, document: Document, text: str) -> None:
+    """Reading an app takes a while, in which an editor may have saved the file."""
+    file = PurePosixPath(document.file)
+    try:
+        is_as_read = decode((suite.tree.root / file).read_bytes()) == document.text
+    except (OSError, UnreadableError):
+        is_as_read = False
+    if not is_as_read:
+        raise ArgumentError(f"{suite.tree.root / file} has just changed, so it was not written. Try again.")
+    write_within(suite, file, text)
 
 
 def write_within(suite: Suite, file: PurePosixPath, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -13,7 +14,8 @@ MAX_ENTRIES = 20_000
 MAX_FOLDER_BYTES = 128 * 2**20
 COLLECTIONS = {kind.collection: kind for kind in MODELS}
 _BEGINNING_BYTES = 16 * 2**10
-_TOOLING = ("node_modules", "__pycache__", "venv")
+TOOLING = ("node_modules", "__pycache__", "venv")
+_TEMPORARY = re.compile(r"tmp[a-z0-9_]{8}")
 
 
 class Tree:
@@ -57,9 +59,10 @@ class Tree:
                     self.links.append(folder / entry.name)
                 elif not entry.is_dir():
                     self.files.append(folder / entry.name)
-                elif entry.name not in _TOOLING or folder.name in COLLECTIONS:
+                elif entry.name not in TOOLING or folder.name in COLLECTIONS:
                     pending.append(folder / entry.name)
-        self.files.sort()
+        listed = set(self.files)
+        self.files = sorted(file for file in listed if not _is_left_over(file, listed))
 
     def holds(self, path: PurePosixPath) -> bool:
         """Whether it has that file, or a file in that folder."""
@@ -102,3 +105,10 @@ class Tree:
             raise ArgumentError(
                 f"The files in {self.root} are over the limit of {MAX_FOLDER_BYTES >> 20} MiB."
             )
+
+
+def _is_left_over(file: PurePosixPath, files: set[PurePosixPath]) -> bool:
+    """Whether it is the draft of a file in the folder above, from a write that was killed."""
+    target = file.parent.parent / file.name
+    is_new = file.stem == target.parent.name and target.parent.parent.name in COLLECTIONS
+    return bool(_TEMPORARY.fullmatch(file.parent.name)) and (target in files or is_new)

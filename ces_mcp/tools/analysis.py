@@ -80,6 +80,9 @@ class AcceptInput(Arguments):
     run: Run = Field("", description="Take the evaluation's failure in this run. Default: its newest result")
     turns: list[int] = Field([], description="Only these turns, from 1")
     dry_run: bool = Field(False, description="Only show the edits")
+    dir: str = Field(
+        "", description="If the tests are kept as files, their folder: edit the file, not the app"
+    )
 
 
 @tool(
@@ -88,7 +91,7 @@ class AcceptInput(Arguments):
     effect=Effect.WRITE,
 )
 async def accept_evaluation_result(call: Call, arguments: AcceptInput) -> Acceptance:
-    options = AcceptOptions(arguments.run, arguments.turns, arguments.dry_run)
+    options = AcceptOptions(arguments.run, arguments.turns, arguments.dry_run, arguments.dir or None)
     return await accept_result(call, arguments.name, options)
 
 

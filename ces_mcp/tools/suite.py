@@ -16,7 +16,7 @@ Folder = Annotated[
     str, Field(description="A folder in Google's export layout, or of cxas-scrapi golden YAML")
 ]
 App = Annotated[str, Ref(names.APP)]
-Prune = Annotated[bool, Field(description="Also delete what the folder neither defines nor names")]
+Prune = Annotated[bool, Field(description="Also delete from the app what was deleted from the folder")]
 Full = Annotated[bool, Field(description="Leave nothing out")]
 
 
@@ -35,45 +35,55 @@ async def check_suite(call: Call, arguments: CheckInput) -> SuiteCheck:
     return await check.check_suite(call, arguments.path)
 
 
-class PullInput(Arguments):
+class _Pair(Arguments):
     path: Folder
     parent: App
 
 
-class DiffInput(PullInput):
+class DiffInput(_Pair):
     prune: Prune = False
     full: Full = False
 
 
-@tool("Show what push_suite would change in the app, by turn and step, and who last changed the app's copy.")
+@tool(
+    "Show how a folder and the app differ, by turn and step: what push_suite would write, what only the app "
+    "changed, and the conflicts."
+)
 async def diff_suite(call: Call, arguments: DiffInput) -> SuiteDiff:
     call.resolver.app = arguments.parent
     return await push.diff_suite(call, arguments.path, prune=arguments.prune)
 
 
-class PushInput(PullInput):
-    prune: Prune = False
+class PullInput(_Pair):
+    force: bool = Field(False, description="Overwrite the other side's edits. Ask the user first")
     dry_run: bool = False
 
 
+class PushInput(PullInput):
+    prune: Prune = False
+
+
 @tool(
-    "Check a folder, then create and update the app's evaluations, expectations and datasets in place to match "
-    "it. Pruning needs --allow-delete. If complete is false, calling again goes on from there.",
+    "Check a folder, then write its changes to the app's evaluations, expectations and datasets, in place. Edits "
+    "made in the app stay; where both changed, it is a conflict and nothing is written. Pruning needs "
+    "--allow-delete. If writes are pending, calling again goes on from there.",
     effect=Effect.WRITE,
 )
 async def push_suite(call: Call, arguments: PushInput) -> SuitePush:
     call.resolver.app = arguments.parent
-    return await push.push_suite(call, arguments.path, prune=arguments.prune, dry_run=arguments.dry_run)
+    return await push.push_suite(
+        call, arguments.path, prune=arguments.prune, force=arguments.force, dry_run=arguments.dry_run
+    )
 
 
 @tool(
-    "Write the app's evaluations, expectations and datasets to a folder, one file each. A file that differs from "
-    "the app is overwritten, so call diff_suite first if it may hold edits. It changes nothing in the app.",
+    "Write the app's evaluations, expectations and datasets to a folder, one file each. Edits made in the files "
+    "stay; where both changed, it is a conflict and nothing is written. It changes nothing in the app.",
     effect=Effect.WRITE,
 )
 async def pull_suite(call: Call, arguments: PullInput) -> SuitePull:
     call.resolver.app = arguments.parent
-    return await pull.pull_suite(call, arguments.path)
+    return await pull.pull_suite(call, arguments.path, force=arguments.force, dry_run=arguments.dry_run)
 
 
 TOOLS: tuple[Tool, ...] = (check_suite, diff_suite, push_suite, pull_suite)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
-from ces_mcp.analysis.acceptance import EDITED, Stale, refusal, stale_checks
+from ces_mcp.analysis.acceptance import EDITED, Stale, refusal, stale_checks, tool_failure
 from ces_mcp.analysis.findings import Finding
 from ces_mcp.analysis.remarks import remarks_on
 from ces_mcp.analysis.run_results import Context
@@ -18,19 +18,23 @@ from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.evaluation import Evaluation
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.result import Action, Result
+from ces_mcp.domain.run import Tally
 from ces_mcp.errors import ArgumentError, CesMcpError, is_gone, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.times import chronological
-from ces_mcp.sources.conversations import whole_result
+from ces_mcp.sources.conversations import traced_turns, whole_result
+from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import FolderName, RunName, Session
 from ces_mcp.sources.source import Source
 from ces_mcp.suite.edits import Edit, definition_edits
+from ces_mcp.suite.loosening import loosens
 from ces_mcp.suite.naming import portable
 from ces_mcp.suite.revision import revised
 from ces_mcp.wording import counted, sentences
 from ces_mcp.workflows.bodies import update_request
 from ces_mcp.workflows.explain import find_result
+from ces_mcp.workflows.gate_retries import with_retry_passes
 
 MAX_TEXT = 300
 _LABELS = ("displayName", "description", "tags")
@@ -43,6 +47,8 @@ class Acceptance(Answer):
     headline: str
     evaluation: str
     written: bool
+    loosened: bool = False
+    """Whether an edit takes away something that the golden checked."""
     edits: list[Edit] = Field(default_factory=list)
     still_failing: list[Finding] = Field(default_factory=list)
     """What accepting cannot change, such as a custom expectation, or was not asked to."""
@@ -92,7 +98,11 @@ async def accept_results(session: Session, results: Sequence[str], options: Acce
 async def accept_result(session: Session, name: str, options: AcceptOptions) -> Acceptance:
     """`name` is a result, or an evaluation, as for `explain`. Raises ArgumentError if it is refused."""
     _require_access(session, options)
-    source, name, item, _ = await find_result(session, name, options.run)
+    # Taken before a snapshot is opened: a file never chooses where a write goes.
+    session.place(names.RUN, options.run)
+    app = session.resolver.app
+    source, name, item, _, is_named = await find_result(session, name, options.run)
+    target = await _app_to_edit(session, source, app) if _writes_to_the_app(options) else None
     if source.saved_redacted:
         raise ArgumentError("The snapshot is redacted, so it does not hold what the agent said and sent.")
     ran, index = await _evaluation(source, names.parent_of(name)), await source.names_in_results()
@@ -104,14 +114,23 @@ async def accept_result(session: Session, name: str, options: AcceptOptions) -> 
     stale, remaining = stale_checks(result, findings, options.turns)
     golden = revised(ran["golden"], result.turns, stale, index)
     edits, file = _step_edits(ran["golden"], golden, index), ""
+    doubt = await _doubt(source, result, stale) if edits else ""
+    if doubt and not is_named:
+        raise ArgumentError(
+            f"Cannot accept {quoted(label)}. {doubt} If this is right all the same, name the result: "
+            f"{names.in_app(name)}"
+        )
+    if doubt:
+        session.warn(doubt)
     if edits and options.folder is not None:
         file = await _edit_file(session, ran, result, stale, index, options.folder, dry_run=options.dry_run)
-    elif edits and not options.dry_run:
-        await _edit_app(session, source, ran, golden, index)
+    elif edits and target:
+        await _edit_app(target, source, ran, golden, index)
     return Acceptance(
-        headline=_headline(label, result, stale if edits else [], len(edits), len(remaining), options),
+        headline=_headline(label, result, stale if edits else [], edits, len(remaining), options),
         evaluation=label,
         written=bool(edits) and not options.dry_run,
+        loosened=any(map(loosens, edits)),
         edits=edits,
         still_failing=remaining if edits else findings,
         file=file,
@@ -120,8 +139,44 @@ async def accept_result(session: Session, name: str, options: AcceptOptions) -> 
 
 
 def _require_access(session: Session, options: AcceptOptions) -> None:
-    if options.folder is None and not options.dry_run:
+    if _writes_to_the_app(options):
         session.require(Effect.WRITE, "Accepting a result")
+
+
+def _writes_to_the_app(options: AcceptOptions) -> bool:
+    return options.folder is None and not options.dry_run
+
+
+async def _app_to_edit(session: Session, source: Source, app: str) -> Source:
+    if not source.is_saved:
+        return source
+    if not (app and await session.source(app).is_named(source.app)):
+        raise ArgumentError(
+            f"The snapshot is of {source.app}, not of --app. If that is the app to change, give it as --app. "
+            "Or accept it into a folder, with --dir."
+        )
+    return session.source(app)
+
+
+async def _doubt(source: Source, result: Result, stale: list[Stale]) -> str:
+    """Says why the result may show a mishap, and not what the agent now does."""
+    turns = {turn.number: turn for turn, _ in stale}
+    recorded = await traced_turns(source, result, turns.keys())
+    failures = (tool_failure(turn, recorded.get(number)) for number, turn in turns.items())
+    return next(filter(None, failures), "") or await _passes_beside(source, result)
+
+
+async def _passes_beside(source: Source, result: Result) -> str:
+    if not result.run:
+        return ""
+    try:
+        run = await source.run(f"{source.app}/evaluationRuns/{names.id_of(result.run)}")
+        opened = await with_retry_passes(OpenRun(source, run))
+        tally = (opened.run.tallies or (await opened.read()).tallies).get(result.evaluation_id, Tally())
+    except CesMcpError as error:
+        return f"Its run cannot be read, so its other repeats may have passed. {error}"
+    passes = f"It passed {tally.passed} of {counted(tally.judged, 'time')} in {run.title}"
+    return f"{passes}, so the agent can still do what the golden expects." if tally.passed else ""
 
 
 async def _evaluation(source: Source, name: str) -> Json:
@@ -160,14 +215,10 @@ def _step_edits(old: Json, new: Json, index: AppIndex) -> list[Edit]:
     return definition_edits(before, after)
 
 
-async def _edit_app(session: Session, source: Source, ran: Json, golden: Json, index: AppIndex) -> None:
-    live, held = session.source(source.app), ran
+async def _edit_app(live: Source, source: Source, ran: Json, golden: Json, index: AppIndex) -> None:
+    session, held = live.session, ran
     if source is not live:
-        if not names.same(session.settings.app or source.app, source.app):
-            raise ArgumentError(
-                f"The snapshot is of {source.app}, not of --app. Accept it into a folder, with --dir."
-            )
-        held = await _evaluation(live, ran["name"])
+        held = await _evaluation(live, f"{live.app}/{names.in_app(ran['name'])}")
         if _step_edits(ran["golden"], held.get("golden", {}), index):
             raise ArgumentError(f"Cannot accept {quoted(ran['displayName'])}. {EDITED}")
         steps = zip(held["golden"]["turns"], golden["turns"], strict=True)
@@ -192,7 +243,7 @@ async def _edit_file(
     *,
     dry_run: bool,
 ) -> str:
-    # The server accepts into no folder, and need not import the YAML libraries to start.
+    # The server need not import the YAML libraries to start.
     from ces_mcp.suite.golden_file import GoldenFile
 
     file = GoldenFile(await session.read_suite(folder), ran["displayName"], index)
@@ -207,13 +258,14 @@ async def _edit_file(
 
 
 def _headline(
-    label: str, result: Result, stale: list[Stale], edits: int, remaining: int, options: AcceptOptions
+    label: str, result: Result, stale: list[Stale], edits: list[Edit], remaining: int, options: AcceptOptions
 ) -> str:
     if not edits:
         return f"Nothing in {label} can be accepted, and it would still fail."
     rerouted = any(check.action is Action.TRANSFER and turn is not result.turns[-1] for turn, check in stale)
     return sentences(
-        f"{'Would make' if options.dry_run else 'Made'} {counted(edits, 'edit')} to {label}.",
+        f"{'Would make' if options.dry_run else 'Made'} {counted(len(edits), 'edit')} to {label}.",
+        "Loosened: it drops something that the golden checked." if any(map(loosens, edits)) else "",
         f"It would still fail, for {counted(remaining, 'other reason')}." if remaining else "",
         "The turns after the transfer ran with the agent that was expected before, so they may now fail."
         if rerouted and not result.naive

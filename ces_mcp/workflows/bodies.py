@@ -6,7 +6,7 @@ from pydantic.alias_generators import to_snake
 from ces_mcp import names
 from ces_mcp.api.request import Request
 from ces_mcp.domain.directives import directives_in
-from ces_mcp.domain.evaluation import MAX_TURNS, NEEDS_CORRECTION
+from ces_mcp.domain.evaluation import MAX_TURNS, NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.domain.references import Reference, messages_in, references_in
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models import ces
@@ -15,6 +15,7 @@ from ces_mcp.models.repair import Path, Problem, Repair, refuse
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
 from ces_mcp.sources.session import Session
+from ces_mcp.wording import as_text
 
 SELECTIONS = ("evaluations", "evaluationDataset")
 IDENTITY = ("name", "etag")
@@ -74,6 +75,10 @@ async def resolve_names(
         return
     session.resolver.app = app
     problems = []
+    if NEEDS_TEST_VALUE in as_text(body):
+        session.warn(
+            f"The marks {NEEDS_TEST_VALUE} will be sent as they are. Put made-up values in their place."
+        )
     for inner, message, where in messages_in(model, body, path):
         if inner is ces.EvaluationGolden and len(message.get("turns", ())) > MAX_TURNS:
             problems.append(Problem((*where, "turns"), f"a golden has at most {MAX_TURNS} turns."))

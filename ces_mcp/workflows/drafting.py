@@ -2,10 +2,10 @@
 
 from ces_mcp import names
 from ces_mcp.access import Effect
-from ces_mcp.analysis.drafting import Draft, bad_turns, cut_and_marked, place_in
+from ces_mcp.analysis.drafting import Draft, bad_turns, cut_and_marked, place_in, without_personal_details
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
-from ces_mcp.domain.evaluation import NEEDS_CORRECTION
+from ces_mcp.domain.evaluation import NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.errors import ArgumentError, ReplyError, UpstreamError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
@@ -20,7 +20,12 @@ def generation(conversation: str, body: Json) -> Request:
 
 
 async def draft_golden(
-    session: Session, conversation: str, until_turn: int | None = None, folder: FolderName = ""
+    session: Session,
+    conversation: str,
+    until_turn: int | None = None,
+    folder: FolderName = "",
+    *,
+    redact: bool = True,
 ) -> Draft:
     """Without `until_turn`, it cuts at the first turn that went wrong, or else keeps every turn."""
     session.require(Effect.WRITE, "Having Google draft an evaluation")
@@ -44,6 +49,7 @@ async def draft_golden(
     if not golden or not golden.turns:
         raise ReplyError(f"Google's draft in {operation} has no turns.")
     evaluation, marked = cut_and_marked(whole, place_in(golden, turns, number))
+    evaluation, masked = without_personal_details(evaluation) if redact else (evaluation, 0)
     path = ""
     if folder:
         # Only a draft that is saved should wait for the YAML library's import.
@@ -59,11 +65,18 @@ async def draft_golden(
         f"The draft ends at turn {number} of {len(turns)}{'' if until_turn else why}.",
         "That turn still expects what the agent did, so as it stands the test can pass on the bug.",
         f"Correct the {counted(marked, 'expectation')} marked {NEEDS_CORRECTION}, and remove the notes.",
-        "It holds a customer's words: take out personal details.",
+        f"Make up {counted(masked, 'value')} in place of the marks {NEEDS_TEST_VALUE}." if masked else "",
+        f"It holds a customer's words: take out {'names and street addresses' if redact else 'personal details'}.",
         "It is saved in the folder, not in the app." if path else "It is not saved.",
     )
     return Draft(
-        headline=headline, turn=number, marked=marked, path=path, evaluation=evaluation, operation=operation
+        headline=headline,
+        turn=number,
+        marked=marked,
+        masked=masked,
+        path=path,
+        evaluation=evaluation,
+        operation=operation,
     )
 
 

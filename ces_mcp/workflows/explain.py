@@ -22,11 +22,13 @@ class FoundResult(NamedTuple):
     item: Json
     is_newest: bool
     """Whether it was taken for being an evaluation's newest."""
+    is_named: bool
+    """Whether it was named itself, and not chosen from an evaluation's results."""
 
 
 async def explain_result(session: Session, name: str, run: RunName = "") -> Explanation:
     """`name` is a result, or an evaluation: then its newest result is taken, or in `run` one that failed."""
-    source, name, item, newest = await find_result(session, name, run)
+    source, name, item, newest, _ = await find_result(session, name, run)
     id_ = evaluation_id_of(name)
     source.recall_names()
     context = await source.context([id_])
@@ -41,18 +43,17 @@ async def find_result(session: Session, name: str, run: RunName) -> FoundResult:
     if run:
         session.place(names.RUN, run)
         opened = await session.open_run(run)
-        source, name = (
-            opened.source,
-            await _result_in(opened, names.as_meant(name, names.RESULT, names.EVALUATION)),
-        )
+        source, text = opened.source, names.as_meant(name, names.RESULT, names.EVALUATION)
+        named = _result_named(opened.run, text)
+        name, is_named = named or await _result_of(opened, text), bool(named)
     else:
         name = await session.resolver.resolve(name, names.RESULT, names.EVALUATION)
-        source = session.source(names.ancestor(name, names.APP) or "")
+        source, is_named = session.source(names.ancestor(name, names.APP) or ""), names.RESULT.matches(name)
     if newest := names.EVALUATION.matches(name):
         item = await _newest_result(source, name)
         name = f"{source.app}/{names.in_app(str(item.get('name')))}"
     item = item or await source.get(names.RESULT, name, RESULT_FIELDS)
-    return FoundResult(source, name, item, newest)
+    return FoundResult(source, name, item, newest, is_named)
 
 
 async def _newest_result(source: Source, evaluation: str) -> Json:
@@ -75,15 +76,19 @@ async def _is_trial(source: Source, run_id: str) -> bool:
     return False
 
 
-async def _result_in(opened: OpenRun, text: str) -> str:
-    """The run's result of that name or id; or, of an evaluation, the first that failed, errored or passed."""
-    run = opened.run
+def _result_named(run: Run, text: str) -> str:
+    """The run's result of that name or id, if it has one."""
     for result in run.results:
         if names.same(text, result) or (
             not text.startswith("projects/") and f"/{result}".endswith(f"/{text}")
         ):
             return result
-    context = await opened.context()
+    return ""
+
+
+async def _result_of(opened: OpenRun, text: str) -> str:
+    """Of an evaluation's results in the run, the first that failed, errored or passed."""
+    run, context = opened.run, await opened.context()
     id_ = _evaluation_in(run, context, text)
     tally = run.tallies.get(id_, Tally())
     own = tuple(name for name in run.results if evaluation_id_of(name) == id_)

@@ -80,6 +80,8 @@ def _check_for_run(session: Session, run: RunName, options: GateOptions) -> None
         )
     if options.suite and not options.start:
         raise ArgumentError("--suite needs --start: a run that was already made did not test these files.")
+    if options.force and not options.suite:
+        raise ArgumentError("--force needs --suite.")
     if options.require_same_tests and not options.baseline:
         raise ArgumentError("--require-same-tests needs --baseline.")
     if options.retry_failed:

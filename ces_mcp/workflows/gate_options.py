@@ -34,6 +34,7 @@ RUN_RULES = (
     "tolerate_flaky",
     "retry_failed",
     "suite",
+    "force",
     "snapshot",
 )
 PREVIOUS = "previous"
@@ -93,6 +94,10 @@ class GateOptions(Options):
         None,
         title="DIR",
         description="Check and push this folder first. Start its evaluations, unless others are selected.",
+    )
+    force: bool = Field(
+        False,
+        description="Let --suite overwrite edits that were made in the app. For an app that is only for CI.",
     )
     dataset: str = Field("", description="Start this dataset.")
     evaluation: tuple[str, ...] = Field((), description="Start these evaluations.")

@@ -42,6 +42,7 @@ class RunGate:
         self._session, self._reading, self._options = session, reading, options
         self._suite: set[str] | None = None
         """The ids of the evaluations of the folder that was pushed."""
+        self._overwritten: set[str] = set()
         self._wider: Run | None = None
         self._keeps_baseline = ""
         """Why the run, even if it passes, must not take the baseline's place."""
@@ -50,9 +51,10 @@ class RunGate:
         session, options = self._session, self._options
         # A named baseline comes first: `latest` is then the run before this one, and a wrong name costs no run.
         baseline = await self._named_baseline()
-        is_unnamed = isinstance(run, str) and is_latest(run)
+        is_unnamed, push = isinstance(run, str) and is_latest(run), None
         if options.start:
-            run, baseline, self._suite = await start(session, options, baseline)
+            run, baseline, push = await start(session, options, baseline)
+            self._suite = set(map(names.id_of, push.evaluations())) if push else None
         deadline, failure = monotonic() + options.timeout, ""
         if not session.snapshot_path(run):
             name = str(run) if options.start else await session.resolver.resolve(str(run), names.RUN)
@@ -73,6 +75,10 @@ class RunGate:
             if options.retry_failed
             else []
         )
+        if push:
+            self._overwritten = (
+                await session.optional("the suite again after the run", push.overwritten()) or set()
+            )
         if options.baseline == PREVIOUS:
             with suppress(ArgumentError):
                 baseline = await previous_run(opened)
@@ -112,6 +118,7 @@ class RunGate:
         assert isinstance(content.evidence, RunEvidence)
         evidence = _retried(content.evidence, retries)
         past = content.past and replace(content.past, results=evidence.results)
+        evidence.overwritten = content.evidence.overwritten = self._overwritten
         evidence.wider, known = self._wider, known_failures(evidence.results, rules)
         if past and options.tolerate_flaky:
             excused = {each.evaluation_id for each in known if each.standing == "excused"}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.matching import Likeness
@@ -18,10 +18,14 @@ from ces_mcp.models.base import Json
 from ces_mcp.sources.results import OpenRun
 from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
+from ces_mcp.wording import first_lines
 from ces_mcp.workflows.baselines import RUNS_OUT_OF_ORDER, likeness_in
 from ces_mcp.workflows.gate_options import PREVIOUS, GateOptions
 from ces_mcp.workflows.reruns import NAME_THE_TOOLS, like, with_tools_told
 from ces_mcp.workflows.running import check_tags, run_request, send_run, started_name
+
+if TYPE_CHECKING:
+    from ces_mcp.workflows.suite.push import Push
 
 # The usual set-up of some tests is that of most of this many runs.
 _PEERS = 5
@@ -32,8 +36,7 @@ class Started(NamedTuple):
     """Of the run, or of its operation."""
     baseline: OpenRun | None
     """The one that was given, with its set-up as it was found to be."""
-    suite: set[str] | None
-    """The ids of the folder's evaluations, if one was pushed."""
+    push: "Push | None"
 
 
 async def start(session: Session, options: GateOptions, baseline: OpenRun | None) -> Started:
@@ -45,14 +48,14 @@ async def start(session: Session, options: GateOptions, baseline: OpenRun | None
     if baseline:
         baseline = await with_tools_told(baseline, source)
         request = await _in_setup_of(baseline, source, request)
-    own = await _push(session, options.suite, options) if options.suite else None
-    if own and not (options.dataset or options.evaluation or options.tag):
-        request["evaluations"] = own
+    push = await _push(session, options.suite, options) if options.suite else None
+    if push and not (options.dataset or options.evaluation or options.tag):
+        request["evaluations"] = push.evaluations()
     request = await run_request(session, source.app, request, options.tag)
     if options.baseline == PREVIOUS and (last := await _last_alike(source, request)):
         request = await _in_setup_of(await with_tools_told(last, source), source, request)
     name = started_name(session, await send_run(session, source.app, request), names.RUN, source.app)
-    return Started(name, baseline, None if own is None else set(map(names.id_of, own)))
+    return Started(name, baseline, push)
 
 
 async def _personas(source: Source, options: GateOptions) -> list[Json]:
@@ -125,14 +128,15 @@ async def _members(source: Source, request: Json) -> list[str]:
     return list(holder.get("evaluations") or ())
 
 
-async def _push(session: Session, folder: Path, options: GateOptions) -> list[str]:
-    """Returns the folder's evaluations, once the app holds them as they are written."""
+async def _push(session: Session, folder: Path, options: GateOptions) -> "Push":
+    """Returns once the app holds the folder's evaluations as they are written."""
     # Only a gate with a suite should wait for the YAML parser's import.
     from ces_mcp.workflows.suite.push import Push
 
-    push = await Push.plan(session, folder)
+    push = await Push.plan(session, folder, force=options.force)
     if not push.suite.of_kind(names.EVALUATION):
         raise ArgumentError(f"{folder} holds no evaluation, so nothing was pushed and no run was started.")
+    _refuse_drift(push, options)
     if options.app_version:
         version = await session.resolver.resolve(options.app_version, names.VERSION)
         (await session.source().index(names.VERSION)).find(names.VERSION, version)
@@ -145,15 +149,28 @@ async def _push(session: Session, folder: Path, options: GateOptions) -> list[st
     check_tags(options.tag, push.tags)
     await push.run()
     pushed = push.answer()
-    if not pushed.complete:
+    if not push.is_finished:
         errors = [f"{change.display_name}: {change.error}" for change in pushed.changes if change.error]
         raise UpstreamError(
             "\n".join([f"The push did not finish, so no run was started. {pushed.headline}", *errors[:3]])
         )
     session.tell(f"Pushed {folder}. {pushed.headline}")
     for line in (
+        *(f"--force overwrote {each.in_short}" for each in pushed.replaced),
         *map(str, pushed.warnings),
         *(f"{each.file} was skipped: {each.reason}" for each in pushed.skipped),
     ):
         session.warn(line)
-    return pushed.evaluations
+    return push
+
+
+def _refuse_drift(push: "Push", options: GateOptions) -> None:
+    """A dataset that is not the one to run changes no test."""
+    dataset = options.dataset and push.index.label(push.index.find(names.DATASET, options.dataset))
+    drifts = (*push.diff.conflicts, *push.diff.kept)
+    if lines := [each.in_short for each in drifts if each.kind != "dataset" or each.display_name == dataset]:
+        heading = (
+            "The app's tests would differ from their files, so nothing was pushed and no run was started. Pull, and "
+            "commit what you want to keep. For an app that is only for CI, give --force."
+        )
+        raise ArgumentError(first_lines(heading, lines))

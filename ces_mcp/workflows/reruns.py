@@ -81,7 +81,7 @@ async def with_tools_told(earlier: OpenRun, app: Source, first: Collection[str] 
     source, run = earlier
     if TOOL_CALLS in run.settings.get("config", {}):
         return earlier
-    if names.same(source.app, app.app):
+    if await app.is_named(source.app):
         run = await app.timeline.with_setup(run)
     if not (run.is_setup_known and run.setup.has_fakes) and await _shows_fakes(earlier, first):
         run = run.with_tools(Tools.all(FAKE))

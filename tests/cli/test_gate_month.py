@@ -17,7 +17,7 @@ from ces_mcp.emulator.shop.suite import EVALUATIONS
 from tests.support.gating import start, started
 from tests.support.reporting import command
 from tests.support.samples import APP
-from tests.support.suites import calls, golden, held, says, user, write
+from tests.support.suites import PIPELINE, calls, golden, held, says, user, write
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "gate.md").read_text(encoding="utf-8")
 DOCUMENTED = shlex.split(re.search(r"run: >-\n\s+ces-mcp (gate .*?)\n +- ", MANUAL, re.DOTALL)[1])
@@ -38,6 +38,7 @@ OTHER_SETUPS = [{"evaluationChannel": "AUDIO"}, {"toolCallBehaviour": "FAKE"}, {
 class Team:
     def __init__(self, seed):
         self.random, self.app = Random(seed), Emulator(sample=False, run_seconds=0)
+        self.app.state.caller = PIPELINE
         self.kinds = {f"Test {n}": "sound" for n in range(4)}
         self.tags = {}
         self.version, self.named = "v1", len(self.kinds)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -8,7 +9,7 @@ from ces_mcp.emulator import Emulator, Fault
 from tests.support.gating import START, answer, assert_ends, started
 from tests.support.reporting import command
 from tests.support.samples import APP, writes
-from tests.support.suites import calls, golden, held, says, user, write
+from tests.support.suites import PIPELINE, calls, fresh_checkout, golden, held, says, user, write, written_by
 
 HELLO = [user("Hello"), says("Hello! I can help with orders, returns, products and billing.")]
 ASK = user("Do you have the trail jacket in medium?")
@@ -198,6 +199,8 @@ def test_a_scenario_and_a_custom_expectation(app, tmp_path, baseline):
 
 
 def delete_every_evaluation(app):
+    """As a deployment does, between two jobs."""
+    fresh_checkout(Path("suite"))
     for evaluation in list(held(app).values()):
         arguments = json.dumps({"name": evaluation["name"], "force": True})
         assert command(app, "call", "delete_evaluation", "--args", arguments, "--allow-delete").exit_code == 0
@@ -335,6 +338,7 @@ def test_an_empty_dataset_is_refused_before_the_push(app, tmp_path, where):
         members = [f"{APP}/evaluations/old"] if where != "app" else []
         app.put({"name": f"{APP}/evaluations/old", **golden("Old")})
         app.put({"name": f"{APP}/evaluationDatasets/q", "displayName": "Quick", "evaluations": members})
+        written_by(app, PIPELINE)
     if where != "app":
         define(tmp_path, {"displayName": "Quick", "evaluations": []}, collection="evaluationDatasets")
     assert_ends(command(app, "gate", *SUITE, "--dataset", "Quick"), 2, "'Quick' holds no evaluation")

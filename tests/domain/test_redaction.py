@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ces_mcp.domain.redaction import Redactor, blanked
+from ces_mcp.domain.run import stands_alone
 from tests.support.samples import APP
 
 
@@ -113,7 +114,11 @@ def test_texts_that_differ_still_differ(texts):
     assert redactor.text(texts[0]) != redactor.text(texts[1])
 
 
-def test_a_retry_keeps_the_id_of_its_run():
-    names = ["Retry 1 of run 415-555-0132", "Call 415-555-0132"]
-    masked = Redactor().resource([{"displayName": name} for name in names])
-    assert [each["displayName"] for each in masked] == [names[0], "Call [number 1]"]
+@pytest.mark.parametrize(
+    ("retried", "shown"),
+    [("415-555-0132", "415-555-0132"), ("415-555-0177", "[number 1]"), ("jo@example.com", "[email 1]")],
+)
+def test_a_retry_keeps_only_the_id_of_a_run(retried, shown):
+    runs = [{"displayName": f"Retry 1 of run {retried}"}, {"name": f"{APP}/evaluationRuns/415-555-0132"}]
+    name = Redactor().resource({"evaluationRuns": runs})["evaluationRuns"][0]["displayName"]
+    assert (name, stands_alone(name)) == (f"Retry 1 of run {shown}", False)

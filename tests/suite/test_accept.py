@@ -200,7 +200,7 @@ async def test_a_scrapi_file_keeps_its_form_and_its_comments(emulator, folder):
     moved = "    - action: cancel_order\n      args:\n        order_id: A-1002\n"
     moved += "      output:\n        cancelled: true\n"
     assert text.startswith(f"{start}{moved}\n  # Only after a yes.\n  - user: Yes, please\n\n# Policies.\n")
-    assert "returned items. # legal wording\n" in text
+    assert "returned items.  # legal wording\n" in text
     assert text.endswith("    - {action: transfer_to_agent, agent: Billing agent}\n")
 
 

@@ -29,12 +29,12 @@ from tests.support.suites import (
 )
 
 
-async def pull(emulator, folder):
+async def pull(emulator, folder, **options):
     """After any pull, there is nothing left to push of what it wrote."""
     async with session_for(emulator) as session:
-        pulled = await pull_suite(session, folder)
+        pulled = await pull_suite(session, folder, **options)
         if not (pulled.not_rewritten or pulled.only_in_folder or session.api.warnings):
-            assert (await diff_suite(session, folder)).changes == []
+            assert not (await diff_suite(session, folder)).differs
         pulled.add_notices(session.api.warnings)
         return pulled
 
@@ -219,13 +219,13 @@ async def test_a_changed_file_keeps_its_comments_and_spelling(emulator, folder, 
     first[2] = user("More")
     await pull(emulator, folder)
     gone = "expectation:\n        note: goes\n        noToolCalls: true"
-    wanted = BY_HAND.replace("size: M  #", 'size: "no" #').replace(gone, "userInput:\n        text: More")
+    wanted = BY_HAND.replace("size: M  #", 'size: "no"  #').replace(gone, "userInput:\n        text: More")
     assert (folder / "mine.yaml").read_bytes().decode() == wanted.replace("\n", newline)
 
 
 async def test_a_json_folder_stays_json(emulator, folder):
     text = '{\n    "_comment": "mine",\n    "displayName": "Greeting",\n    "tags": ["smoke"],\n    "golden": {}\n}\n'
-    await pull(emulator, write(folder, {"a.json": text}))
+    await pull(emulator, write(folder, {"a.json": text}), force=True)
     assert {Path(file).suffix for file in contents(folder)} == {".json"}
     assert (folder / "a.json").read_text().startswith(text.partition("{}")[0] + '{\n        "turns"')
 

@@ -13,6 +13,8 @@ from tests.support.clients import connect, run_cli, size
 from tests.support.samples import APP, EVALUATION, writes
 from tests.support.suites import (
     CONVERSATIONS,
+    PIPELINE,
+    SCHEDULE,
     calls,
     contents,
     edit,
@@ -24,9 +26,18 @@ from tests.support.suites import (
     session_for,
     user,
     write,
+    written_by,
 )
 
 STOCK = "evaluations/Stock_check/Stock_check.yaml"
+
+
+@pytest.fixture
+def emulator(emulator):
+    """Most of these folders have no record, so they can replace only what a pipeline wrote."""
+    written_by(emulator, PIPELINE)
+    emulator.state.store.discard(SCHEDULE)
+    return emulator
 
 
 async def call(emulator, tool, options=None, **arguments):
@@ -108,7 +119,7 @@ async def test_a_diff_says_where_and_who(emulator, pulled):
     (change,) = (await call(emulator, "diff_suite"))["changes"]
     where = {"turn": 2, "step": 2, "subject": "call check_stock", "field": "args.size"}
     assert change["edits"] == [{"change": "changed", **where, "before": '"M"', "after": '"L"'}]
-    assert (change["file"], change["lastUpdatedBy"]) == (STOCK, "developer@example.com")
+    assert (change["file"], change["lastUpdatedBy"]) == (STOCK, PIPELINE)
     assert (await call(emulator, "push_suite", dryRun=True))["changes"] == [change]
     assert writes(emulator) == []
 
@@ -144,7 +155,7 @@ async def test_only_prune_deletes_and_only_what_is_not_named(emulator, folder):
     )
     assert len((await call(emulator, "push_suite"))["onlyInApp"]) == 19
     assert len(held(emulator)) == 16
-    reply = await call(emulator, "push_suite", prune=True)
+    reply = await call(emulator, "push_suite", prune=True, force=True)
     assert (reply["complete"], reply["deletes"]) == (True, 17)
     assert (list(held(emulator)), members(emulator, "Smoke tests")) == (["Greeting"], ["Greeting"])
     assert list(held(emulator, "evaluationExpectations")) == ["No internal names"]
@@ -184,7 +195,7 @@ async def test_after_a_failure_it_says_what_was_done_and_a_second_push_finishes(
     dataset = {"displayName": "D", "evaluations": ["A", "Stock check"]}
     write(folder, {"a.json": golden("A"), "b.json": golden("Stock check"), "d.json": dataset})
     emulator.inject(Fault(method="PATCH", status=500, times=1))
-    reply = await call(emulator, "push_suite", prune=True, options={"max_result_chars": 0})
+    reply = await call(emulator, "push_suite", prune=True, force=True, options={"max_result_chars": 0})
     assert reply["headline"] == "1 of 22 writes done. 1 failed. 20 not made yet. Push again to finish."
     assert [statuses(reply)[name] for name in ("Stock check", "D", "Greeting")] == [
         "failed",
@@ -192,7 +203,7 @@ async def test_after_a_failure_it_says_what_was_done_and_a_second_push_finishes(
         "pending",
     ]
     assert (reply["complete"], len(held(emulator))) == (False, 17)
-    assert (await call(emulator, "push_suite", prune=True))["done"] == 21
+    assert (await call(emulator, "push_suite", prune=True, force=True))["done"] == 21
     assert sorted(held(emulator)) == members(emulator, "D") == ["A", "Stock check"]
 
 
@@ -214,6 +225,8 @@ async def test_a_write_that_reads_back_differently_is_reported(emulator, folder)
     change = reply["changes"][0]
     assert (reply["complete"], change["status"], len(held(emulator))) == (False, "differs", 16)
     assert {edit["change"] for edit in change["edits"]} == {"removed"}
+    emulator.quirks.update_merges_turns = False
+    assert (await call(emulator, "push_suite"))["complete"]
 
 
 async def test_a_write_that_cannot_be_read_back_is_done_but_not_verified(emulator, folder):

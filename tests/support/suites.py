@@ -1,6 +1,8 @@
 """Folders of evaluations, made to order."""
 
 import json
+import shutil
+import subprocess
 from contextlib import asynccontextmanager
 from textwrap import dedent
 
@@ -8,6 +10,8 @@ from ces_mcp.sources.session import Caller
 from tests.support.clients import dispatcher_for
 from tests.support.samples import APP, LOCATION
 
+PIPELINE = "ci@sample-project.iam.gserviceaccount.com"
+SCHEDULE = f"{APP}/scheduledEvaluationRuns/nightly"
 SCHEMA = """\
 openapi: 3.0.0
 paths:
@@ -58,7 +62,34 @@ def write(folder, files):
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """Without the record, which git ignores."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != ".ces-mcp")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def fresh_checkout(folder):
+    shutil.rmtree(folder / ".ces-mcp")
+    return folder
+
+
+def git(folder, *arguments):
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false")
+    done = subprocess.run(
+        ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True
+    )
+    return done.stdout
+
+
+def commit(folder):
+    for arguments in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "Tests", "--allow-empty")):
+        git(folder, *arguments)
+
+
+def written_by(emulator, author, app=APP):
+    """As if that author had last written every evaluation and dataset."""
+    for collection in ("evaluations", "evaluationDatasets"):
+        for each in held(emulator, collection, app).values():
+            emulator.state.store.update(each["name"], lastUpdatedBy=author)
 
 
 def user(text):

@@ -5,16 +5,24 @@ from rich.text import Text
 
 from ces_mcp.reports.console import plain
 from ces_mcp.reports.terminal.layout import Blocks, in_words, joined, lines, on_turn, section
-from ces_mcp.suite.answers import Change, Item, SuiteDiff, SuitePull
+from ces_mcp.suite.answers import Change, SuiteDiff, SuitePull
 from ces_mcp.suite.checks import SuiteCheck
+from ces_mcp.suite.drift import Drift, Item
 from ces_mcp.suite.edits import Edit
 from ces_mcp.suite.problems import FileProblem, Skipped
+from ces_mcp.suite.sides import Side
 from ces_mcp.wording import counted
 from ces_mcp.workflows.accept import Acceptance, Acceptances
 
 MOST_LISTED = 20
 MAX_TEXT = 400
 _SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red")}
+_SIDES = {
+    "file": "changed in the folder",
+    "app": "changed in the app",
+    "both": "changed on both sides",
+    "unknown": "no record of which side changed",
+}
 _COLOURS = {"added": "green", "removed": "red"}
 _SEVERITIES = {"error": "bold red", "warning": "yellow"}
 
@@ -39,8 +47,9 @@ def diff(found: SuiteDiff) -> RenderableType:
     return Group(
         *map(_problem, found.warnings),
         *(block for change in found.changes for block in _change(change)),
+        *_drifts(found, "Kept as the app has them"),
         plain(found.headline, "bold"),
-        *_listed("Only in the app, and left alone", list(map(_item, found.only_in_app))),
+        *_listed("Only in the app, and left alone", [_item(each, "app") for each in found.only_in_app]),
         *_skipped(found.skipped),
     )
 
@@ -49,10 +58,11 @@ def pull(pulled: SuitePull) -> RenderableType:
     kept = (block for change in pulled.not_rewritten for block in _change(change))
     return Group(
         plain(pulled.headline, "bold"),
-        *_listed("Added", pulled.added),
-        *_listed("Updated", pulled.updated),
-        *section("Different in the app, and in a form that is not rewritten", kept),
-        *_listed("Only in the folder", list(map(_item, pulled.only_in_folder))),
+        *_listed("To add" if pulled.dry_run else "Added", pulled.added),
+        *_listed("To update" if pulled.dry_run else "Updated", pulled.updated),
+        *section("Different in the app, and not rewritten", kept),
+        *_drifts(pulled, "Kept as the folder has them"),
+        *_listed("Only in the folder", [_item(each, "file") for each in pulled.only_in_folder]),
         *_skipped(pulled.skipped),
     )
 
@@ -74,25 +84,56 @@ def _acceptance(accepted: Acceptance) -> Blocks:
     return [heading, *_edits(accepted.edits), *lines(failing, indent=4)]
 
 
-def _edits(made: list[Edit]) -> Blocks:
-    return lines((plain(edit.clipped(MAX_TEXT), _COLOURS.get(edit.change, "")) for edit in made), indent=4)
+def _edits(made: list[Edit], side: str = "") -> Blocks:
+    coloured = (plain(edit.clipped(MAX_TEXT), _COLOURS.get(edit.change, "")) for edit in made)
+    return lines((joined(": ", side, edit) for edit in coloured), indent=4)
 
 
 def _change(change: Change) -> Blocks:
     sign, colour = _SIGNS[change.action]
-    who = " ".join(filter(None, (change.last_updated_by, change.update_time[:16].replace("T", " "))))
     heading = joined(
         "  ",
         plain(f"{sign} {change.kind} {change.display_name}", f"bold {colour}"),
         plain(change.status.upper(), "bold red") if change.status and change.status != "done" else "",
-        plain(change.file, "dim"),
-        plain(f"(last changed in the app: {who})", "dim") if who else "",
+        _SIDES[change.side] if change.side and change.action != "create" else "",
+        *_whose(change),
     )
     return [heading, *lines([change.error] if change.error else [], indent=4), *_edits(change.edits)]
 
 
-def _item(item: Item) -> str:
-    return f"{item.kind} {item.display_name}" + (f" ({item.file})" if item.file else "")
+def _drifts(found: SuiteDiff | SuitePull, kept: str) -> Blocks:
+    sections = {
+        kept: found.kept,
+        "Overwritten by --force": found.replaced,
+        "Conflicts": found.conflicts,
+    }
+    return [
+        block
+        for heading, drifts in sections.items()
+        for block in section(heading, (block for each in drifts for block in _drift(each)))
+    ]
+
+
+def _drift(drift: Drift) -> Blocks:
+    return [
+        joined("  ", plain(f"! {drift.kind} {drift.display_name}", "bold"), *_whose(drift)),
+        *lines([drift.reason], indent=4),
+        *_edits(drift.file_edits, "in the folder"),
+        *_edits(drift.app_edits, "in the app"),
+        *_edits(drift.edits, "app → folder"),
+    ]
+
+
+def _whose(change: Change | Drift) -> list[Text]:
+    who = " ".join(filter(None, (change.last_updated_by, change.update_time[:16].replace("T", " "))))
+    return [plain(change.file, "dim"), plain(who and f"(last changed in the app: {who})", "dim")]
+
+
+def _item(item: Item, holder: Side) -> str:
+    """Only the `holder` has it, so the other side deleted it unless it is new."""
+    how = "new" if item.side == holder else f"deleted in the {'folder' if holder == 'app' else 'app'}"
+    about = ", ".join(filter(None, (item.file, "" if item.side in (None, "unknown") else how)))
+    return f"{item.kind} {item.display_name}" + (f" ({about})" if about else "")
 
 
 def _problem(problem: FileProblem) -> Text:

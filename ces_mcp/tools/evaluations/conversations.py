@@ -48,6 +48,9 @@ class GenerateEvaluation(Arguments):
     source: Source | None = Field(None, description="Deprecated")
     until_turn: int | None = Field(None, ge=1, description="The turn that went wrong, from 1")
     dir: str = Field("", description="A suite's folder to save the draft in")
+    redact: bool = Field(
+        True, description="With untilTurn or dir, false keeps the customer's numbers and emails"
+    )
 
 
 @tool(
@@ -61,12 +64,14 @@ class GenerateEvaluation(Arguments):
 )
 async def generate_evaluation_from_conversation(call: Call, arguments: GenerateEvaluation) -> Json:
     if not (arguments.until_turn or arguments.dir):
-        body = arguments.given("conversation", "until_turn", "dir")
+        body = arguments.given("conversation", "until_turn", "dir", "redact")
         return await call.api.send(generation(arguments.conversation, body))
     if arguments.evaluation_type == "SCENARIO":
         raise ArgumentError("untilTurn and dir are for a golden: a scenario has no turns to cut or mark.")
-    draft = await draft_golden(call, arguments.conversation, arguments.until_turn, arguments.dir)
-    about = draft.model_dump(include={"headline", "turn", "marked", "path"}, exclude_defaults=True)
+    draft = await draft_golden(
+        call, arguments.conversation, arguments.until_turn, arguments.dir, redact=arguments.redact
+    )
+    about = draft.model_dump(include={"headline", "turn", "marked", "masked", "path"}, exclude_defaults=True)
     return about | {"name": draft.operation, "done": True, "response": draft.evaluation}
 
 

@@ -1,6 +1,8 @@
 """Writing an app's definitions to a folder."""
 
-import anyio.to_thread
+from functools import partial
+
+from anyio.to_thread import run_sync
 
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
@@ -10,31 +12,37 @@ from ces_mcp.models.base import Json
 from ces_mcp.sources.session import FolderName, Session
 from ces_mcp.suite.answers import SuitePull
 from ces_mcp.suite.naming import portable
-from ces_mcp.suite.plan import Sides
 from ces_mcp.suite.problems import refuse_errors
 from ces_mcp.suite.pulling import Pull
 from ces_mcp.suite.saving import Saver
 from ces_mcp.wording import some
-from ces_mcp.workflows.suite.remote import Remote
+from ces_mcp.workflows.suite.remote import Remote, remember
 
 
-async def pull_suite(session: Session, folder: FolderName) -> SuitePull:
+async def pull_suite(
+    session: Session, folder: FolderName, *, force: bool = False, dry_run: bool = False
+) -> SuitePull:
     source, suite = session.source(), await session.read_suite(folder, create=True)
     # A file that cannot be read may be the one that holds a definition, with edits that were never pushed.
     refuse_errors(suite.problems, "nothing was pulled")
     remote = await Remote.read(source, suite)
-    sides = Sides(suite, remote.held, remote.index)
-    pull = Pull(sides)
+    sides = await remote.beside(session, suite)
+    pull = await run_sync(partial(Pull, sides, force=force, dry_run=dry_run))
     for done, key in enumerate(sides.held):
         if not session.api.remaining:
             break
-        await anyio.to_thread.run_sync(pull.take, key)
+        await run_sync(pull.take, key)
         await session.progress(done + 1, len(sides.held), "Pulling")
     if dangling := sides.dangling():
         session.warn(
             f"These refer to something that the app no longer has, so check will refuse them: {some(dangling)}."
         )
-    return pull.answer()
+    pulled = pull.answer()
+    if not dry_run:
+        if pulled.added or pulled.updated:
+            sides = await remote.beside(session, await session.read_suite(folder))
+        await remember(session, sides)
+    return pulled
 
 
 async def save_evaluation(session: Session, folder: FolderName, evaluation: Json, index: AppIndex) -> str:

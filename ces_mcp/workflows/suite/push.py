@@ -10,22 +10,24 @@ from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.api.request import Request
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.errors import ApiError, CesMcpError
+from ces_mcp.errors import ApiError, CesMcpError, UpstreamError
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.session import FolderName, Session
-from ces_mcp.suite.answers import Change, Item, Status, SuiteDiff, SuitePush
+from ces_mcp.suite.answers import Status, SuiteDiff, SuitePush
 from ces_mcp.suite.bodies import MODELS
 from ces_mcp.suite.checks import problems_of
-from ces_mcp.suite.contents import Suite
+from ces_mcp.suite.definitions import Key
 from ces_mcp.suite.edits import definition_edits
 from ces_mcp.suite.naming import display_name, portable
-from ces_mcp.suite.plan import Plan, Sides, Write
+from ces_mcp.suite.plan import Plan, Write
 from ces_mcp.suite.problems import refuse_errors
+from ces_mcp.suite.pruning import unnamed, used_by
+from ces_mcp.suite.sides import Sides, are_alike
 from ces_mcp.wording import counted, sentences
 from ces_mcp.workflows.bodies import update_request
-from ces_mcp.workflows.suite.remote import Remote, definitions
+from ces_mcp.workflows.suite.remote import Remote, add_authors, definitions, remember, scheduled
 
 READ_BACK_SECONDS = 10
 """Under a time limit, no write begins with less than this left."""
@@ -36,26 +38,28 @@ async def diff_suite(session: Session, folder: FolderName, *, prune: bool = Fals
 
 
 async def push_suite(
-    session: Session, folder: FolderName, *, prune: bool = False, dry_run: bool = False
+    session: Session, folder: FolderName, *, prune: bool = False, force: bool = False, dry_run: bool = False
 ) -> SuitePush:
     """Raises ArgumentError, before any write, if the folder has errors. A write that fails is in the answer."""
     if not dry_run:
         session.require(Effect.WRITE, "Pushing a suite")
         if prune:
             session.require(Effect.DELETE, "Pruning")
-    push = await Push.plan(session, folder, prune=prune)
+    push = await Push.plan(session, folder, prune=prune, force=force)
     if dry_run:
-        complete = not push.diff.changes
+        complete = not (push.diff.changes or push.diff.conflicts)
         return SuitePush(**dict(push.diff), complete=complete, dry_run=True, evaluations=push.evaluations())
     await push.run()
     return push.answer()
 
 
 class Push:
-    def __init__(self, session: Session, suite: Suite, remote: Remote, plan: Plan, diff: SuiteDiff) -> None:
-        self.diff = diff
-        self._session, self.suite, self._remote = session, suite, remote
+    def __init__(self, session: Session, sides: Sides, remote: Remote, plan: Plan, diff: SuiteDiff) -> None:
+        self.diff, self.suite = diff, sides.suite
+        self._session, self._checkout, self._remote = session, sides.checkout, remote
         self._changes = dict(zip(plan.writes, diff.changes, strict=True))
+        self._stored: dict[Key, Json] = {}
+        """Google's reply to each write."""
         self._verified = True
         self._reserve = min(READ_BACK_SECONDS, session.api.seconds / 4)
 
@@ -66,6 +70,7 @@ class Push:
         folder: FolderName,
         *,
         prune: bool = False,
+        force: bool = False,
         if_invalid: str = "nothing was pushed",
     ) -> "Push":
         source, suite = session.source(), await session.read_suite(folder)
@@ -73,28 +78,15 @@ class Push:
         # A large suite takes seconds, in which a server must go on answering.
         problems = await run_sync(problems_of, suite, remote.index, remote.novelties(suite))
         refuse_errors(problems, if_invalid)
-        plan = await run_sync(partial(Plan, Sides(suite, remote.held, remote.index), prune=prune))
-        creates, updates, deletes = (
-            sum(write.action == action for write in plan.writes) for action in ("create", "update", "delete")
-        )
-        counts = (
-            f"{creates} to create, {updates} to update, {deletes} to delete"
-            if plan.writes
-            else "Nothing to push"
-        )
-        diff = SuiteDiff(
-            headline=f"{counts}; {plan.unchanged} unchanged.",
-            app=source.app,
-            creates=creates,
-            updates=updates,
-            deletes=deletes,
-            unchanged=plan.unchanged,
-            changes=list(map(Change.planned, plan.writes)),
-            only_in_app=list(map(Item.of, plan.only_in_app)),
-            warnings=problems,
-            skipped=suite.skipped,
-        )
-        return cls(session, suite, remote, plan, diff)
+        sides = await remote.beside(session, suite)
+        pruned = await run_sync(unnamed, sides) if prune else []
+        runs = await _scheduled(session, remote.index, force=force) if pruned else {}
+        planning = partial(Plan, sides, pruned, runs, force=force)
+        plan = await run_sync(planning)
+        if plan.of_unknown_author:
+            await add_authors(source, sides, plan.of_unknown_author)
+            plan = await run_sync(planning)
+        return cls(session, sides, remote, plan, SuiteDiff.planned(plan, sides, problems))
 
     @property
     def index(self) -> AppIndex:
@@ -117,6 +109,31 @@ class Push:
         return bodies | {w.display_name: w.wanted or {} for w in self._changes if w.kind is kind}
 
     async def run(self) -> None:
+        await self._write_in_stages()
+        written = {
+            w.key: self._stored.get(w.key)
+            for w, change in self._changes.items()
+            if change.status != "pending"
+        }
+        await remember(self._session, self._sides(), written)
+
+    def _sides(self) -> Sides:
+        return Sides(self._checkout, self._remote.held, self._remote.index)
+
+    async def overwritten(self) -> set[str]:
+        """The ids of the evaluations that the app no longer holds as they were pushed, with their expectations."""
+        pushed = self._sides()
+        now = await (await Remote.read(self._session.source(), self.suite)).beside(self._session, self.suite)
+        changed = {
+            key for key, body in pushed.in_app.items() if not are_alike(key, body, now.in_app.get(key))
+        }
+        return {
+            names.id_of(pushed.held[key]["name"])
+            for key, body in pushed.in_folder.items()
+            if key[0] is names.EVALUATION and changed & {key, *used_by(body)}
+        }
+
+    async def _write_in_stages(self) -> None:
         """A stage begins only when all before it is done: it may refer to that, or delete what that used."""
         for change in self._changes.values():
             change.status = "pending"
@@ -136,7 +153,7 @@ class Push:
             if self._session.api.remaining > self._reserve:
                 begun.append(write)
                 try:
-                    await self._session.api.send_within_quota(self._request(write))
+                    self._stored[write.key] = await self._session.api.send_within_quota(self._request(write))
                 except CesMcpError as error:
                     self._changes[write].status, self._changes[write].error = "failed", _explained(error)
                     raise
@@ -187,11 +204,15 @@ class Push:
         own = self.suite.of_kind(names.EVALUATION)
         return [held[each.display_name] for each in own if each.display_name in held]
 
+    @property
+    def is_finished(self) -> bool:
+        return self._verified and self._count("done") == len(self._changes)
+
     def answer(self) -> SuitePush:
         diff, (failed, differs, pending, done) = self.diff, map(self._count, get_args(Status))
-        if complete := self._verified and done == len(diff.changes):
+        if self.is_finished:
             made = f"Created {diff.creates}, updated {diff.updates} and deleted {diff.deletes}"
-            headline = f"{made}; {diff.unchanged} unchanged." if done else diff.headline
+            headline = sentences(f"{made}; {diff.unchanged} unchanged.", diff.left) if done else diff.headline
         else:
             headline = sentences(
                 f"{done} of {counted(len(diff.changes), 'write')} done.",
@@ -199,10 +220,26 @@ class Push:
                 f"{differs} did not read back as written." if differs else "",
                 f"{pending} not made yet." if pending else "",
                 "Push again to finish." if failed or pending or not self._verified else "",
+                diff.left,
             )
         changes = sorted(diff.changes, key=lambda change: get_args(Status).index(change.status))
         outcome = diff.model_copy(update={"headline": headline, "changes": changes})
+        complete = self.is_finished and not diff.conflicts
         return SuitePush(**dict(outcome), complete=complete, done=done, evaluations=self.evaluations())
+
+
+async def _scheduled(session: Session, index: AppIndex, *, force: bool) -> dict[Key, str]:
+    try:
+        return await scheduled(session.source(), index)
+    except UpstreamError as error:
+        if force and isinstance(error, ApiError) and error.http_status == 403:
+            session.warn_unread("the app's schedules, so one may run what is pruned", error)
+            return {}
+        error.args = (
+            f"Nothing is pruned, since the app's schedules cannot be read, and one may run what would go. {error} "
+            "If you may not read them and know of none, give --force.",
+        )
+        raise
 
 
 def _explained(error: CesMcpError) -> str:

@@ -1,20 +1,29 @@
 """An app's side of a suite: its definitions, and the names that they refer to."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+
+from anyio.to_thread import run_sync
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.index import AppIndex
+from ces_mcp.errors import ArgumentError
+from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Repair
 from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
 from ces_mcp.sources.pool import for_each
+from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
 from ces_mcp.suite.bodies import MODELS, writable_fields
+from ces_mcp.suite.checkout import Checkout
 from ces_mcp.suite.checks import Novelties
 from ces_mcp.suite.contents import Suite
+from ces_mcp.suite.definitions import Key
 from ces_mcp.suite.openapi import add_operations
+from ces_mcp.suite.sides import Sides, are_alike
 
 _STAMPS = ("name", "etag", "updateTime", "lastUpdatedBy")
 _PART_FIELDS = {
@@ -48,6 +57,10 @@ class Remote:
         suite.add_to(index, held)
         return cls(held, index)
 
+    async def beside(self, session: Session, suite: Suite) -> Sides:
+        checkout = await run_sync(Checkout, suite, self.index.app, session.may_use, session.sample)
+        return await run_sync(Sides, checkout, self.held, self.index)
+
     def novelties(self, suite: Suite) -> Novelties:
         """A field that we do not know is a slip, unless Google itself has put it in a definition."""
         repair = Repair()
@@ -55,6 +68,35 @@ class Remote:
             for resource in self.held[kind]:
                 repair.message(MODELS[kind], resource)
         return {problem.novelty for problem in repair.problems}
+
+
+async def remember(session: Session, sides: Sides, written: Mapping[Key, Json | None] | None = None) -> None:
+    """The work is done by now, and without a new record the next command only takes more care."""
+    try:
+        await run_sync(sides.remember, written)
+    except ArgumentError as error:
+        session.warn(f"What the folder and the app now agree on was not recorded. {error}")
+
+
+async def scheduled(source: Source, index: AppIndex) -> dict[Key, str]:
+    """The evaluations and datasets that the app's schedules name, even paused ones, each with its schedule."""
+    found: dict[Key, str] = {}
+    async for item in source.items(names.SCHEDULE, "name,displayName,request"):
+        schedule = parse(ces.ScheduledEvaluationRun, item)
+        request = schedule.request or ces.RunEvaluationRequest()
+        runs = {names.DATASET: (request.evaluation_dataset,), names.EVALUATION: request.evaluations}
+        for kind, listed in runs.items():
+            labels = (index.label(f"{kind.collection}/{names.id_of(name)}") for name in listed if name)
+            found |= {(kind, label): schedule.display_name or names.id_of(schedule.name) for label in labels}
+    return found
+
+
+async def add_authors(source: Source, sides: Sides, keys: Iterable[Key]) -> None:
+    """An expectation does not say who wrote it last, but the changelog may."""
+    paths = {names.in_app(sides.held[key]["name"]): key for key in keys}
+    for path, entry in (await source.changelog.last_writes("Expectation", paths.keys())).items():
+        if are_alike(paths[path], entry.new, sides.in_app[paths[path]]):
+            sides.held[paths[path]]["lastUpdatedBy"] = entry.author
 
 
 async def definitions(source: Source, kind: Kind) -> list[Json]:
