@@ -1,5 +1,6 @@
 """Comparing expected JSON values with observed ones, as Google scores them."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -52,11 +53,13 @@ def contrast(expected: Json | None, observed: Json | None) -> tuple[Json | None,
 
 
 def canonical(value: Any) -> Any:
-    """Returns the value with its keys in order and 4.0 as 4, since protobuf keeps neither."""
+    """Returns the value with its keys in order and one spelling for each double, as 4 for 4.0, like protobuf."""
     if isinstance(value, dict):
         return {key: canonical(value[key]) for key in sorted(value)}
     if isinstance(value, list):
         return [canonical(item) for item in value]
+    if isinstance(value, int) and 2**53 < abs(value) <= sys.float_info.max:
+        value = float(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
