@@ -1,5 +1,6 @@
 """cxas-scrapi's short form of a golden, turned into the export's."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -10,7 +11,7 @@ from ces_mcp.errors import did_you_mean
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Path
 from ces_mcp.suite.definitions import EXPECTATIONS, Definition, problem_in, stand_in_id
-from ces_mcp.suite.documents import QUOTE_COLONS, Document, UnreadableError, is_comment, is_null
+from ces_mcp.suite.documents import QUOTE_COLONS, Document, UnreadableError, is_comment, is_null, shown
 from ces_mcp.suite.naming import tool_label
 from ces_mcp.suite.problems import FileProblem, Severity
 
@@ -19,8 +20,19 @@ SILENT = "# silent"
 
 _FILE_KEYS = ("conversations", "common_session_parameters", "common_expectations")
 _GOLDEN_KEYS = ("tags", "session_parameters", "expectations", "turns")
-_TURN_KEYS = ("user", "variables", "agent", "tool_calls")
+_TURN_KEYS = ("user", "dtmf", "variables", "agent", "tool_calls")
 _CALL_KEYS = ("action", "args", "output", "agent")
+_VARIABLE_KEYS = ("name", "value")
+_OTHER_INPUTS = {
+    "event": "Write an event as user: <event>NAME</event>.",
+    **dict.fromkeys(("text", "input"), "Write what is said as user, and keys that are pressed as dtmf."),
+    **dict.fromkeys(("image", "audio", "blob"), "Only the export's layout has it, under userInput."),
+}
+_REMARKS = ("description", "note", "notes", "comment", "comments", "title", "name", "id", "turn")
+_PART_OF_A_TEST = re.compile(
+    r"expect|assert|check|criteri|rubric|param|variable|^(user|dtmf|event|agent|tool_?calls|turns|steps)$",
+    re.I,
+)
 
 Placed = tuple[Json, dict[Path, Path]]
 """A step, and where its parts stand in the file."""
@@ -53,6 +65,11 @@ class Reader:
         turns: list[Json] = []
         for where, turn in self._items(given, path, "turns"):
             if self._has_keys(turn, where, _TURN_KEYS):
+                if turns and _has_no_input(turn):
+                    advice = "If it goes on with the turn above, remove its dash."
+                    self._note(
+                        where, f"this turn has no user. {advice} For a welcome event, write user: null."
+                    )
                 steps = list(self._steps(turn, where, {} if turns else variables))
                 places["golden", "turns", len(turns)] = where
                 for position, (_, parts) in enumerate(steps):
@@ -85,8 +102,11 @@ class Reader:
     def _steps(self, turn: Json, path: Path, session: Json) -> Iterator[Placed]:
         if variables := session | self._variables(turn, path, "variables"):
             yield {"userInput": {"variables": variables}}, {("userInput",): path}
-        said = {"event": {"event": "welcome"}} if is_null(turn.get("user")) else {"text": turn["user"]}
-        yield {"userInput": said}, {("userInput", "text"): (*path, "user")}
+        places: dict[Path, Path] = {
+            ("userInput", "text"): (*path, "user"),
+            ("userInput", "dtmf"): (*path, "dtmf"),
+        }
+        yield {"userInput": self._input(turn, path)}, places
         agent = turn.get("agent")
         for reply in agent if isinstance(agent, list) else [agent]:
             if not is_null(reply) and reply != "" and SILENT not in str(reply):
@@ -96,6 +116,16 @@ class Reader:
         for where, call in self._items(turn, path, "tool_calls"):
             if self._has_keys(call, where, _CALL_KEYS):
                 yield from self._call(call, where)
+
+    def _input(self, turn: Json, path: Path) -> Json:
+        has_text = not is_null(turn.get("user"))
+        if "dtmf" not in turn:
+            return {"text": turn["user"]} if has_text else {"event": {"event": "welcome"}}
+        if has_text:
+            self._note((*path, "dtmf"), "give only one of user and dtmf.")
+        elif is_null(turn["dtmf"]) or not turn["dtmf"]:
+            self._note((*path, "dtmf"), 'expected the keys that are pressed, in quotes, such as "12#".')
+        return {"dtmf": turn["dtmf"]}
 
     def _call(self, call: Json, path: Path) -> Iterator[Placed]:
         action, args, output = call.get("action"), call.get("args"), call.get("output")
@@ -130,9 +160,12 @@ class Reader:
         if isinstance(given, dict):
             return given
         found: Json = {}
-        for item in given if isinstance(given, list) else ():
-            if isinstance(item, dict):
-                found |= {str(item["name"]): item.get("value")} if "name" in item else item
+        for position, item in enumerate(given if isinstance(given, list) else ()):
+            if isinstance(item, dict) and "name" in item:
+                self._has_keys(item, (*path, key, position), _VARIABLE_KEYS)
+                found[str(item["name"])] = item.get("value")
+            elif isinstance(item, dict):
+                found |= item
             else:
                 found[str(item)] = None
         if not (isinstance(given, list) or is_null(given)):
@@ -147,22 +180,39 @@ class Reader:
         return []
 
     def _has_keys(self, value: Any, path: Path, known: tuple[str, ...]) -> bool:
-        """cxas-scrapi ignores a key that it does not know, so only one that looks like a slip is an error."""
+        """cxas-scrapi ignores a key that it does not know, so one is an error only if the test would change."""
         if not isinstance(value, dict):
             self._note(path, f"expected an object with {', '.join(known)}.")
             return False
         for key in value:
             if key not in known and not is_comment(key):
-                if key == "event" and "user" in known:
-                    self._note((*path, key), "unknown field. Write an event as user: <event>NAME</event>.")
+                if known is _TURN_KEYS and key in _OTHER_INPUTS:
+                    self._note((*path, key), f"unknown field. {_OTHER_INPUTS[key]}")
                 elif nearest := did_you_mean(key, [each for each in known if each not in value]):
                     self._note((*path, key), f"unknown field.{nearest}")
+                elif _may_matter(key, value, known):
+                    advice = f"Valid: {', '.join(known)}. If it is only a remark, write _{shown(key[:60])}."
+                    self._note((*path, key), f"unknown field, which would be left out of the test. {advice}")
                 else:
                     self._note((*path, key), f"unknown field, ignored. Valid: {', '.join(known)}.", "warning")
         return True
 
     def _note(self, path: Path, message: str, severity: Severity = "error") -> None:
         self.problems.append(problem_in(self._document, path, message, severity))
+
+
+def _has_no_input(turn: Json) -> bool:
+    return all(key in ("variables", "agent", "tool_calls", *_REMARKS) or is_comment(key) for key in turn)
+
+
+def _may_matter(key: str, holder: Json, known: tuple[str, ...]) -> bool:
+    """Teams add their own keys to a file or a conversation. Below those, all but a remark is part of the test."""
+    if key in _REMARKS:
+        return False
+    if known is _TURN_KEYS and is_null(holder.get("user")):
+        return True
+    is_within_a_turn = known in (_TURN_KEYS, _CALL_KEYS, _VARIABLE_KEYS)
+    return holder[key] not in ([], {}) and (is_within_a_turn or bool(_PART_OF_A_TEST.search(key)))
 
 
 def _use(field: str, use: Json, keys: dict[str, str], path: Path) -> Placed:
