@@ -64,9 +64,10 @@ def check(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> SuiteChec
 
 
 def problems_of(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> list[FileProblem]:
+    warnings = sum(problem.severity == "warning" for problem in suite.problems)
     found = [*suite.problems, *suite.app.problems]
     for definition in (*suite.definitions.values(), *suite.unnamed):
-        if len(found) > MAX_ERRORS:
+        if len(found) - warnings > MAX_ERRORS:
             message = f"Checking stopped here, after over {MAX_ERRORS:,} problems."
             return [*in_order(found), definition.problem((), message)]
         faults = [fault for fault in definition.faults if not fault.novelty or fault.novelty not in novelties]

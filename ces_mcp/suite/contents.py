@@ -20,6 +20,7 @@ from ces_mcp.suite.lookalikes import may_hide_tests, tests_in_text, tests_within
 from ces_mcp.suite.naming import display_name
 from ces_mcp.suite.openapi import add_operations
 from ces_mcp.suite.problems import FileProblem, Skipped
+from ces_mcp.suite.slips import slips_in
 from ces_mcp.suite.tree import COLLECTIONS, Tree
 from ces_mcp.wording import some
 
@@ -180,6 +181,7 @@ class Suite:
             return self._stray(
                 document, "not an evaluation, an expectation or a dataset", tests_within(value)
             )
+        self.problems += slips_in(document)
         return ""
 
     def _stray(self, document: Document, reason: str, tests: Iterable[str]) -> str:

@@ -25,6 +25,7 @@ MAX_VALUES = 500_000
 """In one file, with its aliases expanded."""
 ANY = Shape("any")
 QUOTE_COLONS = "Text that holds a colon and a space needs quotes round it."
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][-+][0-9]+)?")
 
 _TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep."
 _TOO_LARGE = (
@@ -32,7 +33,6 @@ _TOO_LARGE = (
 )
 _NULLS = ("", "~", "null")
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][-+][0-9]+)?")
 _CORE_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 # JSON allows these in a string, and YAML refuses them or counts them as lines.
 _JSON_ONLY = re.compile(r"\\u[dD]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -78,12 +78,19 @@ class Document:
     def _lines(self) -> dict[Path, int]:
         """Most files have no problem, and are never asked for a line."""
         with suppress(UnreadableError):
-            return _Yaml(_JSON_ONLY.sub("_", self.text) if is_json(self.file) else self.text).lines
+            return _Yaml(as_yaml(self.file, self.text)).lines
         return {}
 
 
 def is_json(file: str) -> bool:
     return file.lower().endswith(".json")
+
+
+def as_yaml(file: str, text: str) -> str:
+    """The text for the YAML parser to find places in. Nothing in it moves."""
+    if not is_json(file):
+        return text
+    return _JSON_ONLY.sub(lambda match: "_" * len(match[0]), text).replace("\t", " ")
 
 
 def shown(name: object) -> str:
@@ -122,7 +129,7 @@ def typed(value: Any, shape: Shape = ANY) -> Any:
         return None
     if shape.kind != "any":
         return str(value)
-    return json.loads(value) if _NUMBER.fullmatch(value) else _BOOLEANS.get(value, str(value))
+    return json.loads(value) if NUMBER.fullmatch(value) else _BOOLEANS.get(value, str(value))
 
 
 def is_null(value: Any) -> bool:
@@ -133,7 +140,7 @@ def _json(text: str) -> Any:
     def mapping(pairs: list[tuple[str, Any]]) -> Json:
         if len(found := dict(pairs)) < len(pairs):
             # Only the YAML parser knows the line, and raises.
-            _Yaml(_JSON_ONLY.sub("_", text))
+            _Yaml(as_yaml(".json", text))
         return found
 
     try:
@@ -199,7 +206,10 @@ class _Yaml:
             raise UnreadableError(_TOO_DEEP, _line(event))
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise UnreadableError(f"The alias *{event.anchor} has no anchor before it.", _line(event))
+                advice = "Text that begins with * needs quotes round it."
+                raise UnreadableError(
+                    f"The alias *{event.anchor} has no anchor before it. {advice}", _line(event)
+                )
             return self._anchors[event.anchor or ""]
         if event.tag and not _CORE_TAG.fullmatch(event.tag):
             raise UnreadableError(f"The tag {quoted(event.tag, 60)} is not supported.", _line(event))
