@@ -11,7 +11,7 @@ from ces_mcp.suite import scrapi
 from ces_mcp.suite.contents import Suite
 from ces_mcp.suite.naming import portable, resolved
 from ces_mcp.suite.problems import refuse_errors
-from ces_mcp.suite.rewriting import Patch, rewritten
+from ces_mcp.suite.rewriting import Patch, UneditableError, edited
 from ces_mcp.suite.saving import write_within
 
 
@@ -45,11 +45,10 @@ class GoldenFile:
                 path = definition.place(("golden", "turns", number))
                 like = definition.document.at(path)
                 patches.append(Patch(path, *(scrapi.expectations_of(turn["steps"], like) for turn in turns)))
-        if (text := rewritten(definition.document, patches)) is None:
-            raise ArgumentError(
-                f"{self.path} shares these steps through a YAML alias or merge. Edit it by hand."
-            )
-        return text
+        try:
+            return edited(definition.document, patches)
+        except UneditableError as error:
+            raise ArgumentError(f"{self.path} {error}. Edit it by hand.") from None
 
     def write(self, text: str) -> None:
         write_within(self._suite, PurePosixPath(self._definition.document.file), text)

@@ -1,33 +1,23 @@
 """Editing a file in place, so that its comments, order and spelling stay."""
 
-import json
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from copy import deepcopy
-from difflib import SequenceMatcher
-from functools import reduce
-from operator import getitem
-from statistics import mode
 from typing import Any, NamedTuple
 
-from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.util import load_yaml_guess_indent
-
 from ces_mcp.domain.values import canonical
+from ces_mcp.errors import quoted
 from ces_mcp.models.base import Json, camel
 from ces_mcp.models.repair import Path
 from ces_mcp.suite.alignment import aligned
 from ces_mcp.suite.bodies import fingerprint
-from ces_mcp.suite.documents import Document, UnreadableError, is_json, typed
-from ces_mcp.suite.rendering import dumped, round_trip_yaml, yaml_node
+from ces_mcp.suite.documents import Document, UnreadableError, typed
+from ces_mcp.suite.layout import Layout
+from ces_mcp.suite.roles import role_of
+from ces_mcp.suite.slips import slips_in
+from ces_mcp.suite.splicing import Splicer, outline
 
-_NEWLINE = re.compile(r"\r\n?|\n")
-_COMMENT = re.compile(r"%|(---|\.\.\.)?\s*(#|$)")
-
-Make = Callable[[Any], Any]
-"""Turns a value into a node of the file."""
+_LAID_OUT_ODDLY = "is laid out in a way that cannot be edited in place"
 
 
 class Patch(NamedTuple):
@@ -38,145 +28,115 @@ class Patch(NamedTuple):
     new: Json
 
 
+class UneditableError(Exception):
+    """Says why, in words that follow the name of the file."""
+
+
 def rewritten(document: Document, patches: Sequence[Patch]) -> str | None:
-    """Returns None if no text that it can make reads back right, as when the place is shared by an alias."""
-    expected = _applied(_json_node(typed(document.value)), patches, _json_node)
-    for text in _attempts(document, patches):
-        with suppress(UnreadableError):
-            read = typed(Document.parse(document.file, text.encode()).value)
-            if fingerprint(canonical(read)) == fingerprint(canonical(expected)):
-                return document.bom + text.replace("\n", mode(_NEWLINE.findall(document.text) or "\n"))
+    """As `edited`, but returns None where that raises."""
+    with suppress(UneditableError):
+        return edited(document, patches)
     return None
 
 
-def _attempts(document: Document, patches: Sequence[Patch]) -> Iterator[str]:
-    """A round trip reflows brackets, and drops the comments after what is removed. So it is merged in first."""
-    text = _NEWLINE.sub("\n", document.text)
-    lines = (text.removesuffix("\n") + "\n").splitlines(keepends=True)
-    round_trip = _json_round_trip if is_json(document.file) else _yaml_round_trip
-    with suppress(YAMLError):
-        code = "".join(line for line in lines if not _is_comment(line))
-        # YAML allows a tab between words, and the round-trip library does not.
-        code = code if is_json(document.file) else code.replace("\t", " ")
-        base, edited = (round_trip(code, each).splitlines(keepends=True) for each in ((), patches))
-        yield "".join(_merged(base, edited, lines))
-    with suppress(YAMLError):
-        yield round_trip(text, patches)
+def edited(document: Document, patches: Sequence[Patch]) -> str:
+    """Returns text that reads back right, has every comment, and differs only where a value does.
+
+    Raises UneditableError if it can make none.
+    """
+    layout, wanted = Layout(document), document.value
+    if not layout.root:
+        raise UneditableError(_LAID_OUT_ODDLY)
+    for patch in patches:
+        wanted = _applied(wanted, patch)
+    # Text without quotes reads best, but may run into a comment or a comma beside it.
+    for quotes_all in (False, True):
+        text = Splicer(layout, quotes_all=quotes_all).text_with(layout.root, document.value, wanted)
+        with suppress(UnreadableError):
+            result = Document.parse(document.file, text.encode())
+            if _meaning(result.value) == _meaning(wanted) and not _slips(result) - _slips(document):
+                if lost := _comments(document) - _comments(result):
+                    raise UneditableError(f"would lose a comment with this edit: {quoted(min(lost), 60)}")
+                return document.bom + text
+    if _is_shared(layout, document.value, wanted):
+        raise UneditableError("shares what would change through a YAML alias or merge")
+    raise UneditableError(_LAID_OUT_ODDLY)
 
 
-def _json_round_trip(text: str, patches: Sequence[Patch]) -> str:
-    indent = re.search(r"\n([ \t]+)", text)
-    node = _applied(json.loads(text, object_pairs_hook=CommentedMap), patches, _json_node)
-    return json.dumps(node, indent=indent and indent[1], ensure_ascii=text.isascii() and "\\u" in text) + "\n"
+def has_comments(document: Document) -> bool:
+    """Whether to write the file anew would lose any: after a `#`, or under a key such as `_comment`."""
+    # With no layout there is no telling, and to keep the file is the safe side.
+    return bool(_comments(document)) or not Layout(document).root
 
 
-def _yaml_round_trip(text: str, patches: Sequence[Patch]) -> str:
-    yaml = round_trip_yaml()
-    node, indent, offset = load_yaml_guess_indent(text, yaml=yaml)
-    yaml.indent(mapping=offset or indent or 2, sequence=indent or 2, offset=offset or 0)
-    return dumped(yaml, _applied(node, patches, yaml_node))
+def _comments(document: Document) -> Counter[str]:
+    layout = Layout(document)
+    keyed = (
+        f"{entry.key}: {entry.value.text}" for path, _, entry in layout.walk() if role_of(path) == "comment"
+    )
+    # What an alias repeats is written once.
+    return Counter(text.rstrip() for text in layout.comments().values()) + Counter(set(keyed))
 
 
-def _is_comment(line: str) -> bool:
-    """A blank line counts as one, and so do the directives and marks around a YAML document."""
-    return bool(_COMMENT.match(line))
+def _slips(document: Document) -> Counter[str]:
+    return Counter(slip.message for slip in slips_in(document))
 
 
-def _merged(base: list[str], edited: list[str], original: list[str]) -> Iterator[str]:
-    """Yields `original` with the change from `base` to `edited`. Where both differ, the edit and comments stay."""
-    inserted: dict[int, list[str]] = {}
-    above: dict[int, list[str]] = {}
-    touched: set[int] = set()
-    lines = [[line] for line in (*base, "")]
-    for start, end, new in _hunks(base, edited):
-        if start == end:
-            inserted[start] = new
-        else:
-            lines[start:end] = [new] + [[]] * (end - start - 1)
-            touched.update(range(start, end))
-    for start, end, own in _hunks(base, original):
-        if touched.isdisjoint(range(start, end)) and inserted.keys().isdisjoint(range(start + 1, end)):
-            above[start], lines[start:end] = own, [[]] * (end - start)
-        else:
-            above[start] = list(filter(_is_comment, own))
-        # The comments at the end of it are about the line that follows.
-        while start < end and above[start] and _is_comment(above[start][-1]):
-            above.setdefault(end, []).insert(0, above[start].pop())
-    for position, kept in enumerate(lines):
-        own = above.get(position, [])
-        if own and position in touched and not kept:
-            # A comment that outlives its line could otherwise join a block of text above it.
-            following = next(each[0] for each in lines[position:] if each)
-            own = [_indented_as(following, line) for line in own]
-        yield from (*inserted.get(position, ()), *own, *kept)
+def _meaning(value: Any) -> str:
+    return fingerprint(canonical(typed(value)))
 
 
-def _indented_as(model: str, line: str) -> str:
-    return " " * (len(model) - len(model.lstrip(" "))) + line.lstrip(" ") if line.strip() else line
+def _is_shared(layout: Layout, held: Any, wanted: Any) -> bool:
+    """Whether the edit reaches an anchor, or a mapping that takes keys from one."""
+
+    def differs(path: Path) -> bool:
+        before, after = held, wanted
+        try:
+            for step in path:
+                before, after = before[step], after[step]
+        except (LookupError, TypeError):
+            return "<<" not in path
+        return before is not after
+
+    return any(
+        differs(path[:-1] if entry.key == "<<" else path)
+        for path, _, entry in layout.walk()
+        if entry.key == "<<" or layout.text.startswith("&", entry.value.start)
+    )
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[int, int, list[str]]]:
-    opcodes = SequenceMatcher(None, old, new).get_opcodes()
-    return ((i1, i2, new[j1:j2]) for tag, i1, i2, j1, j2 in opcodes if tag != "equal")
+def _applied(held: Any, patch: Patch) -> Any:
+    """Returns the value with the patch. What it leaves alone is shared with `held`, which is not changed."""
+    if not patch.path:
+        return _patched(held, patch.old, patch.new)
+    step, copy = patch.path[0], held.copy()
+    copy[step] = _applied(held[step], patch._replace(path=patch.path[1:]))
+    return copy
 
 
-def _json_node(value: Any) -> Any:
-    return json.loads(json.dumps(value), object_pairs_hook=CommentedMap)
-
-
-def _applied(root: Any, patches: Sequence[Patch], make: Make) -> Any:
-    for path, old, new in patches:
-        _patch_mapping(reduce(getitem, path, root), old, new, make)
-    return root
-
-
-def _patched(node: Any, old: Any, new: Any, make: Make) -> Any:
+def _patched(held: Any, old: Any, new: Any) -> Any:
     if fingerprint(old) == fingerprint(new):
-        return node
-    are_mappings = all(isinstance(each, dict) for each in (node, old, new))
-    if not (
-        are_mappings or (all(isinstance(each, list) for each in (node, old, new)) and len(node) == len(old))
-    ):
-        return make(new)
-    # The other places that an alias shares it with must not change.
-    if getattr(getattr(node, "anchor", None), "value", None):
-        node = deepcopy(node)
-        node.yaml_set_anchor(None)
-    (_patch_mapping if are_mappings else _patch_list)(node, old, new, make)
-    return node
+        return held
+    if all(isinstance(each, dict) for each in (held, old, new)):
+        return _patched_mapping(held, old, new)
+    if all(isinstance(each, list) for each in (held, old, new)) and len(held) == len(old):
+        pairs = aligned(old, new, fingerprint, outline, type)
+        return [new[j] if i is None else _patched(held[i], old[i], new[j]) for i, j in pairs if j is not None]
+    return new
 
 
-def _patch_mapping(node: Any, old: Json, new: Json, make: Make) -> None:
-    spellings = {camel(key): key for key in node if key not in old | new} | {key: key for key in node}
-    for key in (old.keys() - new.keys()) & spellings.keys():
-        del node[spellings[key]]
-    position = 0
+def _patched_mapping(held: Json, old: Json, new: Json) -> Json:
+    spellings = {camel(key): key for key in held if key not in old | new} | {key: key for key in held}
+    removed = {spellings.get(key) for key in old.keys() - new.keys()}
+    values = {key: value for key, value in held.items() if key not in removed}
+    order, position = list(values), 0
     for key, value in new.items():
         if key in spellings:
-            if key not in old or fingerprint(old[key]) != fingerprint(value):
-                held = node[spellings[key]]
-                node[spellings[key]] = _patched(held, old[key], value, make) if key in old else make(value)
-            position = list(node).index(spellings[key]) + 1
+            spelt = spellings[key]
+            values[spelt] = _patched(held[spelt], old[key], value) if key in old else value
+            position = order.index(spelt) + 1
         elif key not in old or fingerprint(old[key]) != fingerprint(value):
-            node.insert(position, *next(iter(make({key: value}).items())))
+            values[key] = value
+            order.insert(position, key)
             position += 1
-
-
-def _patch_list(node: Any, old: list[Any], new: list[Any], make: Make) -> None:
-    position = 0
-    for i, j in aligned(old, new, fingerprint, _outline, type):
-        if j is None:
-            del node[position]
-            continue
-        if i is None:
-            node.insert(position, make(new[j]))
-        elif fingerprint(old[i]) != fingerprint(new[j]):
-            node[position] = _patched(node[position], old[i], new[j], make)
-        position += 1
-
-
-def _outline(item: Any) -> str:
-    """What stays the same when a step or a call is edited: its kind, and its tool."""
-    if not isinstance(item, dict):
-        return ""
-    return fingerprint([item.get("action"), sorted(item.get("expectation") or item)])
+    return {key: values[key] for key in order}
