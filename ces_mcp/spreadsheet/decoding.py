@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from itertools import combinations
 
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.spreadsheet.limits import MAX_BYTES
@@ -18,19 +19,28 @@ _OTHER_FORMATS = {
 }
 _WITH_BYTE_ORDER_MARK = ("utf-8-sig", "utf-16", "utf-32")
 _UNICODE = (*_WITH_BYTE_ORDER_MARK, "ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-# chardet would take some Western text for any other Latin code page, so those need the encoding option.
-_CODE_PAGES = (
-    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
-    *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
-)
+_WESTERN = "cp1252"
+_OTHER_LATIN = ("cp1250", "cp1254", "cp1257", "cp1258")
+_DOUBLE_BYTE = ("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs")
+_CODE_PAGES = (_WESTERN, *_OTHER_LATIN, "cp1251", "cp1253", "cp1255", "cp1256", "cp874", *_DOUBLE_BYTE)
+# How near chardet's best confidence another must come, as a share of it or as a difference.
+_DEAD_HEAT_SHARE = 0.97
+_WESTERN_TIE_SHARE = 0.4
+_OTHER_LATIN_TIE_MARGIN = 0.04
+_TIE_MARGIN = 0.02
 # Windows writes a superset of the standard that people name.
 _SUPERSETS = {"shift_jis": "cp932", "gb2312": "gb18030", "euc_kr": "cp949", "big5": "cp950"}
 _NOT_FOR_FILES = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7"}
 _NON_ASCII_WORD = re.compile(r"[^\s,;\"]{0,20}[^\x00-\x7f][^\s,;\"]{0,20}")
+# None of these separators can be part of a double-byte character.
+_WORD_BYTES = re.compile(rb'[^\s,;"/]+')
 
 
 def decode(content: bytes | str, encoding: str = "") -> tuple[str, str]:
-    """Returns the text and, if its encoding was a guess, a warning that says so."""
+    """Returns the text and, if its encoding was a guess, a warning that says so.
+
+    Raises UnreadableError if encodings that read the file differently tie.
+    """
     # Only a command or tool that reads a file should wait for this import.
     import chardet
 
@@ -44,11 +54,17 @@ def decode(content: bytes | str, encoding: str = "") -> tuple[str, str]:
     for signature, what in _OTHER_FORMATS.items():
         if content.startswith(signature):
             raise UnreadableError(f"This is {what}, not CSV. {_SAVE_AS}.")
-    detected = chardet.detect(
-        content, max_bytes=MAX_BYTES, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
-    )["encoding"]
+    ranking = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        max_bytes=MAX_BYTES,
+        include_encodings=_UNICODE + _CODE_PAGES,
+        compat_names=False,
+    )
+    scores = {found["encoding"] or "utf-8": found["confidence"] for found in ranking}
+    detected = _first_choice(scores)
     # A byte-order mark is no guess, so the option does not override it.
-    codec = given if given and detected not in _WITH_BYTE_ORDER_MARK else detected or "utf-8"
+    codec = given if given and detected not in _WITH_BYTE_ORDER_MARK else detected
     try:
         text = content.decode(codec).lstrip("\ufeff")
     except UnicodeDecodeError as error:
@@ -56,7 +72,14 @@ def decode(content: bytes | str, encoding: str = "") -> tuple[str, str]:
         raise UnreadableError(
             f"Line {line} is not valid {codec}. {_SAVE_AS}, or give its true encoding."
         ) from None
-    return text, "" if given or codec in _UNICODE else _guess_warning(text, codec)
+    if given or codec in _UNICODE:
+        return text, ""
+    # The Latin code pages share many letters, so a Western file may rank first under another's name.
+    if content.decode(_WESTERN, errors="replace") == text:
+        codec = _WESTERN
+    if len(tied := _read_differently(content, [codec, *_rivals(codec, scores)])) > 1:
+        raise UnreadableError(_tie_message(content, tied))
+    return text, _guess_warning(text, codec)
 
 
 def _codec(encoding: str) -> str:
@@ -67,6 +90,51 @@ def _codec(encoding: str) -> str:
             return _SUPERSETS.get(name, name)
     raise ArgumentError(
         f"encoding: {quoted(encoding)} is not one. Examples: shift_jis, cp1251, gbk, mac_roman."
+    )
+
+
+def _first_choice(scores: dict[str, float]) -> str:
+    first, best = next(iter(scores.items()))
+    # chardet gives Turkish the Western score when it finds Turkish letters, so that is no dead heat.
+    if first in _OTHER_LATIN and first != "cp1254" and scores.get(_WESTERN, 0) >= best * _DEAD_HEAT_SHARE:
+        return _WESTERN
+    return first
+
+
+def _rivals(codec: str, scores: dict[str, float]) -> list[str]:
+    """Returns the encodings that score too near the best for chardet to have told them from `codec`."""
+    best = max(scores.values())
+    if codec == _WESTERN:
+        # Another single-byte code page comes close on nearly every Western file.
+        return [name for name in _DOUBLE_BYTE if scores.get(name, 0) >= best * _WESTERN_TIE_SHARE]
+    # A sheet's ASCII alone earns any Latin code page about 0.03.
+    margin = _OTHER_LATIN_TIE_MARGIN if codec in _OTHER_LATIN else _TIE_MARGIN
+    return [name for name in _CODE_PAGES if name in scores and best - scores[name] <= margin]
+
+
+def _read_differently(content: bytes, candidates: list[str]) -> list[str]:
+    """Returns the first candidate to give each reading."""
+    by_reading: dict[str, str] = {}
+    for codec in candidates:
+        # chardet tries the runners-up only on the start of a long file.
+        with suppress(UnicodeDecodeError):
+            by_reading.setdefault(content.decode(codec), codec)
+    return list(by_reading.values())
+
+
+def _tie_message(content: bytes, tied: list[str]) -> str:
+    """Shows enough words to tell each encoding from every other."""
+    words = dict.fromkeys(word[0] for word in _WORD_BYTES.finditer(content) if not word[0].isascii())
+    telling = dict.fromkeys(
+        next(word for word in words if word.decode(one) != word.decode(other))
+        for one, other in combinations(tied, 2)
+    )
+    readings = (
+        f"{codec} gives {', '.join(quoted(word.decode(codec), 40) for word in telling)}" for codec in tied
+    )
+    return (
+        f"The encoding is not clear: {'; '.join(readings)}. "
+        f"{_SAVE_AS}, or give its true encoding in the encoding option (--encoding)."
     )
 
 

@@ -97,3 +97,12 @@ def test_a_file_in_another_format_is_named_with_the_command_for_it(content, form
 @pytest.mark.parametrize("title", ["[Draft] goldens", "{team} goldens", "evaluations: the new ones"])
 def test_a_title_row_is_no_sign_of_another_format(title):
     assert run_cli("goldens", "check", "-", input=f"{title}\n{HEADER}A,1,INPUT_TEXT,hi").exit_code == 0
+
+
+@pytest.mark.parametrize("command", [("check",), ("import", "--demo", "--allow-write")])
+def test_encodings_that_tie_exit_1_and_show_each_reading(command):
+    content = f"{HEADER}A,1,INPUT_TEXT,Siparişim nerede?\n".encode("cp1254")
+    stopped = run_cli("goldens", *command, "-", input=content)
+    assert stopped.exit_code == 1
+    assert "cp1252 gives 'Sipariþim'; cp1254 gives 'Siparişim'" in stopped.stdout
+    assert run_cli("goldens", *command, "-", "--encoding", "cp1254", input=content).exit_code == 0

@@ -213,3 +213,12 @@ def test_a_failed_baseline_costs_no_evaluation(command, emulator):
     selection = ("--query-set", "help-questions", "--serving-config", "help-centre")
     done = command("gate", "--start", "--allow-write", *selection, "--baseline", CANDIDATE)
     assert (done.exit_code, "is FAILED" in done.stderr, writes(emulator)) == (2, True, [])
+
+
+def test_encodings_that_tie_use_no_evaluation(command, emulator, file):
+    file.write_bytes("query,url\n返品,/returns\n".encode("cp932"))
+    stopped = command(*EVALUATE, "help-centre")
+    assert (stopped.exit_code, written(emulator)) == (2, [])
+    assert "cp1252 gives '•Ô•i'; cp932 gives '返品'" in stopped.stderr
+    assert command(*EVALUATE, "help-centre", "--encoding", "cp932").exit_code == 0
+    assert writes(emulator)[1].json()["inlineSource"]["sampleQueries"][0]["queryEntry"]["query"] == "返品"

@@ -12,7 +12,16 @@ HEADER = "display_name,turn_index,action_type,text_content\n"
 ASCII_ROWS = "".join(f"Case {number},1,INPUT_TEXT,{'Where is my order? ' * 50}\n" for number in range(300))
 WESTERN = [
     *("It’s £5 – “général”…", "¿Qué pasó? ¡Sí!", "Größe: 5 m², 20 €", "Informações à mão", "un café crème"),
-    *("Acme® Widget™", "Straße", "più tardi", "Eén bestelling, geïnstalleerd", "extensões", "Forsýn"),
+    *("Acme® Widget™", "Straße", "più tardi", "Eén bestelling, geïnstalleerd", "extensões", "José"),
+    *(
+        "Muñoz",
+        "Søren",
+        "Niccolò",
+        "Gößmann",
+        "don’t say it’s late",
+        "That costs £5",
+        "Hvar er pöntunin mín?",
+    ),
 ]
 
 
@@ -47,9 +56,15 @@ def test_unicode_is_read_without_a_warning(encoding, rows_above):
         ("Πού είναι η παραγγελία μου", "cp1253"),
         ("我的订单在哪里", "gb18030"),
         ("주문하신 상품은 내일 도착합니다", "cp949"),
+        ("我的訂單在哪裡", "big5"),
+        ("Proszę o przesyłkę. Chcę zwrócić towar, płatność kartą. Dziękuję", "cp1250"),
+        ("Zásilka přijde zítra. Můžete mi pomoci? Chci vrátit zboží, děkuji", "cp1250"),
+        ("Siparişim nerede? Adresimi değiştirmek istiyorum. Kargonuz yarın ulaşacak mı?", "cp1254"),
+        ("Pasūtījums ir ceļā. Es vēlos atgriezt preci. Kādas ir piegādes izmaksas?", "cp1257"),
+        ("Đơn đâu? Tôi đang đi, chưa đưa đơn cho công ty", "cp1258"),
     ],
 )
-def test_another_script_is_read_and_the_warning_shows_a_word_of_it(text, encoding):
+def test_another_code_page_is_read_and_the_warning_shows_a_word_of_it(text, encoding):
     reading = read(sheet(text).encode(encoding))
     assert last_text(reading) == text
     assert encoding.removeprefix("cp") in reading.assumption
@@ -72,8 +87,47 @@ def test_the_option_wins_over_the_guess(text, encoding):
     assert (last_text(reading), reading.assumption) == (text, "")
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "other_reading"),
+    [
+        ("Proszę o przesyłkę", "cp1250", "cp1252 gives 'Proszê'"),
+        ("Siparişim nerede?", "cp1254", "cp1250 gives 'Sipariţim'"),
+        ("Ačiū", "cp1257", "cp1252 gives 'Aèiû'"),
+        ("返品", "cp932", "cp1252 gives '•Ô•i'"),
+        ("반품", "cp949", "cp1252 gives '¹ÝÇ°'"),
+        ("退货", "gb18030", "cp1252 gives 'ÍË»õ'"),
+        # These bytes are no Western text, and the ASCII round them favours any other Latin code page.
+        ("在庫", "cp932", "cp1250 gives 'ŤÝŚÉ'"),
+        # These two are the same bytes.
+        ("Forsın", "cp1254", "cp1252 gives 'Forsýn'"),
+        ("Forsýn", "cp1252", "cp1254 gives 'Forsın'"),
+    ],
+)
+def test_a_tie_is_an_error_that_shows_each_reading_until_the_encoding_is_given(text, encoding, other_reading):
+    content = sheet(text).encode(encoding)
+    reading = read(content)
+    [problem] = reading.problems
+    assert (problem.severity, reading.goldens) == ("error", [])
+    assert f"{encoding} gives {text.split()[0]!r}" in problem.message
+    assert other_reading in problem.message
+    assert "CSV UTF-8" in problem.message
+    assert "--encoding" in problem.message
+    assert last_text(read(content, encoding)) == text
+
+
+def test_a_tie_shows_a_word_that_differs_and_not_the_first_beyond_ascii():
+    [problem] = read(sheet("Café Proszę o przesyłkę").encode("cp1250")).problems
+    assert "cp1250 gives 'Proszę'" in problem.message
+    assert "cp1252 gives 'Proszê'" in problem.message
+
+
+def test_code_pages_that_read_alike_do_not_tie():
+    reading = read(sheet("Köszönöm szépen, minden jó").encode("cp1250"))
+    assert (last_text(reading), reading.problems) == ("Köszönöm szépen, minden jó", [])
+
+
 def test_a_wrong_guess_shows_in_the_warning():
-    warning = read(sheet("Proszę o przesyłkę").encode("cp1250")).assumption
+    warning = read(sheet("Proszę o przesyłkę", ASCII_ROWS).encode("cp1250")).assumption
     assert "'Proszê'" in warning
     assert "encoding option" in warning
 

@@ -218,3 +218,14 @@ async def test_the_order_of_keys_is_no_edit_but_a_type_is(emulator, arguments, a
         await tools.call("import_golden_csv", csv=text % '""a"": 1, ""b"": 2')
         again = await tools.call("import_golden_csv", csv=text % arguments, **OVERWRITE)
     assert again["planned"] == {action: 1}
+
+
+async def test_encodings_that_tie_upload_nothing(emulator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "g.csv").write_bytes(sheet("A;1;INPUT_TEXT;Siparişim nerede?").encode("cp1254"))
+    async with connect(emulator) as tools:
+        assert (await tools.call("validate_golden_csv", path="g.csv"))["valid"] is False
+        assert "cp1254 gives 'Siparişim'" in await tools.error("import_golden_csv", path="g.csv")
+        assert not uploads(emulator)
+        await tools.call("import_golden_csv", path="g.csv", encoding="cp1254")
+    assert "Siparişim nerede?" in base64.b64decode(uploads(emulator)[0]["csvContent"]).decode()

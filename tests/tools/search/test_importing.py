@@ -211,3 +211,21 @@ async def test_a_path_is_confined(emulator, tmp_path, transport, words):
     async with connect(emulator, transport=transport) as tools:
         assert words in await tools.error("import_sample_queries", parent=EMPTY, path=str(tmp_path / "q.csv"))
     assert not emulator.requests
+
+
+async def test_encodings_that_tie_send_nothing(emulator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "q.csv").write_bytes("query,url\n返品,/returns\n".encode("cp932"))
+    async with connect(emulator) as tools:
+        assert "cp932 gives '返品'" in await tools.error("import_sample_queries", parent=EMPTY, path="q.csv")
+    assert not writes(emulator)
+
+
+async def test_a_central_european_sheet_is_imported_as_written(emulator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    queries = ["koszt wysyłki", "płatność kartą", "chcę zwrócić towar", "gdzie jest moja przesyłka"]
+    (tmp_path / "q.csv").write_bytes(
+        "".join(["query,url\n", *(f"{q},/a\n" for q in queries)]).encode("cp1250")
+    )
+    await imported(emulator, path="q.csv")
+    assert sorted(stored(emulator)) == sorted(queries)
