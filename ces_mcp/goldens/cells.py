@@ -173,6 +173,9 @@ def _check_sendable(value: Any, depth: int) -> None:
             _check_sendable(item, depth + 1)
     elif value is not None and not abs(value) <= sys.float_info.max:
         raise CellError("A number in the JSON is NaN, infinite or too large. Put it in quotes.")
+    elif isinstance(value, int) and float(value) != value:
+        # Google stores every JSON number as a double.
+        raise CellError(f"Google would round {quoted(str(value), 40)}. Put it in quotes to keep it.")
 
 
 # The decoder is not strict, because people type real line breaks within strings.

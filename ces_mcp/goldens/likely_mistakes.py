@@ -13,8 +13,6 @@ _STEP_ROW = re.compile(rf"[,;\t|](?:{'|'.join(ACTIONS)})[,;\t|]")
 
 
 def in_value(value: object) -> str:
-    if isinstance(value, dict) and (number := _inexact_number(value)):
-        return f"Google would round {quoted(str(number), 40)}. Put it in quotes to keep it."
     if not isinstance(value, str):
         return ""
     if _FORMULA_ERROR.fullmatch(value):
@@ -62,11 +60,3 @@ def in_name(name: str, above: str) -> str:
 
 def _letters_and_digits(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
-
-
-def _inexact_number(value: object) -> int | None:
-    """Finds a whole number that a double cannot hold. Google stores every JSON number as a double."""
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return next(filter(None, map(_inexact_number, items)), None)
-    return value if isinstance(value, int) and float(value) != value else None

@@ -168,6 +168,7 @@ ERRORS = {
                 ("[1]", "not a JSON object"),
                 ('{"a": NaN}', "NaN"),
                 ('{"a": ' + "9" * 5000 + "}", "too large"),
+                ('{"sim": [8944100012345678901]}', "would round '8944100012345678901'"),
                 ('{"a": 1, "a": 2}', "twice"),
                 ('{"a": "\\ud800"}', "surrogate"),
                 (DEEP, "levels deep"),
@@ -192,7 +193,6 @@ def test_one_mistake_is_one_error_that_names_its_place_and_cause(case):
         (with_step("INPUT_TEXT", text_content="hi", tool_name="find"), "tool_name"),
         (with_step("INPUT_TEXT", text_content="hi", tags="late"), "tags"),
         (with_step("INPUT_TEXT", text_content="hi", Owner="QA"), "Owner"),
-        (with_json('{"id": 12345678901234567891}'), "updated_variables_json"),
         (with_step("INPUT_IMAGE", image_mime_type="image/png", image_content="/9j/4AAQ"), "image_mime_type"),
     ],
 )
