@@ -73,7 +73,7 @@ async def import_queries(
     before = await stored_queries(session, parent)
     if replaced := before.keys() & {names.id_of(query.get("name", "")) for query in queries}:
         session.require(Effect.DELETE, f"The set already has {quoted(min(replaced))}. Replacing a query")
-    kept = {text for id_, text in before.items() if id_ not in replaced}
+    _refuse_doubles(queries, {text for id_, text in before.items() if id_ not in replaced})
 
     outcome = ImportedQueries(complete=True, success_count=0, failure_count=0)
     began = monotonic()
@@ -97,11 +97,6 @@ async def import_queries(
     elif outcome.complete and outcome.success_count < len(queries):
         session.warn(
             f"Google accounts for {outcome.success_count} of {len(queries)}. Call list_sample_queries."
-        )
-    if doubled := [text for query in queries[: outcome.unsent_from] if (text := text_of(query)) in kept]:
-        session.warn(
-            f"The set already had {len(doubled)} of these queries, such as {quoted(doubled[0], 60)}. One that is "
-            "there twice counts twice in the metrics: delete_sample_query removes it."
         )
     if outcome.complete and (before or len(bodies) > 1):
         await _warn_of_losses(
@@ -128,6 +123,15 @@ def _checked_queries(session: Session, parent: str, given: Sequence[Json]) -> li
     if untargeted := sum(not query["queryEntry"].get("targets") for query in queries):
         session.warn(f"{untargeted} of the queries have no targets, so no search can do well on them.")
     return queries
+
+
+def _refuse_doubles(queries: list[Json], kept: set[str]) -> None:
+    if doubled := [text for query in queries if (text := text_of(query)) in kept]:
+        raise ArgumentError(
+            f"Nothing was sent: the set already has {len(doubled)} of these queries, such as "
+            f"{quoted(doubled[0], 60)}, and they would count twice in the metrics. Leave them out, or import "
+            "into a new set."
+        )
 
 
 async def _import(session: Session, parent: str, body: Json, outcome: ImportedQueries) -> None:

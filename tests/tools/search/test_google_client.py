@@ -24,6 +24,7 @@ EVALUATIONS, SETS = google.EvaluationServiceClient, google.SampleQuerySetService
 QUERIES, CONVERSATIONS = google.SampleQueryServiceClient, google.ConversationalSearchServiceClient
 QUERY = f"{QUERY_SET}/sampleQueries/q01"
 NEW_QUERY = sample_query("返品", "returns")
+IMPORTED_QUERY = sample_query("送料", "delivery")
 EVERY_SUPPORTED_FIELD = evaluation_of(
     branch=f"{DATA_STORE}/branches/0",
     canonicalFilter="lang: ANY(en)",
@@ -98,9 +99,9 @@ CASES = [
     Case("delete_sample_query", {"name": QUERY}, QUERIES),
     Case(
         "import_sample_queries",
-        {"parent": QUERY_SET, "sampleQueries": [NEW_QUERY]},
+        {"parent": QUERY_SET, "sampleQueries": [IMPORTED_QUERY]},
         QUERIES,
-        theirs={"parent": QUERY_SET, "inlineSource": {"sampleQueries": [NEW_QUERY]}},
+        theirs={"parent": QUERY_SET, "inlineSource": {"sampleQueries": [IMPORTED_QUERY]}},
     ),
     Case(
         "import_sample_queries",

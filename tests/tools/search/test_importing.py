@@ -148,10 +148,12 @@ async def test_queries_without_targets_are_imported_with_a_warning(emulator):
     assert (reply["successCount"], "no targets" in reply["_warnings"][0]) == (1, True)
 
 
-async def test_a_query_that_is_now_there_twice_is_named(emulator):
+async def test_a_query_that_would_be_there_twice_is_refused(emulator):
     await imported(emulator, sampleQueries=[GOOD])
-    (warning,) = (await imported(emulator, sampleQueries=[*many(2), GOOD]))["_warnings"]
-    assert "already had 1 of these queries, such as 'a question'" in warning
+    async with connect(emulator) as tools:
+        error = await tools.error("import_sample_queries", parent=EMPTY, sampleQueries=[*many(2), GOOD])
+    assert "already has 1 of these queries, such as 'a question'" in error
+    assert stored(emulator) == ["a question"]
 
 
 async def test_queries_that_google_does_not_account_for_are_noticed(emulator):
