@@ -20,14 +20,11 @@ _OTHER_FORMATS = {
 _WITH_BYTE_ORDER_MARK = ("utf-8-sig", "utf-16", "utf-32")
 _UNICODE = (*_WITH_BYTE_ORDER_MARK, "ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _WESTERN = "cp1252"
-_OTHER_LATIN = ("cp1250", "cp1254", "cp1257", "cp1258")
-_DOUBLE_BYTE = ("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs")
-_CODE_PAGES = (_WESTERN, *_OTHER_LATIN, "cp1251", "cp1253", "cp1255", "cp1256", "cp874", *_DOUBLE_BYTE)
-# How near chardet's best confidence another must come, as a share of it or as a difference.
-_DEAD_HEAT_SHARE = 0.97
-_WESTERN_TIE_SHARE = 0.4
-_OTHER_LATIN_TIE_MARGIN = 0.04
-_TIE_MARGIN = 0.02
+_EAST_ASIAN = ("cp932", "euc_jis_2004", "cp949", "gb18030")
+_LATIN = (_WESTERN, "cp1250", "cp1254", "cp1257", "cp1258")
+_CODE_PAGES = (*_LATIN, "cp1251", "cp1253", "cp1255", "cp1256", "cp874", *_EAST_ASIAN, "big5hkscs")
+# Every code page reads such a line alike, and chardet would score its English in place of the other text.
+_ASCII_LINE = re.compile(rb"(?<=[\r\n])[\t -~]*[\r\n]")
 # Windows writes a superset of the standard that people name.
 _SUPERSETS = {"shift_jis": "cp932", "gb2312": "gb18030", "euc_kr": "cp949", "big5": "cp950"}
 _NOT_FOR_FILES = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7"}
@@ -55,14 +52,14 @@ def decode(content: bytes | str, encoding: str = "") -> tuple[str, str]:
         if content.startswith(signature):
             raise UnreadableError(f"This is {what}, not CSV. {_SAVE_AS}.")
     ranking = chardet.detect_all(
-        content,
+        _ASCII_LINE.sub(b"", content),
         ignore_threshold=True,
         max_bytes=MAX_BYTES,
         include_encodings=_UNICODE + _CODE_PAGES,
         compat_names=False,
     )
     scores = {found["encoding"] or "utf-8": found["confidence"] for found in ranking}
-    detected = _first_choice(scores)
+    detected, *rivals = _candidates(scores)
     # A byte-order mark is no guess, so the option does not override it.
     codec = given if given and detected not in _WITH_BYTE_ORDER_MARK else detected
     try:
@@ -75,9 +72,9 @@ def decode(content: bytes | str, encoding: str = "") -> tuple[str, str]:
     if given or codec in _UNICODE:
         return text, ""
     # The Latin code pages share many letters, so a Western file may rank first under another's name.
-    if content.decode(_WESTERN, errors="replace") == text:
-        codec = _WESTERN
-    if len(tied := _read_differently(content, [codec, *_rivals(codec, scores)])) > 1:
+    if codec != _WESTERN and content.decode(_WESTERN, errors="replace") == text:
+        return text, _guess_warning(text, _WESTERN)
+    if len(tied := _read_differently(content, [codec, *rivals])) > 1:
         raise UnreadableError(_tie_message(content, tied))
     return text, _guess_warning(text, codec)
 
@@ -93,23 +90,16 @@ def _codec(encoding: str) -> str:
     )
 
 
-def _first_choice(scores: dict[str, float]) -> str:
-    first, best = next(iter(scores.items()))
-    # chardet gives Turkish the Western score when it finds Turkish letters, so that is no dead heat.
-    if first in _OTHER_LATIN and first != "cp1254" and scores.get(_WESTERN, 0) >= best * _DEAD_HEAT_SHARE:
-        return _WESTERN
-    return first
-
-
-def _rivals(codec: str, scores: dict[str, float]) -> list[str]:
-    """Returns the encodings that score too near the best for chardet to have told them from `codec`."""
-    best = max(scores.values())
-    if codec == _WESTERN:
-        # Another single-byte code page comes close on nearly every Western file.
-        return [name for name in _DOUBLE_BYTE if scores.get(name, 0) >= best * _WESTERN_TIE_SHARE]
-    # A sheet's ASCII alone earns any Latin code page about 0.03.
-    margin = _OTHER_LATIN_TIE_MARGIN if codec in _OTHER_LATIN else _TIE_MARGIN
-    return [name for name in _CODE_PAGES if name in scores and best - scores[name] <= margin]
+def _candidates(scores: dict[str, float]) -> list[str]:
+    """chardet's choice, and then the encodings that tie with it."""
+    first, best = next(iter(scores)), max(scores.values())
+    if first in _UNICODE:
+        return [first]
+    if scores.get(_WESTERN, 0) >= best * 0.9:
+        # An ASCII header earns each Latin code page a score, and earns these none.
+        return [_WESTERN, *(name for name in _EAST_ASIAN if scores.get(name, 0) >= best / 3)]
+    margin = 0.04 if first in _LATIN else 0.02
+    return [first, *(name for name in _CODE_PAGES if scores.get(name, -1) >= best - margin)]
 
 
 def _read_differently(content: bytes, candidates: list[str]) -> list[str]:

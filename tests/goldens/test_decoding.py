@@ -126,10 +126,10 @@ def test_code_pages_that_read_alike_do_not_tie():
     assert (last_text(reading), reading.problems) == ("Köszönöm szépen, minden jó", [])
 
 
-def test_a_wrong_guess_shows_in_the_warning():
-    warning = read(sheet("Proszę o przesyłkę", ASCII_ROWS).encode("cp1250")).assumption
-    assert "'Proszê'" in warning
-    assert "encoding option" in warning
+@pytest.mark.parametrize(("text", "encoding"), [("Proszę o przesyłkę", "cp1250"), ("返品", "cp932")])
+def test_english_rows_do_not_outvote_the_one_that_tells(text, encoding):
+    [problem] = read(sheet(text, ASCII_ROWS).encode(encoding)).problems
+    assert f"{encoding} gives {text.split()[0]!r}" in problem.message
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
