@@ -13,9 +13,10 @@ from ces_mcp.analysis.terms import rule_words, terms
 from ces_mcp.domain.changelog import Entry
 from ces_mcp.domain.component import ROOT_AGENT
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.domain.redaction import MASK, SECRET_FIELDS
+from ces_mcp.domain.redaction import MASK
+from ces_mcp.domain.secrets import MARK
 from ces_mcp.domain.values import canonical
-from ces_mcp.models.base import Json, camel
+from ces_mcp.models.base import Json
 from ces_mcp.wording import as_text
 
 _SET_BY_GOOGLE = (
@@ -49,6 +50,11 @@ class Hunk:
     def top_field(self) -> str:
         return re.split(r"[.\[]", self.field)[0]
 
+    @property
+    def cannot_be_traced(self) -> bool:
+        """Whether later entries cannot show it undone, as when two passwords share a mark."""
+        return not self.field or any(mark["new"] for mark in MARK.finditer(self.added))
+
     @cached_property
     def changes_a_rule(self) -> bool:
         return rule_words(self.removed) != rule_words(self.added)
@@ -60,7 +66,7 @@ class Hunk:
         if (
             self.changes_a_rule
             or not (old and new)
-            or any(term[0].isdigit() or MASK.match(term) for term in old ^ new)
+            or any(term[0].isdigit() or MASK.match(term) or MARK.match(term) for term in old ^ new)
         ):
             return False
         return 2 * len(old & new) >= max(len(old), len(new))
@@ -87,12 +93,9 @@ def edits_of(entries: Sequence[Entry], index: AppIndex, root_agent: str = "") ->
     def label(name: str) -> str:
         return index.label(name) or former.get(names.in_app(name)) or names.id_of(name)
 
-    secrets: list[Any] = []
-
-    def readable(resource: Json | None) -> Any:
-        return _named(_hidden(resource, secrets), label)
-
-    named = _without_recreations([replace(e, old=readable(e.old), new=readable(e.new)) for e in entries])
+    named = _without_recreations(
+        [replace(e, old=_named(e.old, label), new=_named(e.new, label)) for e in entries]
+    )
     histories: dict[str, list[Entry]] = {}
     for entry in named:
         histories.setdefault(entry.path or entry.type, []).append(entry)
@@ -101,7 +104,7 @@ def edits_of(entries: Sequence[Entry], index: AppIndex, root_agent: str = "") ->
         net = _units(_hunks_of(replace(history[-1], old=history[0].old))) if len(history) > 1 else None
         for entry in history:
             hunks = _hunks_of(entry)
-            lasting = [hunk for hunk in hunks if net is None or not hunk.field or net & _units([hunk])]
+            lasting = [hunk for hunk in hunks if net is None or hunk.cannot_be_traced or net & _units([hunk])]
             if len(history) > 1 and history[0].old is None and history[-1].action.casefold() == "delete":
                 lasting = []
             is_root = bool(root_agent) and entry.path == names.in_app(root_agent)
@@ -120,17 +123,6 @@ def _named(value: Any, label: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [_named(item, label) for item in value]
     return label(value) if isinstance(value, str) and _NAME.fullmatch(value) else value
-
-
-def _hidden(value: Any, secrets: list[Any], key: str = "") -> Any:
-    """Returns the resource with a numbered mark for each secret, so that a change of one still shows."""
-    if camel(key) in SECRET_FIELDS and value:
-        if value not in secrets:
-            secrets.append(value)
-        return f"[hidden {secrets.index(value) + 1}]"
-    if isinstance(value, dict):
-        return {name: _hidden(item, secrets, name) for name, item in value.items()}
-    return [_hidden(item, secrets) for item in value] if isinstance(value, list) else value
 
 
 def _without_recreations(entries: list[Entry]) -> list[Entry]:

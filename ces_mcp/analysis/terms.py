@@ -8,6 +8,7 @@ from functools import lru_cache
 from math import log
 
 from ces_mcp.domain.redaction import MASK
+from ces_mcp.domain.secrets import MARK
 
 _HAN, _KATAKANA, _HIRAGANA, _THAI = (
     "\u3400-\u9fff\u3005",
@@ -20,6 +21,7 @@ WORD = re.compile(rf"[{_HAN}]+|[{_KATAKANA}]+|[{_HIRAGANA}]+|[{_THAI}]+|[^\W\d_{
 """A run of letters in one script. In Japanese, the script changes where most words end."""
 
 _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|{WORD.pattern}")
+_STAND_IN = re.compile(f"{MASK.pattern}|{MARK.pattern}")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _IN_PAIRS = re.compile(f"[{_HAN}{_THAI}]")
 _GRAMMAR = re.compile(f"[{_HIRAGANA}]")
@@ -52,8 +54,8 @@ def rule_words(text: str) -> set[str]:
 @lru_cache(maxsize=4096)
 def terms(text: str) -> dict[str, str]:
     """Returns each term with the word that it came from. The caller must not change the result."""
-    found = {mask[0]: mask[0] for mask in MASK.finditer(text)}
-    words = unicodedata.normalize("NFKC", MASK.sub(" ", text))
+    found = {mask[0]: mask[0] for mask in _STAND_IN.finditer(text)}
+    words = unicodedata.normalize("NFKC", _STAND_IN.sub(" ", text))
     for word in _TOKEN.findall(_CAMEL_HUMP.sub(" ", words).casefold()):
         if _IN_PAIRS.match(word):
             found |= {word[start : start + 2]: word for start in range(max(len(word) - 1, 1))}

@@ -6,6 +6,7 @@ from ces_mcp import names
 from ces_mcp.api.credentials import Credentials
 from ces_mcp.api.replies import decode
 from ces_mcp.api.request import Request
+from ces_mcp.domain.secrets import hide_in_text
 from ces_mcp.errors import ApiError
 from ces_mcp.names import Service
 
@@ -46,7 +47,8 @@ def api_error(
     message = " ".join([str(error.get("message") or "No message."), *violations])
     message = message.replace(f"Bearer {token}", "[token]")
     # A very short token would match ordinary words.
-    message = (message.replace(token, "[token]") if len(token) > 7 else message)[:MAX_MESSAGE_CHARS]
+    message = message.replace(token, "[token]") if len(token) > 7 else message
+    message = hide_in_text(message)[:MAX_MESSAGE_CHARS]
     reasons = {str(detail.get("reason")) for detail in details}
     if http_status == 401:
         step = credentials.advice

@@ -22,7 +22,8 @@ from ces_mcp.api.replies import M, decode, parse
 from ces_mcp.api.request import Request, items_key
 from ces_mcp.api.upstream import Upstream
 from ces_mcp.domain.redaction import Redactor
-from ces_mcp.errors import ApiError, DeadlineError, ReplyError, UpstreamError
+from ces_mcp.domain.secrets import MARK, hide_secrets
+from ces_mcp.errors import ApiError, ArgumentError, DeadlineError, ReplyError, UpstreamError
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 
@@ -143,6 +144,11 @@ class Api:
         confine(self._upstream.settings.allow_project, request.resource, request.body)
         if request.is_read:
             return await self._read_in_time(request)
+        if mark := MARK.search(to_json(request.body).decode()):
+            raise ArgumentError(
+                f"The request holds {mark[0]}, which stands for a hidden key, so it was not sent. "
+                "Put a test value in its place."
+            )
         try:
             return await self._write(request)
         finally:
@@ -208,7 +214,7 @@ class Api:
             if exchange.fault:
                 failure = _unreachable(exchange)
             elif exchange.status // 100 == 2:
-                reply = _decoded(exchange)
+                reply = hide_secrets(_decoded(exchange), request.collection)
                 return self.redactor.resource(reply) if self.redactor else reply
             else:
                 failure = api_error(request, exchange.status, exchange.body, self._credentials, token)
@@ -241,7 +247,7 @@ class Api:
         if exchange.status // 100 == 2:
             self.confirmed_writes += 1
             try:
-                return decode(exchange.body)
+                return hide_secrets(decode(exchange.body), request.collection)
             except ValueError as what:
                 if exchange.status != 204:
                     self.warnings.append(

@@ -48,6 +48,15 @@ class Request:
         return self.method == "GET" or self.changes_nothing
 
     @property
+    def collection(self) -> str:
+        """That of the resources in the reply. It is empty for a method that gives something else."""
+        if self.suffix == ":retrieveTools":
+            return names.TOOL.collection
+        if ":" in self.suffix:
+            return ""
+        return self.suffix[1:] or self.resource.rpartition("/")[0].rpartition("/")[2]
+
+    @property
     def routing_header(self) -> str:
         default = "parent" if self.suffix.startswith("/") else "name"
         return urlencode({self.routing_field or default: self.resource}, safe="/")

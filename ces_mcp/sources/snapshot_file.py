@@ -2,7 +2,7 @@
 
 import zlib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import Field, ValidationError
@@ -10,9 +10,10 @@ from pydantic_core import from_json, to_json
 
 from ces_mcp import __version__, names
 from ces_mcp.api.replies import decode
-from ces_mcp.domain.redaction import SECRET_FIELDS, Redactor
+from ces_mcp.domain.redaction import Redactor
+from ces_mcp.domain.secrets import hide_secrets
 from ces_mcp.errors import ArgumentError
-from ces_mcp.models.base import Json, Report, camel
+from ces_mcp.models.base import Json, Report
 
 FORMAT, VERSION = "ces-mcp-snapshot", 1
 MANIFEST = "manifest.json"
@@ -21,8 +22,6 @@ MAX_BYTES = 2 * 2**30
 MAX_MEMBERS = 200_000
 # They are many and large, and each is fetched only once, so they go straight to the file.
 _STREAMED = (names.RESULT, names.CONVERSATION)
-# These hold definitions, if only because Google may ignore a field mask, and a definition can hold a key.
-_DEFINING = (names.CHANGELOG, names.VERSION, names.APP, names.TOOL, names.TOOLSET, names.TOOLSET_TOOL)
 
 
 class Manifest(Report):
@@ -45,6 +44,10 @@ def member_of(name: str) -> str:
     return "app.json" if names.APP.matches(name) else f"{names.in_app(name)}.json"
 
 
+def _collection_of(member: str) -> str:
+    return names.APP.collection if member == "app.json" else member.rpartition("/")[0].rpartition("/")[2]
+
+
 class SnapshotWriter:
     def __init__(self, path: Path) -> None:
         self._archive = ZipFile(path, "w", ZIP_DEFLATED)
@@ -63,8 +66,7 @@ class SnapshotWriter:
         else:
             # It may be read again with other fields.
             known = from_json(self._held[member]) if member in self._held else {}
-            holds_tools = any(kind.matches(name) for kind in _DEFINING)
-            self._held[member] = to_json(known | (_without_secrets(resource) if holds_tools else resource))
+            self._held[member] = to_json(known | resource)
 
     def stored(self, name: str) -> Json | None:
         """Returns a result or a conversation that was added, so that it need not be fetched twice."""
@@ -93,12 +95,6 @@ class SnapshotWriter:
 
     def _write(self, member: str, resource: Json) -> None:
         self._archive.writestr(member, to_json(resource))
-
-
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_secrets(item) for key, item in value.items() if camel(key) not in SECRET_FIELDS}
-    return [_without_secrets(item) for item in value] if isinstance(value, list) else value
 
 
 class SnapshotReader:
@@ -158,6 +154,8 @@ class SnapshotReader:
                 resource = decode(file.read(info.file_size + 1))
         except (BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError):
             raise self._damaged(member) from None
+        # Earlier releases saved the keys that were typed into code and addresses.
+        hide_secrets(resource, _collection_of(member))
         return self._redactor.resource(resource) if self._redactor else resource
 
     def close(self) -> None:
