@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ces_mcp.analysis.findings import Finding
-from ces_mcp.analysis.tool_errors import error_in
 from ces_mcp.domain.cause import Cause
 from ces_mcp.domain.result import Act, Action, Check, Result, Turn
+from ces_mcp.domain.tool_errors import error_in
 from ces_mcp.domain.values import blamed
 from ces_mcp.wording import clip, counted
 

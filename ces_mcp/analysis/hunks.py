@@ -14,7 +14,7 @@ from ces_mcp.domain.changelog import Entry
 from ces_mcp.domain.component import ROOT_AGENT
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.redaction import MASK
-from ces_mcp.domain.secrets import MARK
+from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.domain.values import canonical
 from ces_mcp.models.base import Json
 from ces_mcp.wording import as_text

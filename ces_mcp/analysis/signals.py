@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ces_mcp.analysis.tool_errors import error_in
 from ces_mcp.analysis.utterances import Utterance, gist
 from ces_mcp.domain.conversation import TracedTurn
 from ces_mcp.domain.result import Action
+from ces_mcp.domain.tool_errors import error_in
 from ces_mcp.domain.values import is_set
 from ces_mcp.wording import as_text
 

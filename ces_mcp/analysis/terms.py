@@ -8,7 +8,7 @@ from functools import lru_cache
 from math import log
 
 from ces_mcp.domain.redaction import MASK
-from ces_mcp.domain.secrets import MARK
+from ces_mcp.domain.secret_patterns import MARK
 
 _HAN, _KATAKANA, _HIRAGANA, _THAI = (
     "\u3400-\u9fff\u3005",

@@ -22,7 +22,8 @@ from ces_mcp.api.replies import M, decode, parse
 from ces_mcp.api.request import Request, items_key
 from ces_mcp.api.upstream import Upstream
 from ces_mcp.domain.redaction import Redactor
-from ces_mcp.domain.secrets import MARK, hide_secrets
+from ces_mcp.domain.secret_patterns import MARK
+from ces_mcp.domain.secrets import hide_secrets
 from ces_mcp.errors import ApiError, ArgumentError, DeadlineError, ReplyError, UpstreamError
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind

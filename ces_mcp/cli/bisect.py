@@ -21,7 +21,12 @@ EXIT_UNDECIDED = 3
 @click.option(
     "--bad", default="", metavar="VERSION", help="A version, or `draft`. Default: where it last failed."
 )
-@click.option("--run-count", type=click.IntRange(min=1), metavar="N", help="Repeats on each version.")
+@click.option(
+    "--run-count",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Repeats on each version. Default: at least 3.",
+)
 @click.option("--channel", default="", metavar="text|audio", help="Default: as in the run that failed.")
 @click.option("--tool-calls", default="", metavar="real|fake", help="Default: as in the run that failed.")
 @click.option(

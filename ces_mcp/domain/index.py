@@ -81,8 +81,7 @@ class AppIndex:
 
     def label(self, name: str) -> str:
         """The display name of a full name or a path. It is empty if the app has no such resource."""
-        # Google keeps a reference in whichever spelling it was written.
-        if self.app and name.startswith("projects/") and not names.is_under(name, self.app):
+        if not self._is_here(name):
             return ""
         path = names.in_app(name)
         collection, toolset, *rest = [*path.split("/"), ""]
@@ -91,6 +90,13 @@ class AppIndex:
             return f"{shown}_{rest[1]}" if shown else ""
         is_system_tool = collection == names.TOOL.collection and toolset in self.built_in_tools
         return self._labels.get(path) or (toolset if is_system_tool else "")
+
+    def is_of_another_project(self, text: str) -> bool:
+        """For a name in a file. Projects often share an app's id, so a number is ours only once Google has shown it."""
+        text = text.strip()
+        return bool(self.app and names.is_full(text) and names.ancestor(text, names.APP)) and (
+            names.project_of(text) not in self._projects
+        )
 
     def is_gone(self, path: str) -> bool:
         """Whether the app is known not to have the tool, toolset or agent at that path."""
@@ -204,10 +210,7 @@ class AppIndex:
         )
 
     def _is_here(self, name: str) -> bool:
-        """Another project often has an app with the same id, so an unknown number is not taken for ours."""
-        if not (self.app and name.startswith("projects/")):
-            return True
-        return names.is_under(name, self.app) and names.project_of(name) in self._projects
+        return not (self.app and name.startswith("projects/")) or names.is_under(name, self.app)
 
 
 def _pieces(label: str) -> tuple[str, ...]:

@@ -17,9 +17,6 @@ from ces_mcp.models.base import Json
 
 MASK = re.compile(r"\[(?P<kind>author|email|number|media) (?P<value>\d+)(?:/\d+)?\]")
 
-SECRET_FIELDS = ("apiAuthentication", "customHeaders", "tlsConfig", "clientCertificateSettings", "authConfig")
-"""Where the definition of an app or a tool can hold a key. Snapshots and an edit's hunks hide their values."""
-
 _AUTHORS = {"author", "createdBy", "creator", "initiatedBy", "lastUpdatedBy"}
 _MEDIA = {"audio", "data"}
 _IDS = {"conversation", "etag", "id", "nextPageToken", "sequenceNumber", "sessionId", "toolId", "toolIds"}

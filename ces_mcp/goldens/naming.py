@@ -22,6 +22,8 @@ def respell_names(goldens: Iterable[Golden], app: AppIndex, problems: Problems) 
     def meanings(kind: Kind, text: str) -> list[str]:
         if app.named(kind, text):
             return [text]
+        if app.is_of_another_project(text):
+            return []
         if kind is names.TOOL:
             return [app.tool_label(use) for use in app.tools_matching(text)]
         return [app.label(app.name(kind, id_)) or id_ for id_ in app.matches(kind, text)]

@@ -1,22 +1,24 @@
 """Every problem in a folder. Google checks no reference on a write, so a dangling one shows only in a run."""
 
+import re
 from collections.abc import Collection, Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.directives import directives_in
-from ces_mcp.domain.evaluation import MAX_TURNS, NEEDS_CORRECTION
+from ces_mcp.domain.evaluation import MAX_TURNS, NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.known_failure import TAG, known_failure_tags, last_day
 from ces_mcp.domain.references import messages_in
+from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Path, Problem
-from ces_mcp.suite.bodies import MODELS
+from ces_mcp.suite.bodies import MODELS, fingerprint
 from ces_mcp.suite.contents import Suite
 from ces_mcp.suite.definitions import DATASETS, Definition
 from ces_mcp.suite.naming import display_name, full_name, resolved
@@ -24,6 +26,7 @@ from ces_mcp.suite.problems import FileProblem, Skipped, in_order
 from ces_mcp.wording import some
 
 MAX_ERRORS = 1000
+_UNFILLED = re.compile(rf"\[{NEEDS_TEST_VALUE}[^]]*\]?|{MARK.pattern}")
 Novelties = Collection[tuple[str, ...]]
 """Fields and values that are newer than our models, and that Google is known to take."""
 
@@ -85,6 +88,8 @@ def _rules(definition: Definition) -> Iterator[Problem]:
     body = definition.body
     if definition.kind is names.EVALUATION and not body.keys() & {"golden", "scenario"}:
         yield Problem((), "give golden or scenario.")
+    if _UNFILLED.search(fingerprint(body)):
+        yield from _unfilled(body, ())
     for model, message, path in messages_in(MODELS[definition.kind], body):
         if model is ces.EvaluationGolden and len(message.get("turns", ())) > MAX_TURNS:
             yield Problem((*path, "turns"), f"a golden has at most {MAX_TURNS} turns.")
@@ -101,6 +106,14 @@ def _rules(definition: Definition) -> Iterator[Problem]:
             for place, directive in directives_in(message.get("args"), (*path, "args")):
                 if directive.problem:
                     yield Problem(place, directive.problem)
+
+
+def _unfilled(value: Any, path: Path) -> Iterator[Problem]:
+    if isinstance(value, str) and (mark := _UNFILLED.search(value)):
+        yield Problem(path, f"{mark[0]} stands for a real value. Put a made-up one in its place.")
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from (*_unfilled(key, path), *_unfilled(item, (*path, key)))
 
 
 def _misdated_tags(definition: Definition) -> Iterator[FileProblem]:

@@ -1,7 +1,5 @@
 """One golden's file, for a change to its steps in either form."""
 
-from pathlib import PurePosixPath
-
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
@@ -12,7 +10,7 @@ from ces_mcp.suite.contents import Suite
 from ces_mcp.suite.naming import portable, resolved
 from ces_mcp.suite.problems import refuse_errors
 from ces_mcp.suite.rewriting import Patch, UneditableError, edited
-from ces_mcp.suite.saving import write_within
+from ces_mcp.suite.saving import replace_within
 
 
 class GoldenFile:
@@ -51,4 +49,4 @@ class GoldenFile:
             raise ArgumentError(f"{self.path} {error}. Edit it by hand.") from None
 
     def write(self, text: str) -> None:
-        write_within(self._suite, PurePosixPath(self._definition.document.file), text)
+        replace_within(self._suite, self._definition.document, text)

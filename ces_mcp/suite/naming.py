@@ -19,6 +19,7 @@ from ces_mcp.suite.bodies import meaning, written
 
 def full_name(index: AppIndex, kind: Kind, text: str) -> str:
     """In a file a display name wins over an id, which differs from app to app. Raises ArgumentError."""
+    _refuse_another_project(index, text)
     exact = index.named(kind, text)
     return index.name(kind, exact[0]) if len(exact) == 1 else index.find(kind, text)
 
@@ -53,6 +54,7 @@ def resolved(model: type[BaseModel], body: Json, index: AppIndex) -> tuple[Json,
     problems: list[Problem] = []
     for holder, key, kind, path in _each_reference(model, copy):
         try:
+            _refuse_another_project(index, holder[key])
             if kind is names.TOOL and index.knows(kind) and len(index.named(kind, holder[key])) != 1:
                 found = index.find_tool(holder[key])
                 del holder[key]
@@ -79,6 +81,13 @@ def portable(model: type[BaseModel], resource: Json, index: AppIndex) -> Json:
                 holder[key] = label(index, kind, holder[key])
     # A dataset's members have no order of their own, so they are sorted.
     return meaning(model, body) if model is ces.EvaluationDataset else body
+
+
+def _refuse_another_project(index: AppIndex, text: str) -> None:
+    if index.is_of_another_project(text):
+        raise ArgumentError(
+            f"{text} is not in {index.app}, as far as Google has shown. Write its display name."
+        )
 
 
 def _each_reference(model: type[BaseModel], body: Json) -> Iterator[tuple[Any, Any, Kind, Path]]:

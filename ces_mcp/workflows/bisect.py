@@ -29,6 +29,8 @@ from ces_mcp.workflows.reruns import AFRESH, NAME_THE_TOOLS, like, with_tools_to
 from ces_mcp.workflows.running import follow_run, start_run, started_name
 
 DRAFT = "draft"
+LEAST_REPEATS = 3
+"""With one, a chance failure would send the search the wrong way."""
 
 
 class Version(Report):
@@ -81,9 +83,8 @@ async def bisect(
     session.place(names.EVALUATION, evaluation)
     name = await session.resolver.resolve(evaluation, names.EVALUATION)
     source = session.source(names.parent_of(name))
-    label = str(
-        (await source.get(names.EVALUATION, name, "displayName")).get("displayName") or names.id_of(name)
-    )
+    test = await source.get(names.EVALUATION, name, "displayName,scenario")
+    label = str(test.get("displayName") or names.id_of(name))
     seen = await seen_in_runs(source, names.id_of(name), config or {})
     versions = await _versions(source, seen, good, bad, label)
     request: Json = {"evaluations": [name], "runCount": run_count, "config": config or {}} | AFRESH
@@ -96,6 +97,11 @@ async def bisect(
         request = await like(earlier, source, request, NAME_THE_TOOLS)
         setup = earlier.run.setup.given(request["config"])
         how = f"the settings of {seen.model.title} ({setup})"
+    # Google plays a golden once, and a scenario five times.
+    if not (run_count or request.get("personaRunConfigs")) and (
+        request.get("runCount") or "scenario" not in test
+    ):
+        request["runCount"] = max(request.get("runCount") or 1, LEAST_REPEATS)
     most = 2 + ceil(log2(len(versions) - 1))
     session.tell(
         f"There are {len(versions)} versions from {versions[0]} to {versions[-1]}. This starts at most {most} runs "

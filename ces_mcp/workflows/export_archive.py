@@ -3,10 +3,13 @@
 import io
 import zipfile
 import zlib
+from copy import deepcopy
 
 from pydantic import JsonValue
 
+from ces_mcp import names
 from ces_mcp.api.replies import decode
+from ces_mcp.domain.secrets import hide_in_text, hide_secrets
 from ces_mcp.errors import ReplyError
 from ces_mcp.models.base import Report
 from ces_mcp.models.binary import decode_base64
@@ -46,8 +49,24 @@ def _unzip(content: bytes) -> list[tuple[str, bytes]]:
 
 
 def _document(data: bytes) -> JsonValue:
+    """The REST client could not see into the archive, so keys are hidden here."""
     try:
-        document: JsonValue = decode(b'{"document":' + data.removeprefix(b"\xef\xbb\xbf") + b"}")["document"]
+        holder = decode(b'{"document":' + data.removeprefix(b"\xef\xbb\xbf") + b"}")
     except ValueError:
-        return data.decode("utf-8-sig", errors="replace")
+        return _yaml_without_secrets(data.decode("utf-8-sig", errors="replace"))
+    document: JsonValue = hide_secrets(holder, names.RESULT.collection)["document"]
     return document
+
+
+def _yaml_without_secrets(text: str) -> str:
+    """It stays as Google wrote it, unless it held one."""
+    if hide_in_text(text) == text:
+        return text
+    import yaml
+
+    try:
+        documents = list(yaml.load_all(text, yaml.CSafeLoader))
+    except yaml.YAMLError:
+        return hide_in_text(text)
+    hidden = hide_secrets({"documents": deepcopy(documents)}, names.RESULT.collection)["documents"]
+    return text if hidden == documents else yaml.safe_dump_all(hidden, sort_keys=False, allow_unicode=True)

@@ -1,6 +1,5 @@
-"""Changing some fields of a stored resource, with a warning for whatever the change removes unasked."""
+"""Changing some fields of a stored resource, and removing nothing unasked."""
 
-import json
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
-from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.api.request import Request
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
@@ -18,10 +16,8 @@ from ces_mcp.models.repair import is_blank
 from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
 from ces_mcp.sources.session import Session
+from ces_mcp.wording import listing
 from ces_mcp.workflows.bodies import IDENTITY, SELECTIONS, for_update, warn_if_datasets_ignored
-
-# A longer warning would lose its middle on the way to a model.
-_CHARS_A_WARNING = 3000
 
 
 async def update_resource(
@@ -36,20 +32,23 @@ async def update_resource(
     # Without a mask Google would clear every field that the body lacks.
     paths = named or [path for path in _leaves(model, body) if path not in IDENTITY]
     is_nested = any(path.partition(".")[0] not in paths for path in paths)
-    at_risk = [] if named else [path for path in paths if _at(body, path) in ("", [], {})]
-    # A mask such as golden.turns does not ask for a scenario to go.
-    at_risk += _rivals(model, body) if is_nested or not named else []
+    blank = [] if named else [path for path in paths if _at(body, path) in ("", [], {})]
     stored: Json = {}
-    if at_risk or is_nested:
+    if blank or is_nested or (not named and _rivals(model, body)):
         stored = await session.api.send(Request.get(kind, name))
     body, tops = at_top_level(model, body, paths, stored)
+    emptied = [path for path in blank if _at(stored, path)]
+    displaced = [key for key in _rivals(model, body) if key in stored and key not in named]
+    # A model often fills in a field that it meant to leave alone.
+    if lost := emptied + displaced:
+        raise ArgumentError(
+            f"This would remove {listing(lost)}, so nothing was changed. If that is meant, give updateMask: "
+            f"{','.join(dict.fromkeys([*paths, *lost]))}"
+        )
     if not tops:
         raise ArgumentError("There is nothing to update: give a field that can be changed.")
     query = {"updateMask": ",".join(tops)}
     reply = await session.api.send(Request(kind.service, "PATCH", name, "", query, body, f"{field}.name"))
-    for path in at_risk:
-        if (removed := _at(stored, path)) and not _at(reply, path):
-            _warn_of_removal(session, path, removed)
     warn_if_datasets_ignored(session, given, reply)
     if {"golden", "*"} & set(tops):
         _warn_of_merged_turns(session, body, reply)
@@ -120,21 +119,6 @@ def _checked_path(model: type[Wire], path: str) -> str:
     if steps[0] in model.output_only_fields:
         raise ArgumentError(f"updateMask: {quoted(path)} is set by Google and cannot be changed.")
     return ".".join(steps)
-
-
-def _warn_of_removal(session: Session, path: str, removed: Any) -> None:
-    """A model often fills in a field that it meant to leave alone, so it is told what to send back."""
-    if isinstance(removed, list):
-        removed = [_short(item) for item in removed]
-    text = json.dumps(removed, ensure_ascii=False, separators=(",", ":"))
-    pieces = [text[start : start + _CHARS_A_WARNING] for start in range(0, len(text), _CHARS_A_WARNING)]
-    session.warn(f"This update emptied {path}. If that was not meant, send back what it held: {pieces[0]}")
-    for number, piece in enumerate(pieces[1:], 2):
-        session.warn(f"Piece {number} of what {path} held: {piece}")
-
-
-def _short(item: Any) -> Any:
-    return names.id_of(item) if isinstance(item, str) and names.is_full(item) else item
 
 
 def _warn_of_merged_turns(session: Session, sent: Json, stored: Json) -> None:

@@ -26,12 +26,12 @@ def test_it_finds_the_version_and_the_edit_in_no_more_runs_than_it_said(emulator
 
 
 def test_fake_tools_stay_fake_and_a_draft_can_be_the_bad_end(emulator):
-    request = {"evaluations": ["stock-check"], "config": {"toolCallBehaviour": "FAKE"}, "runCount": 2}
+    request = {"evaluations": ["stock-check"], "config": {"toolCallBehaviour": "FAKE"}, "runCount": 4}
     command(emulator, "call", "run_evaluation", "--allow-write", "--args", json.dumps(request))
     _, found = bisect(emulator, "Stock check")
     assert [trial["version"]["displayName"] for trial in found["trials"][:2]] == ["v1", "draft"]
     assert {(w.json()["config"]["toolCallBehaviour"], w.json()["runCount"]) for w in writes(emulator)} == {
-        ("FAKE", 2)
+        ("FAKE", 4)
     }
     assert bisect(emulator, "Stock check")[1]["firstBad"] == found["firstBad"]
 
@@ -91,3 +91,9 @@ def test_it_needs_the_flag_and_shows_the_edits():
     assert "--allow-write" in run_cli("bisect", "stock-check", "--demo").stderr
     shown = run_cli("bisect", "stock-check", "--demo", "--allow-write").stdout
     assert shown.count("- The size is S, M or L.") == 1
+
+
+@pytest.mark.parametrize(("flags", "repeats"), [((), 3), (("--run-count", "1"), 1)])
+def test_one_repeat_is_not_trusted_unless_it_is_asked_for(emulator, flags, repeats):
+    command(emulator, "bisect", "Stock check", "--allow-write", *flags)
+    assert {write.json()["runCount"] for write in writes(emulator)} == {repeats}

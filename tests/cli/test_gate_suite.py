@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from ces_mcp.emulator import Emulator, Fault
+from ces_mcp.workflows.running import send_run
 from tests.support.gating import START, answer, assert_ends, started
 from tests.support.reporting import command
 from tests.support.samples import APP, writes
@@ -416,3 +417,51 @@ def test_a_live_baseline_is_no_excuse_once_the_tag_is_removed(app, tmp_path):
     assert command(app, "gate", *SUITE, "--display-name", "base").exit_code == 0
     define(tmp_path, jacket(size="M"))
     assert_ends(command(app, "gate", *SUITE, "--baseline", "base"), 1, "Still failing, and not excused")
+
+
+def accept_in_the_app(app):
+    assert command(app, "gate", *SUITE).exit_code == 1
+    assert command(app, "accept", "Jacket", "--allow-write").exit_code == 0
+    app.requests.clear()
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_test_that_was_changed_in_the_app_is_neither_reverted_nor_run(app, tmp_path, has_record):
+    accept_in_the_app(app)
+    define(tmp_path, golden("New", HELLO))
+    if not has_record:
+        fresh_checkout(tmp_path / "suite")
+    done = command(app, "gate", *SUITE)
+    assert (done.exit_code, writes(app)) == (2, [])
+    assert all(part in done.stderr for part in ("'Jacket'", '"medium"', "developer@example.com", "--force"))
+
+
+def test_force_overwrites_it_and_says_so(app):
+    accept_in_the_app(app)
+    done = command(app, "gate", *SUITE, "--force")
+    assert_ends(done, 1, "1 of 2 judged results passed")
+    assert "--force overwrote evaluation 'Jacket'" in done.stderr
+    assert_ends(command(app, "gate", "latest", "--force"), 2, "--force needs --suite")
+
+
+@pytest.mark.parametrize(("flags", "code"), [((), 1), (("--dataset", "Quick"), 2)])
+def test_a_dataset_that_differs_matters_only_if_it_is_run(app, tmp_path, flags, code):
+    define(tmp_path, {"displayName": "Quick", "evaluations": ["Hello"]}, collection="evaluationDatasets")
+    command(app, "gate", *SUITE)
+    held(app, "evaluationDatasets")["Quick"]["evaluations"].append(held(app)["Jacket"]["name"])
+    assert command(app, "gate", *SUITE, *flags).exit_code == code
+
+
+@pytest.mark.parametrize("collection", ["evaluations", "evaluationExpectations"])
+def test_a_run_is_not_judged_if_another_job_pushed_over_its_tests(app, tmp_path, monkeypatch, collection):
+    polite = {"displayName": "Hello", "prompt": "The agent is polite."}
+    define(tmp_path, golden("Hello", HELLO, expectations=[polite]), jacket(size="medium"))
+
+    async def push_then_start(*arguments):
+        held(app, collection)["Hello"]["tags"] = ["theirs"]
+        return await send_run(*arguments)
+
+    monkeypatch.setattr("ces_mcp.workflows.gate_start.send_run", push_then_start)
+    done = command(app, "gate", *SUITE, "--snapshot", "base.zip", "--html", "r.html")
+    assert_ends(done, 3, "Changed in the app since the push, so perhaps not run as written: Hello.")
+    assert not Path("base.zip").exists()

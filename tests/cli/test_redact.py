@@ -173,3 +173,43 @@ def test_a_run_that_fails_to_begin_is_masked(private):
     )
     done = command(private, "gate", "--start", "--allow-write", "--evaluation", "Reply", "--redact")
     assert (done.exit_code, "Not for [email 1]." in done.stdout) == (3, True)
+
+
+@pytest.mark.parametrize("name", [f"Retry 1 of run {EMAIL}", f"Retry 2 of run {PHONE}"])
+def test_a_run_named_like_a_retry_is_masked(private, tmp_path, name):
+    private.state.store.update(f"{APP}/evaluationRuns/run", displayName=name)
+    done = command(private, "gate", "run", "--redact", "--markdown", tmp_path / "m", "--html", tmp_path / "h")
+    assert details_in(done.output + text_of(tmp_path / "m") + text_of(tmp_path / "h")) == []
+
+
+def test_what_the_gate_says_on_the_way_is_masked(emulator):
+    selection = ("--start", "--allow-write", "--evaluation", "Greeting")
+    command(emulator, "gate", *selection, "--channel", "audio", "--display-name", f"For {EMAIL}")
+    done = command(emulator, "gate", *selection, "--baseline", "previous", "--redact")
+    assert ("Taking the set-up of For [email 1]" in done.stderr, details_in(done.output)) == (True, [])
+
+
+async def test_the_variable_reaches_a_clients_search_report(emulator, tmp_path, monkeypatch):
+    monkeypatch.setenv("CES_MCP_REDACT", "1")
+    for query in list(emulator.state.store.members(f"{QUERY_SET}/sampleQueries")):
+        emulator.put(query | {"queryEntry": query["queryEntry"] | {"query": f"orders of {EMAIL}"}})
+    config = emulator.get(CANDIDATE)["evaluationSpec"]["searchRequest"]["servingConfig"]
+    command(
+        emulator,
+        "gate",
+        "--start",
+        "--allow-write",
+        "--query-set",
+        QUERY_SET,
+        "--serving-config",
+        config,
+        "--min",
+        "docNdcg.top10=0",
+    )
+    with serving(emulator) as url:
+        async with Client(app=APP, endpoint=url, access_token="test-token", read_quota=0) as ces:
+            await ces.search_report(output=tmp_path / "h")
+    assert ("orders of [email 1]" in text_of(tmp_path / "h"), EMAIL in text_of(tmp_path / "h")) == (
+        True,
+        False,
+    )

@@ -8,7 +8,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from ces_mcp.domain.secrets import MARK, hide_in_text
+from ces_mcp.domain.secret_patterns import MARK
+from ces_mcp.domain.secrets import hide_in_text
 from ces_mcp.emulator import Emulator, Fault
 from tests.support.clients import connect, run_cli
 from tests.support.conversations import exchange, plant_conversation, span, used
@@ -246,3 +247,23 @@ def test_of_an_exported_app_only_names_are_shown(tmp_path, arguments):
         (tmp_path / name).write_text(json.dumps(content))
     done = run_cli(*(tmp_path if word == "DIR" else word for word in arguments.split()))
     assert (done.exit_code, keys_in(done.output)) == (0, []), done.output
+
+
+@pytest.mark.parametrize("form", ["JSON", "YAML"])
+@pytest.mark.parametrize("is_zipped", [False, True])
+async def test_an_export_of_results_holds_no_key(form, is_zipped):
+    emulator = failing_app()
+    emulator.quirks.zip_exports = is_zipped
+    results = emulator.get(f"{APP}/evaluationRuns/after")["evaluationResults"]
+    async with connect(emulator) as tools:
+        reply = str(await tools.call("export_evaluation_results", names=results, exportFormat=form))
+    assert (keys_in(reply), mark(NEW) in reply) == ([], True)
+
+
+def test_a_suite_that_holds_a_mark_is_not_valid(tmp_path):
+    steps = [{"userInput": {"text": address(mark(NEW))}}]
+    (tmp_path / "a.json").write_text(
+        json.dumps({"displayName": "A", "golden": {"turns": [{"steps": steps}]}})
+    )
+    done = run_cli("suite", "check", tmp_path)
+    assert (done.exit_code, f"{mark(NEW)} stands for a real value" in done.stdout) == (1, True)

@@ -10,8 +10,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ces_mcp.analysis.tool_errors import error_in
-from ces_mcp.domain.secrets import MARK, hide_in_text, hide_secrets
+from ces_mcp.domain.secret_patterns import MARK
+from ces_mcp.domain.secrets import hide_in_text, hide_secrets
+from ces_mcp.domain.tool_errors import error_in
 from tests.support.samples import APP
 
 KEY, WEAK = "fake0key1for2tests3only4a5", "hunter2"

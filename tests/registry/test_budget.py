@@ -4,6 +4,7 @@ from random import Random
 import jsonschema
 import pytest
 
+from ces_mcp.domain.secrets import hide_secrets
 from ces_mcp.registry.schemas import full_schema
 from tests.support.clients import connect, dispatcher_for, size
 from tests.support.generated import generate
@@ -54,6 +55,10 @@ async def test_any_reply_is_unchanged_when_small_and_fits_when_large(tool):
     for budget in (4000, 30_000):
         replies = [
             generate("ces", message, Random(seed), [10, 100, 800, 6000][seed % 4]) for seed in range(16)
+        ]
+        # Generated definitions have keys in them, which are not passed on at any size.
+        replies = [
+            hide_secrets(each, "apps") if "app" in tool or "tool" in tool else each for each in replies
         ]
         async with connect(answering(*replies), max_result_chars=budget) as tools:
             for sent in replies:

@@ -9,7 +9,7 @@ import yaml
 from ces_mcp.domain.evaluation import NEEDS_CORRECTION
 from ces_mcp.emulator import Fault
 from tests.support.clients import connect
-from tests.support.conversations import exchange, failing, plant_conversation
+from tests.support.conversations import exchange, failing, plant_conversation, used
 from tests.support.reporting import command
 from tests.support.samples import APP, LOCATION, writes
 
@@ -163,3 +163,43 @@ def test_the_manuals_path_from_a_bad_conversation_to_a_failing_test(emulator, tm
             assert done.exit_code == ("# exits 1" in line), (line, done.output)
     assert "wrong tool arguments" in printed["gate"].stdout.lower().replace("_", " ")
     assert re.search(r"asserted +redeem_voucher +Conversation voucher-refused", printed["coverage"].stdout)
+
+
+CARD = "4111 1111 1111 1111"
+
+
+@pytest.fixture
+def with_a_card(emulator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paid = used({"ok": True}, card=4111111111111111)
+    plant_conversation(
+        emulator, "card", exchange(f"Use {CARD}, I am jo@example.com", "Done.", *paid), failing()
+    )
+    return emulator
+
+
+def test_a_saved_draft_has_marks_for_personal_details_until_they_get_test_values(with_a_card):
+    done = draft(with_a_card, "card", "--dir", "evals")
+    (file,) = Path("evals").rglob("*.yaml")
+    assert not re.search("4111|jo@", file.read_text() + done.output)
+    assert "Use [NEEDS TEST VALUE: number 1], I am [NEEDS TEST VALUE: email 1]" in file.read_text()
+    assert "Make up 2 values" in done.stdout
+    file.write_text(re.sub(r"note: .*NEEDS CORRECTION.*", "note: Checked", file.read_text()))
+    refused = command(with_a_card, "suite", "push", "evals", "--allow-write")
+    assert (refused.exit_code, refused.stderr.count("stands for a real value")) == (2, 2)
+    file.write_text(re.sub(r"\[NEEDS TEST VALUE.*?\]", "test", file.read_text()))
+    assert command(with_a_card, "suite", "push", "evals", "--allow-write").exit_code == 0
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",), ("--no-redact",)])
+def test_a_printed_draft_keeps_them_only_if_asked(with_a_card, flags):
+    assert (CARD in draft(with_a_card, "card", *flags).stdout) == ("--no-redact" in flags)
+
+
+async def test_the_tool_masks_too_and_a_test_with_a_mark_is_warned_of(with_a_card):
+    async with connect(with_a_card) as tools:
+        made = await tools.call(TOOL, conversation="card", dir="evals")
+        assert (made["masked"], "4111" in str(made["response"])) == (2, False)
+        created = await tools.call("create_evaluation", evaluation=made["response"])
+        assert "NEEDS TEST VALUE" in created["_warnings"][0]
+        assert CARD in str(await tools.call(TOOL, conversation="card", untilTurn=1, redact=False))

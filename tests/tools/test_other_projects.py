@@ -60,3 +60,13 @@ def test_a_copied_search_query_does_not_replace_the_local_one_of_its_id():
     query = {"name": f"{here}/sampleQueries/q", "queryEntry": {"query": "tents"}}
     assert "name" in for_import(here, query)
     assert "name" not in for_import(here.replace("mine", "other"), query)
+
+
+@pytest.mark.parametrize(("number", "is_valid"), [("123456789012", True), ("999999999999", False)])
+async def test_a_tool_in_a_csv_is_ours_only_under_the_number_that_google_gives(emulator, number, is_valid):
+    emulator.quirks.project_number = True
+    tool = f"{APP}/tools/check-stock".replace("sample-project", number)
+    sheet = "display_name,turn_index,action_type,text_content,tool_name\n"
+    sheet += f"A,1,INPUT_TEXT,Hi,\n,1,EXPECTATION_TOOL_CALL,,{tool}"
+    async with connect(emulator) as tools:
+        assert (await tools.call("validate_golden_csv", csv=sheet))["valid"] == is_valid

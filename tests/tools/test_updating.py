@@ -1,13 +1,11 @@
 """What an update sends, and what it says that it removed."""
 
-import json
-
 import pytest
 
 from ces_mcp.emulator import Fault
 from tests.support.clients import connect
 from tests.support.rest import turn
-from tests.support.samples import APP, EVALUATION, answering, as_written, writes
+from tests.support.samples import APP, EVALUATION, as_written, writes
 
 ORDER_STATUS = f"{APP}/evaluations/order-status"
 NIGHTLY = f"{APP}/scheduledEvaluationRuns/nightly"
@@ -16,11 +14,6 @@ NIGHTLY = f"{APP}/scheduledEvaluationRuns/nightly"
 def sent(emulator):
     request = writes(emulator)[-1]
     return request.query["updateMask"], request.json()
-
-
-def removed(reply):
-    """What the warnings say to send back."""
-    return json.loads("".join(warning.partition(" held: ")[2] for warning in reply["_warnings"]))
 
 
 @pytest.mark.parametrize("mask", ["", "golden.turns", "golden.turns,golden.turns"])
@@ -116,36 +109,38 @@ async def test_a_blank_scenario_never_takes_a_goldens_place(emulator):
         ("evaluation", f"{APP}/evaluations/find-a-gift", lambda value: {"scenario": {"rubrics": value}}),
     ],
 )
-async def test_an_emptied_list_is_named_so_that_it_can_be_put_back(emulator, resource, name, shape):
-    before = emulator.get(name)
+async def test_a_list_is_emptied_only_if_the_mask_names_it(emulator, resource, name, shape):
+    before, change = emulator.get(name), {resource: {"name": name, **shape([])}}
     async with connect(emulator) as tools:
-        emptied = await tools.call(f"update_{resource}", **{resource: {"name": name, **shape([])}})
-        restored = await tools.call(
-            f"update_{resource}", **{resource: {"name": name, **shape(removed(emptied))}}
-        )
+        refusal = await tools.error(f"update_{resource}", **change)
+        assert emulator.get(name) == before
+        emptied = await tools.call(f"update_{resource}", **change, updateMask=refusal.rpartition(" ")[2])
     [field] = shape([])
-    assert emptied.get(field) != before[field] == restored[field]
-    assert "_warnings" not in restored
+    assert emptied.get(field) != before[field]
 
 
-async def test_an_emptied_text_and_a_displaced_golden_are_named_too(emulator):
-    emulator.put(emulator.get(EVALUATION) | {"description": "Sizes are letters."})
-    before = emulator.get(EVALUATION)
+@pytest.mark.parametrize(
+    ("name", "change", "mask", "lost"),
+    [
+        (EVALUATION, {"description": ""}, "", "description"),
+        (EVALUATION, {"scenario": {"task": "Buy"}}, "", "golden"),
+        (
+            f"{APP}/evaluations/find-a-gift",
+            {"golden": {"turns": [{"steps": [{"userInput": {"text": "Hi"}}]}]}},
+            "golden.turns",
+            "scenario",
+        ),
+    ],
+)
+async def test_nor_does_a_text_or_a_whole_test_go_unasked(emulator, name, change, mask, lost):
+    before = emulator.put(emulator.get(name) | {"description": "Sizes are letters."})
     async with connect(emulator) as tools:
-        for change, field in (
-            ({"description": ""}, "description"),
-            ({"scenario": {"task": "Buy"}}, "golden"),
-        ):
-            reply = await tools.call("update_evaluation", evaluation={"name": EVALUATION, **change})
-            assert removed(reply) == before[field]
-
-
-async def test_a_scenario_that_a_nested_mask_displaces_is_named(emulator):
-    before = emulator.get(f"{APP}/evaluations/find-a-gift")
-    change = {"name": before["name"], "golden": {"turns": [{"steps": [{"userInput": {"text": "Hi"}}]}]}}
-    async with connect(emulator) as tools:
-        reply = await tools.call("update_evaluation", evaluation=change, updateMask="golden.turns")
-    assert removed(reply) == before["scenario"]
+        refusal = await tools.error("update_evaluation", evaluation={"name": name, **change}, updateMask=mask)
+        assert (f"would remove {lost}," in refusal, emulator.get(name)) == (True, before)
+        mask = refusal.rpartition(" ")[2]
+        assert lost not in await tools.call(
+            "update_evaluation", evaluation={"name": name, **change}, updateMask=mask
+        )
 
 
 async def test_a_toolsets_tool_may_be_given_by_its_display_name_as_its_id(emulator):
@@ -181,13 +176,3 @@ async def test_no_warning_where_the_mask_asked_for_it_or_nothing_was_there(emula
         for mask in ("evaluations", ""):
             reply = await tools.call("update_evaluation_dataset", evaluationDataset=change, updateMask=mask)
             assert not reply.keys() & {"evaluations", "_warnings"}
-
-
-async def test_every_member_of_a_large_dataset_is_named():
-    name, ids = f"{APP}/evaluationDatasets/d", [f"{number:036}" for number in range(500)]
-    stored = {"name": name, "evaluations": [f"{APP}/evaluations/{id_}" for id_ in ids]}
-    async with connect(answering(stored, {"name": name})) as tools:
-        reply = await tools.call(
-            "update_evaluation_dataset", evaluationDataset={"name": name, "evaluations": []}
-        )
-    assert removed(reply) == ids
