@@ -194,20 +194,11 @@ async def test_the_variable_reaches_a_clients_search_report(emulator, tmp_path, 
     for query in list(emulator.state.store.members(f"{QUERY_SET}/sampleQueries")):
         emulator.put(query | {"queryEntry": query["queryEntry"] | {"query": f"orders of {EMAIL}"}})
     config = emulator.get(CANDIDATE)["evaluationSpec"]["searchRequest"]["servingConfig"]
-    command(
-        emulator,
-        "gate",
-        "--start",
-        "--allow-write",
-        "--query-set",
-        QUERY_SET,
-        "--serving-config",
-        config,
-        "--min",
-        "docNdcg.top10=0",
-    )
     with serving(emulator) as url:
-        async with Client(app=APP, endpoint=url, access_token="test-token", read_quota=0) as ces:
+        async with Client(
+            app=APP, endpoint=url, access_token="test-token", read_quota=0, allow_write=True
+        ) as ces:
+            await ces.gate(start=True, query_set=QUERY_SET, serving_config=config, min=["docNdcg.top10=0"])
             await ces.search_report(output=tmp_path / "h")
     assert ("orders of [email 1]" in text_of(tmp_path / "h"), EMAIL in text_of(tmp_path / "h")) == (
         True,
