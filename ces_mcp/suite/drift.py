@@ -25,9 +25,7 @@ class Item(Report):
     @classmethod
     def listed(cls, divergence: Divergence, sides: Sides) -> "Item":
         key = divergence.key
-        # A part of a suite does not show what the rest of it holds.
-        side = None if sides.checkout.is_part and not divergence.in_folder else divergence.side
-        return cls(kind=NOUNS[key[0]], display_name=key[1], file=sides.file_of(key), side=side)
+        return cls(kind=NOUNS[key[0]], display_name=key[1], file=sides.file_of(key), side=divergence.side)
 
 
 class Drift(Item):
@@ -83,4 +81,4 @@ def _story(divergence: Divergence) -> str:
         for place, now, other in (("folder", in_folder, "app"), ("app", in_app, "file"))
         if side != other
     ]
-    return f"It was {', and '.join(deeds)}."
+    return f"It was {' and '.join(deeds)}."

@@ -27,8 +27,7 @@ class Pull:
         self._taking: dict[Key, list[Divergence]] = {}
         self._staying: list[Divergence] = []
         self._left = len(sides.held)
-        # New files would go beside the rest of the suite, and not in this part.
-        for each in (*sides.divergences(), *(() if sides.checkout.is_part else sides.only_in_app())):
+        for each in (*sides.divergences(), *sides.only_in_app()):
             self._decide(each)
         self._datasets = {
             key: sides.merged(key, (each for each in self._staying if each.in_folder))

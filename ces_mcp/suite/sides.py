@@ -68,7 +68,9 @@ class Sides:
         ]
 
     def only_in_app(self) -> list[Divergence]:
-        return [self._whole(key, None) for key in self.held if key not in self.in_folder]
+        """A part of a suite cannot tell what the rest of it holds."""
+        strangers = () if self.checkout.is_part else (key for key in self.held if key not in self.in_folder)
+        return [self._whole(key, None) for key in strangers]
 
     def divergences(self, leaving: Mapping[Key, Collection[str]] | None = None) -> Iterator[Divergence]:
         """Of all that the folder has a say on. `leaving` are members to take out of datasets that have no file."""
@@ -135,17 +137,19 @@ class Sides:
             members_of(self.in_app[key]),
             members_of(self._agreed(key)),
         )
-        changed: dict[Side, set[str]] = {"file": set(), "app": set(), "unknown": set()}
-        for member, belongs in (dict.fromkeys(leaving, False) | self._say_on(key)).items():
-            if belongs == (member in members):
-                continue
-            if self._is_known(key):
-                changed["app" if belongs == (member in agreed) else "file"].add(member)
-            else:
-                changed["unknown" if (names.EVALUATION, member) in self.held else "file"].add(member)
-        for side, differing in changed.items():
-            if differing:
-                own = with_members(theirs, members ^ differing)
+        says = dict.fromkeys(leaving, False) | self._say_on(key)
+        differing = {member for member, belongs in says.items() if belongs != (member in members)}
+        changed: dict[Side, set[str]]
+        if self._is_known(key):
+            in_app = {member for member in differing if says[member] == (member in agreed)}
+            changed = {"file": differing - in_app, "app": in_app}
+        else:
+            # Nobody can have taken out a test that is new. To write just those would make a pipeline the last author.
+            are_new = all((names.EVALUATION, member) not in self.held for member in differing)
+            changed = {"file" if are_new else "unknown": differing}
+        for side, toggled in changed.items():
+            if toggled:
+                own = with_members(theirs, members ^ toggled)
                 yield Divergence(key, side, own, theirs, {"file": theirs, "app": own}.get(side))
 
     def _say_on(self, dataset: Key) -> dict[str, bool]:

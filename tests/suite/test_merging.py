@@ -200,6 +200,15 @@ def test_two_people_can_change_one_dataset(emulator, pulled, first):
     assert members(emulator) == ["Stock check", "Store hours", "Warranty"]
 
 
+def test_a_pipeline_does_not_become_the_author_of_a_persons_members(emulator, pulled):
+    set_members(emulator, "Greeting", "Order status", "Stock check", "Warranty")
+    emulator.state.caller = PIPELINE
+    edit(write(pulled, {"a.json": golden("A")}) / SMOKE, "  - Greeting\n", "  - Greeting\n  - A\n")
+    for _ in range(2):
+        fresh_checkout(pulled)
+        assert (suite(emulator, "push").exit_code, "Warranty" in members(emulator)) == (1, True)
+
+
 def test_pushing_a_part_teaches_the_record_nothing_about_the_rest(emulator, pulled):
     set_members(emulator, "Greeting", "Order status", "Stock check", "Warranty")
     edit(pulled / STOCK, "tags:", "evaluationDatasets: [Smoke tests]\ntags:")

@@ -43,7 +43,7 @@ class Team:
         self.people = [root / "first", root / "second"]
         self.main = root / "main"
         self.edits, self.seen = 0, Counter()
-        self.given_up, self.deleted_in_app, self.listed, self.delisted = set(), set(), set(), set()
+        self.given_up, self.listed, self.delisted = set(), set(), set()
         self.committed = {folder: {} for folder in self.people}
 
     def new_edit(self):
@@ -105,7 +105,7 @@ class Team:
     async def delete_in_the_console(self):
         if len(held(self.app)) > 2:
             name = self.random.choice(sorted(held(self.app)))
-            self.deleted_in_app.add(name)
+            self.given_up |= self.in_app()[name]
             self.delisted |= {name} & self.members()
             await self.console.call("delete_evaluation", name=name, force=True)
 
@@ -123,7 +123,7 @@ class Team:
         self.seen.update(pulled=len(pulled.updated), conflicts=len(pulled.conflicts))
         after = tags_in(folder)
         for name, tags in before.items():
-            assert tags - after[name] <= self.excused(name) | self.committed[folder].get(name, set())
+            assert tags - after[name] <= self.given_up | self.committed[folder].get(name, set())
         assert members - members_in(folder) <= self.delisted | self.listed
 
     async def push(self, folder=None, *, is_pipeline=False):
@@ -156,10 +156,6 @@ class Team:
             self.given_up |= tags - after.get(name, set())
         assert dataset_by_pipeline or members - self.members() <= self.delisted
         self.listed |= members - self.members()
-
-    def excused(self, name):
-        """A file may follow the app in what its author, or a later commit, has given up there."""
-        return self.given_up | (tags_in(self.main).get(name, set()) if name in self.deleted_in_app else set())
 
     async def run_the_pipeline(self):
         folder = self.person()
@@ -204,6 +200,5 @@ async def play(seed, root):
 
 @pytest.mark.parametrize("seed", range(4))
 async def test_no_edit_disappears_without_force(seed, tmp_path):
-    # Each checkout has a folder to itself, as it would on its own machine.
     seen = await play(seed, tmp_path)
     assert all(seen[outcome] for outcome in ("pulled", "pushed", "kept", "conflicts"))
