@@ -35,8 +35,8 @@ class RunEvidence:
     changes: SuiteChanges = field(default_factory=SuiteChanges)
     wider: Run | None = None
     """If the run was taken for being the latest: a recent one that failed, of which it is only a small part."""
-    overwritten: set[str] = field(default_factory=set)
-    """The ids of the evaluations that were pushed for this run, and that someone else has since changed."""
+    overwritten: set[str] | None = field(default_factory=set)
+    """The ids of the evaluations that were pushed for this run and have since changed. None if that is not known."""
 
     @classmethod
     def not_begun(cls, operation: str) -> "RunEvidence":
@@ -84,6 +84,8 @@ def _obstacles(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
         yield unknown("Run", f"The run is over, but has {counted(counts.pending, 'unfinished result')}.")
     elif absent:
         yield unknown("Run", f"The run has no result for {some(absent)}.")
+    elif evidence.overwritten is None:
+        yield unknown("Run", "The tests could not be read again, so they may have changed since the push.")
     elif changed := [results.label(id_) for id_ in results.tallies if id_ in evidence.overwritten]:
         yield unknown(
             "Run", f"Changed in the app since the push, so perhaps not run as written: {some(changed)}."

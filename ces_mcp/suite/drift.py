@@ -81,4 +81,9 @@ def _story(divergence: Divergence) -> str:
         for place, now, other in (("folder", in_folder, "app"), ("app", in_app, "file"))
         if side != other
     ]
-    return f"It was {' and '.join(deeds)}."
+    way_out = ""
+    if not in_app and side != "file":
+        way_out = "Remove its file, or push that with --force."
+    elif not in_folder and side == "both":
+        way_out = "Restore its file with git, and pull that with --force; or prune with --force."
+    return sentences(f"It was {' and '.join(deeds)}.", way_out)

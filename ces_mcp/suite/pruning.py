@@ -19,7 +19,7 @@ def unnamed(sides: Sides) -> list[Divergence]:
     """What the folder neither defines nor names. Raises ArgumentError if it may not be all of the suite."""
     suite, strangers = sides.suite, sides.only_in_app()
     if sides.checkout.is_part:
-        raise ArgumentError(f"{_WHOLE}, and this is a part of the one in {sides.checkout.record.home}.")
+        raise ArgumentError(f"{_WHOLE}, and this is a part of the one in {sides.checkout.whole}.")
     if not suite.of_kind(names.EVALUATION):
         raise ArgumentError(f"{_WHOLE}: a folder that holds at least one evaluation.")
     _refuse_unread(sides, {each.key[1] for each in strangers})
@@ -27,8 +27,9 @@ def unnamed(sides: Sides) -> list[Divergence]:
     named = {(names.DATASET, name) for name, members in sides.claims.items() if members}
     named.update(*map(used_by, sides.in_folder.values()))
     found = [each for each in strangers if each.key not in named]
-    # The record shows that the others were deleted from this very folder.
-    unsure = {each.key for each in found if each.agreed is None}
+    # A folder's own record shows that the others were deleted from it.
+    has_own_record = sides.checkout.whole == suite.tree.root.resolve()
+    unsure = {each.key for each in found if not (each.agreed and has_own_record)}
     if unsure and (rest := sides.checkout.rest_of_the_suite(unsure)):
         raise ArgumentError(
             f"{_WHOLE}, and {rest} holds some of what it would delete. Name a folder that holds both. If those "

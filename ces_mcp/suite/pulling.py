@@ -27,6 +27,8 @@ class Pull:
         self._taking: dict[Key, list[Divergence]] = {}
         self._staying: list[Divergence] = []
         self._left = len(sides.held)
+        self.written: dict[Key, Json | None] = {}
+        """What the folder had before, for each definition that was brought in."""
         for each in (*sides.divergences(), *sides.only_in_app()):
             self._decide(each)
         self._datasets = {
@@ -57,9 +59,7 @@ class Pull:
         key, claiming = divergence.key, members_of(divergence.in_folder) - members_of(divergence.in_app)
         keys = [key, *((names.EVALUATION, name) for name in claiming & self._sides.claims[key[1]])]
         own = filter(None, map(self._suite.definitions.get, keys))
-        return all(
-            each.form != "export" or each.document.file in self._sides.checkout.committed for each in own
-        )
+        return all(each.form != "export" or each.key in self._sides.checkout.committed for each in own)
 
     @cached_property
     def _saver(self) -> Saver:
@@ -75,6 +75,8 @@ class Pull:
                 return
         elif any(not each.in_folder for each in taking):
             self._answer.added.append(self._saver.add(key[0], body, dry_run=self._dry_run))
+        if taking:
+            self.written[key] = taking[0].in_folder
         lost = (each for each in taking if each.side != "app" and (each.in_folder or each.agreed))
         self._answer.replaced += [Drift.of(each, self._sides) for each in lost if self._force]
 
@@ -138,12 +140,12 @@ class Pull:
         answer.headline = sentences(
             f"{made}; {answer.unchanged} unchanged.",
             answer.on_conflicts,
-            f"Kept {counted(len(answer.kept), 'change')} that only the folder has: push to send them."
+            f"Kept {counted(len(answer.kept), 'change')} that only the folder has: push them, or prune."
             if answer.kept
             else "",
             f"{deleted} deleted in the app: remove their files to agree." if deleted else "",
             f"{len(answer.not_rewritten)} differ but were not rewritten." if answer.not_rewritten else "",
-            f"For new files, pull the whole suite, {checkout.record.home}." if checkout.is_part else "",
+            f"For new files, pull the whole suite, {checkout.whole}." if checkout.is_part else "",
             f"{self._left} are left: pull again to go on." if self._left else "",
         )
         answer.complete, answer.skipped = not (self._left or answer.conflicts), self._suite.skipped

@@ -14,7 +14,9 @@ from ces_mcp.suite.checkout import Checkout
 from ces_mcp.suite.definitions import Definition, Key
 from ces_mcp.suite.edits import definition_edits
 from ces_mcp.suite.naming import portable, resolved
+from ces_mcp.suite.record import Pulled
 
+_PULLS_KEPT = 5
 Side = Literal["file", "app", "both", "unknown"]
 """It is unknown without a record."""
 
@@ -34,7 +36,7 @@ class Sides:
 
     def __init__(self, checkout: Checkout, held: Mapping[Kind, list[Json]], index: AppIndex) -> None:
         self.checkout, self.suite, self.index, self._record = checkout, checkout.suite, index, checkout.record
-        self.claims = self.suite.claims(index)
+        self.claims, self._claims_elsewhere = self.suite.claims(index), checkout.claims_elsewhere(index)
         self.held: dict[Key, Json] = {}
         for kind, resources in held.items():
             for resource in sorted(resources, key=lambda each: each.get("displayName", "")):
@@ -48,7 +50,7 @@ class Sides:
             if entry.sample and entry.sample != checkout.sample:
                 del self._record.entries[key]
                 if key in self.held:
-                    self._record.note(key, self.in_app[key], entry.file)
+                    self._record.note(key, self.in_app[key], file=entry.file)
 
     @cached_property
     def in_app(self) -> dict[Key, Json]:
@@ -90,18 +92,32 @@ class Sides:
             members ^= members_of(each.in_folder) ^ members_of(each.in_app) if each.key == key else set()
         return with_members(self.in_app[key], members)
 
-    def remember(self, written: Mapping[Key, Json | None] | None = None) -> None:
-        """Records whatever the two now agree on. `written` is what Google said that it stored for each write."""
-        record, written = self._record, written or {}
+    def remember(self, pushed: Mapping[Key, Json | None], pulled: Mapping[Key, Json | None]) -> None:
+        """Records whatever the two now agree on.
+
+        `pushed` has Google's reply to each write, and `pulled` what the folder had before each of its own.
+        """
+        record, checkout = self._record, self.checkout
+        blobs = checkout.git.blobs({checkout.file_of(key) for key in self.in_folder})
         for key in sorted({*record.entries, *self.in_folder, *self.held}, key=in_order):
-            old = record.entries.get(key)
-            if body := self._agreement(key, written.get(key)):
-                sample = self.checkout.sample if key in written else old.sample if old else ""
-                record.note(key, body, self.checkout.file_of(key) or (old.file if old else ""), sample)
+            if body := self._agreement(key, pushed.get(key)):
+                entry = dict(record.entries.get(key, ()))
+                if file := checkout.file_of(key):
+                    entry["file"] = file
+                # A dataset's members are agreed on one by one, and its file only once all are.
+                if file and not (key[0] is names.DATASET and any(self._memberships(key, ()))):
+                    entry["blob"] = blobs.get(file, "")
+                if key in pushed:
+                    entry["sample"] = checkout.sample
+                if key in pulled:
+                    pull = Pulled(before=pulled[key], blob=blobs.get(file, ""))
+                    entry["pulls"] = [*entry.get("pulls", ()), pull][-_PULLS_KEPT:]
+                record.note(key, **entry | {"body": body})
             elif key in self.held and not record.exists:
                 record.note(key, None)
-            elif not (key in self.held or key in self.in_folder or self.checkout.is_part):
+            elif not (key in self.held or key in self.in_folder or checkout.is_part):
                 del record.entries[key]
+        record.is_whole |= not checkout.is_part
         record.save()
 
     def _agreement(self, key: Key, written: Json | None) -> Json | None:
@@ -125,6 +141,11 @@ class Sides:
             return Divergence(key, "unknown", own, theirs)
         # What never had a file here cannot have been deleted here.
         agreed = self._agreed(key) if key in self._record.entries and self._record.entries[key].file else None
+        if not are_alike(key, own, agreed):
+            undone = (
+                each for each in self.checkout.uncommitted_pulls(key) if _undoes(key, own, agreed, each)
+            )
+            agreed = next((each.before for each in undone), agreed)
         side: Side = (
             "app" if are_alike(key, own, agreed) else "file" if are_alike(key, theirs, agreed) else "both"
         )
@@ -141,7 +162,11 @@ class Sides:
         differing = {member for member, belongs in says.items() if belongs != (member in members)}
         changed: dict[Side, set[str]]
         if self._is_known(key):
-            in_app = {member for member in differing if says[member] == (member in agreed)}
+            pulls = self.checkout.uncommitted_pulls(key) if differing else []
+            earlier = [agreed, *(members_of(each.before) for each in pulls if each.before)]
+            in_app = {
+                member for member in differing if any(says[member] == (member in then) for then in earlier)
+            }
             changed = {"file": differing - in_app, "app": in_app}
         else:
             # Nobody can have taken out a test that is new. To write just those would make a pipeline the last author.
@@ -156,6 +181,7 @@ class Sides:
         """Whether each evaluation belongs in it, as far as the folder says: by its file, or by their own."""
         if dataset in self.in_folder:
             others = members_of(self.in_app[dataset]) | members_of(self._agreed(dataset))
+            others -= self._claims_elsewhere.get(dataset[1], set())
         else:
             others = self._listing_their_datasets
         members = members_of(self.in_folder.get(dataset)) | self.claims[dataset[1]]
@@ -183,6 +209,15 @@ class Sides:
     def _portable(self, definition: Definition) -> Json:
         model = MODELS[definition.kind]
         return portable(model, resolved(model, definition.body, self.index)[0], self.index)
+
+
+def _undoes(key: Key, own: Json | None, agreed: Json | None, pull: Pulled) -> bool:
+    """Whether the folder lacks what the pull wrote, as it does after git's restore or on an older branch."""
+    if not (own and agreed and pull.before):
+        return not own
+    back, made = (definition_edits(agreed, each, key[0]) for each in (pull.before, own))
+    placeless = [edit.model_copy(update={"turn": None, "step": None}) for edit in (*back, *made)]
+    return any(edit in placeless[len(back) :] for edit in placeless[: len(back)])
 
 
 def in_order(key: Key) -> tuple[int, str]:

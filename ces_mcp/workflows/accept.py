@@ -19,6 +19,7 @@ from ces_mcp.domain.evaluation import Evaluation
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.result import Action, Result
 from ces_mcp.domain.run import Tally
+from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.errors import ArgumentError, CesMcpError, is_gone, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
@@ -114,6 +115,10 @@ async def accept_result(session: Session, name: str, options: AcceptOptions) -> 
     stale, remaining = stale_checks(result, findings, options.turns)
     golden = revised(ran["golden"], result.turns, stale, index)
     edits, file = _step_edits(ran["golden"], golden, index), ""
+    if hidden := next((edit for edit in edits if MARK.search(edit.after)), None):
+        raise ArgumentError(
+            f"Cannot accept {quoted(label)}. It would expect a hidden key ({hidden}). Edit it by hand."
+        )
     doubt = await _doubt(source, result, stale) if edits else ""
     if doubt and not is_named:
         raise ArgumentError(
@@ -130,7 +135,7 @@ async def accept_result(session: Session, name: str, options: AcceptOptions) -> 
         headline=_headline(label, result, stale if edits else [], edits, len(remaining), options),
         evaluation=label,
         written=bool(edits) and not options.dry_run,
-        loosened=any(map(loosens, edits)),
+        loosened=_drops_a_check(edits),
         edits=edits,
         still_failing=remaining if edits else findings,
         file=file,
@@ -257,6 +262,12 @@ async def _edit_file(
     return file.path
 
 
+def _drops_a_check(edits: list[Edit]) -> bool:
+    """A step that only moves to another turn is still checked."""
+    moved = {edit.subject for edit in edits if edit.change == "added" and not edit.field}
+    return any(loosens(edit) for edit in edits if edit.field or edit.subject not in moved)
+
+
 def _headline(
     label: str, result: Result, stale: list[Stale], edits: list[Edit], remaining: int, options: AcceptOptions
 ) -> str:
@@ -265,7 +276,7 @@ def _headline(
     rerouted = any(check.action is Action.TRANSFER and turn is not result.turns[-1] for turn, check in stale)
     return sentences(
         f"{'Would make' if options.dry_run else 'Made'} {counted(len(edits), 'edit')} to {label}.",
-        "Loosened: it drops something that the golden checked." if any(map(loosens, edits)) else "",
+        "Loosened: it drops something that the golden checked." if _drops_a_check(edits) else "",
         f"It would still fail, for {counted(remaining, 'other reason')}." if remaining else "",
         "The turns after the transfer ran with the agent that was expected before, so they may now fail."
         if rerouted and not result.naive

@@ -42,7 +42,7 @@ class RunGate:
         self._session, self._reading, self._options = session, reading, options
         self._suite: set[str] | None = None
         """The ids of the evaluations of the folder that was pushed."""
-        self._overwritten: set[str] = set()
+        self._overwritten: set[str] | None = set()
         self._wider: Run | None = None
         self._keeps_baseline = ""
         """Why the run, even if it passes, must not take the baseline's place."""
@@ -76,9 +76,7 @@ class RunGate:
             else []
         )
         if push:
-            self._overwritten = (
-                await session.optional("the suite again after the run", push.overwritten()) or set()
-            )
+            self._overwritten = await session.optional("the suite again", push.overwritten())
         if options.baseline == PREVIOUS:
             with suppress(ArgumentError):
                 baseline = await previous_run(opened)

@@ -32,13 +32,13 @@ async def update_resource(
     # Without a mask Google would clear every field that the body lacks.
     paths = named or [path for path in _leaves(model, body) if path not in IDENTITY]
     is_nested = any(path.partition(".")[0] not in paths for path in paths)
-    blank = [] if named else [path for path in paths if _at(body, path) in ("", [], {})]
+    blank = [] if named else [path for path in paths if _is_nothing(_at(body, path))]
     stored: Json = {}
     if blank or is_nested or (not named and _rivals(model, body)):
         stored = await session.api.send(Request.get(kind, name))
     body, tops = at_top_level(model, body, paths, stored)
-    emptied = [path for path in blank if _at(stored, path)]
-    displaced = [key for key in _rivals(model, body) if key in stored and key not in named]
+    emptied = [path for path in blank if (held := _at(stored, path)) and not _is_nothing(held)]
+    displaced = [key for key in _rivals(model, dict.fromkeys(tops)) if key in stored and key not in named]
     # A model often fills in a field that it meant to leave alone.
     if lost := emptied + displaced:
         raise ArgumentError(
@@ -82,6 +82,11 @@ def _at(message: Any, path: str) -> Any:
     for step in path.split("."):
         message = message.get(step) if isinstance(message, dict) else None
     return message
+
+
+def _is_nothing(value: Any) -> bool:
+    """To Google a 0 or an enum's first value is no value. Only `false` is a choice."""
+    return value is not False and (value in ("", [], {}, 0) or str(value).endswith("_UNSPECIFIED"))
 
 
 def _leaves(model: type[BaseModel], body: Json) -> Iterator[str]:

@@ -465,3 +465,14 @@ def test_a_run_is_not_judged_if_another_job_pushed_over_its_tests(app, tmp_path,
     done = command(app, "gate", *SUITE, "--snapshot", "base.zip", "--html", "r.html")
     assert_ends(done, 3, "Changed in the app since the push, so perhaps not run as written: Hello.")
     assert not Path("base.zip").exists()
+
+
+def test_nor_if_the_tests_cannot_be_read_again(app, tmp_path, monkeypatch):
+    define(tmp_path, jacket(size="medium"))
+
+    async def start_then_refuse(*arguments):
+        app.inject(Fault(method="GET", path="/evaluationDatasets$", status=403))
+        return await send_run(*arguments)
+
+    monkeypatch.setattr("ces_mcp.workflows.gate_start.send_run", start_then_refuse)
+    assert_ends(command(app, "gate", *SUITE), 3, "could not be read again")

@@ -88,7 +88,22 @@ def test_an_accept_that_removes_a_check_says_loosened(emulator):
     )
     assert "Loosened" in accept(missed, "Hours", "--dry-run").stdout
     assert json.loads(accept(missed, "Hours", "--json").stdout)["accepted"][0]["loosened"]
-    assert "Loosened" not in accept(emulator, "Stock check").stdout
+    assert "Loosened" not in accept(emulator, "Stock check", "Cancel an order").stdout
+
+
+def test_a_hidden_key_is_never_made_an_expectation(folder):
+    expected = {"toolResponse": {"tool": TOOL, "response": {"error": "Not found"}}}
+    observed = {
+        "tool": TOOL,
+        "response": {"error": "401 for https://example.com/?api_key=fake0key1for2tests"},
+    }
+    result = golden(
+        turn(outcome("FAIL", expected, observedToolResponse=observed), says(RIGHT, RIGHT, "PASS"))
+    )
+    emulator, (name,) = app_with(result, steps=[{"expectation": expected}])
+    command(emulator, "suite", "pull", "suite")
+    before, done = contents(folder), accept(emulator, name, "--dir", "suite")
+    assert (done.exit_code, "would expect a hidden key" in done.stderr, contents(folder)) == (2, True, before)
 
 
 async def test_an_assistant_accepts_into_a_folder(emulator, pulled):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ces_mcp import Client
+from ces_mcp.emulator.state import PROJECT_NUMBER
 from ces_mcp.errors import ArgumentError
 from ces_mcp.workflows.suite.pull import pull_suite
 from tests.support.clients import connect, run_cli, size
@@ -281,6 +282,79 @@ def test_with_no_record_a_pull_overwrites_only_what_git_holds(emulator, pulled, 
     for _ in range(2):
         assert suite(emulator, "pull").exit_code == (0 if is_safe else 1)
         assert ("Theirs" in (pulled / STOCK).read_text()) == is_safe
+
+
+@pytest.mark.parametrize("back", [("stash", "-u"), ("switch", "-q", "older")])
+@pytest.mark.parametrize("edits_it_too", [False, True])
+def test_git_does_not_take_back_what_a_colleague_did(emulator, pulled, back, edits_it_too):
+    commit(pulled.parent)
+    git(pulled, "branch", "older")
+    describe(emulator, "Theirs")
+    in_the_console(emulator, "create_evaluation", evaluation=golden("New"))
+    set_members(emulator, "Greeting", "Order status", "Stock check", "Warranty")
+    suite(emulator, "pull")
+    if "older" in back:
+        commit(pulled.parent)
+    git(pulled, *back)
+    if edits_it_too:
+        edit(pulled / STOCK, "size: M", "size: L")
+        commit(pulled.parent)
+    done = suite(emulator, "push", "--prune", "--allow-delete")
+    assert (done.exit_code, writes(emulator)) == (edits_it_too, [])
+    assert 'in the app: description: added "Theirs"' in done.stdout
+    assert len(answer(emulator, "pull")[1]["updated"]) == 2 - edits_it_too
+    assert (pulled / "evaluations/New").exists()
+
+
+def test_a_change_that_was_committed_can_be_undone_on_purpose(emulator, pulled):
+    commit(pulled.parent)
+    describe(emulator, "Theirs")
+    in_the_console(emulator, "create_evaluation", evaluation=golden("New"))
+    set_members(emulator, "Greeting", "Order status", "Stock check", "New")
+    suite(emulator, "pull")
+    commit(pulled.parent)
+    git(pulled, "revert", "--no-edit", "HEAD")
+    code, reply = answer(emulator, "push", "--prune", "--allow-delete")
+    assert (code, reply["updates"], reply["deletes"]) == (0, 2, 1)
+
+
+def test_a_datasets_file_alone_keeps_the_members_that_name_it_themselves(emulator, pulled):
+    edit(pulled / SMOKE, "  - Stock check\n", "")
+    edit(pulled / STOCK, "tags:", "evaluationDatasets: [Smoke tests]\ntags:")
+    assert (suite(emulator, "push", path=f"suite/{SMOKE}").exit_code, writes(emulator)) == (0, [])
+
+
+def test_a_new_folder_within_a_suite_is_a_part_of_it(emulator, pulled):
+    for path in ("suite/billing", f"suite/{STOCK[:-4]}yml"):
+        done = suite(emulator, "pull", path=path)
+        assert (done.exit_code, "lies within the suite" in done.stderr) == (2, True)
+    for path in ("suite/billing", "suite"):
+        write(pulled, {"billing/a.json": golden("A", description=path)})
+        assert (suite(emulator, "push", path=path).exit_code, len(writes(emulator))) == (0, 1)
+
+
+def test_an_app_has_one_record_however_its_project_is_named(emulator, folder):
+    emulator.quirks.project_number = True
+    suite(emulator, "pull")
+    edit(folder / STOCK, "size: M", "size: L")
+    assert answer(emulator, "push", "--app", APP.replace("sample-project", PROJECT_NUMBER))[1]["updates"] == 1
+
+
+async def test_a_pull_into_an_emptied_folder_goes_on_after_it_was_stopped(emulator, pulled):
+    before = contents(pulled)
+    for each in pulled.glob("eval*"):
+        shutil.rmtree(each)
+
+    async def stop(done, *_):
+        if done == 5:
+            raise InterruptedError
+
+    async with session_for(emulator, on_progress=stop) as session:
+        with pytest.raises(InterruptedError):
+            await pull_suite(session, pulled)
+    async with session_for(emulator) as session:
+        assert len((await pull_suite(session, pulled)).added) == 15
+    assert contents(pulled) == before
 
 
 def test_git_ignores_the_record_by_itself(pulled):

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from ces_mcp.emulator import Fault
+from tests.support.clients import connect
 from tests.support.reporting import command
 from tests.support.samples import APP, writes
 from tests.support.suites import (
@@ -32,7 +33,7 @@ def retire(folder, name="Store hours"):
 
 
 @pytest.mark.parametrize(
-    "part", ["evaluations/Greeting", "evaluations", "evaluations/Greeting/Greeting.yaml"]
+    "part", ["evaluations/Greeting/", "evaluations", "evaluations/Greeting/Greeting.yaml"]
 )
 @pytest.mark.parametrize("has_record", [True, False])
 @pytest.mark.parametrize("flags", [(), ("--force",)])
@@ -40,7 +41,7 @@ def test_a_part_of_an_export_is_not_pruned(emulator, pulled, part, has_record, f
     written_by(emulator, PIPELINE)
     if not has_record:
         fresh_checkout(pulled)
-    done = prune(emulator, *flags, path=f"suite/{part}/".removesuffix(".yaml/") + ".yaml" * ("." in part))
+    done = prune(emulator, *flags, path=f"suite/{part}")
     assert (done.exit_code, writes(emulator)) == (2, [])
     assert f"a part of the one in {pulled}" in done.stderr
 
@@ -53,6 +54,22 @@ def test_a_part_in_any_layout_is_not_pruned(emulator, folder, has_record, other)
     commit(folder if has_record else fresh_checkout(folder))
     done = prune(emulator, "--force", path="suite/goldens/a")
     assert (done.exit_code, writes(emulator), "needs the whole suite" in done.stderr) == (2, [], True)
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_nor_is_one_whose_neighbour_has_moved_outside_git(emulator, folder, has_record):
+    emulator.state.caller = PIPELINE
+    write(folder, {"smoke/goldens/a.json": golden("A"), "full/b.json": golden("B")})
+    command(emulator, "suite", "push", "suite", "--allow-write")
+    ((folder if has_record else fresh_checkout(folder)) / "full").rename(folder / "regression")
+    done = prune(emulator, path="suite/smoke/goldens")
+    assert (done.exit_code, writes(emulator), "regression holds" in done.stderr) == (2, [], True)
+
+
+async def test_nor_is_one_in_which_a_server_was_started(emulator, pulled, monkeypatch):
+    monkeypatch.chdir(pulled / "evaluations")
+    async with connect(emulator) as tools:
+        assert "needs the whole suite" in await tools.error("push_suite", path=".", prune=True)
 
 
 @pytest.mark.parametrize("name", ["suite", "evaluations"])

@@ -90,7 +90,8 @@ async def test_a_blank_scenario_never_takes_a_goldens_place(emulator):
     blank = {"name": EVALUATION, "scenario": {"task": "", "rubrics": []}}
     async with connect(emulator) as tools:
         after = await tools.call("update_evaluation", evaluation=blank | {"description": "New"})
-        assert "nothing to update" in await tools.error("update_evaluation", evaluation=blank)
+        for nothing in (blank, blank | {"scenario": {}}):
+            assert "nothing to update" in await tools.error("update_evaluation", evaluation=nothing)
         assert "nothing to update" in await tools.error(
             "update_evaluation", evaluation={"name": EVALUATION}, updateMask="scenario.task"
         )
@@ -124,6 +125,7 @@ async def test_a_list_is_emptied_only_if_the_mask_names_it(emulator, resource, n
     [
         (EVALUATION, {"description": ""}, "", "description"),
         (EVALUATION, {"scenario": {"task": "Buy"}}, "", "golden"),
+        (f"{APP}/evaluations/find-a-gift", {"scenario": {"maxTurns": 0}}, "", "scenario.maxTurns"),
         (
             f"{APP}/evaluations/find-a-gift",
             {"golden": {"turns": [{"steps": [{"userInput": {"text": "Hi"}}]}]}},

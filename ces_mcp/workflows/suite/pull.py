@@ -27,6 +27,13 @@ async def pull_suite(
     refuse_errors(suite.problems, "nothing was pulled")
     remote = await Remote.read(source, suite)
     sides = await remote.beside(session, suite)
+    if not suite.definitions and sides.checkout.is_part:
+        raise ArgumentError(
+            f"{folder} holds no definition, and lies within the suite in {sides.checkout.whole}. Pull that."
+        )
+    if not (suite.definitions or dry_run):
+        # Were this pull killed, an older record would take each file that is still to come for a deletion.
+        await remember(session, sides)
     pull = await run_sync(partial(Pull, sides, force=force, dry_run=dry_run))
     for done, key in enumerate(sides.held):
         if not session.api.remaining:
@@ -41,7 +48,7 @@ async def pull_suite(
     if not dry_run:
         if pulled.added or pulled.updated:
             sides = await remote.beside(session, await session.read_suite(folder))
-        await remember(session, sides)
+        await remember(session, sides, pulled=pull.written)
     return pulled
 
 

@@ -115,7 +115,7 @@ class Push:
             for w, change in self._changes.items()
             if change.status != "pending"
         }
-        await remember(self._session, self._sides(), written)
+        await remember(self._session, self._sides(), pushed=written)
 
     def _sides(self) -> Sides:
         return Sides(self._checkout, self._remote.held, self._remote.index)

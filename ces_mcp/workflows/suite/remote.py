@@ -25,6 +25,7 @@ from ces_mcp.suite.definitions import Key
 from ces_mcp.suite.openapi import add_operations
 from ces_mcp.suite.sides import Sides, are_alike
 
+_Bodies = Mapping[Key, Json | None]
 _STAMPS = ("name", "etag", "updateTime", "lastUpdatedBy")
 _PART_FIELDS = {
     names.TOOL: "name,displayName",
@@ -58,7 +59,10 @@ class Remote:
         return cls(held, index)
 
     async def beside(self, session: Session, suite: Suite) -> Sides:
-        checkout = await run_sync(Checkout, suite, self.index.app, session.may_use, session.sample)
+        # Google's own spelling gives an app one record, whether its project is named by id or by number.
+        agents = (str(each.get("name")) for each in self.index.resources(names.AGENT).values())
+        app = names.ancestor(next(agents, ""), names.APP) or self.index.app
+        checkout = await run_sync(Checkout, suite, app, session.may_use, session.sample)
         return await run_sync(Sides, checkout, self.held, self.index)
 
     def novelties(self, suite: Suite) -> Novelties:
@@ -70,10 +74,12 @@ class Remote:
         return {problem.novelty for problem in repair.problems}
 
 
-async def remember(session: Session, sides: Sides, written: Mapping[Key, Json | None] | None = None) -> None:
+async def remember(
+    session: Session, sides: Sides, *, pushed: _Bodies | None = None, pulled: _Bodies | None = None
+) -> None:
     """The work is done by now, and without a new record the next command only takes more care."""
     try:
-        await run_sync(sides.remember, written)
+        await run_sync(sides.remember, pushed or {}, pulled or {})
     except ArgumentError as error:
         session.warn(f"What the folder and the app now agree on was not recorded. {error}")
 
