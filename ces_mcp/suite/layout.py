@@ -95,6 +95,9 @@ class Layout:
         start = self.text.rfind("\n", 0, position) + 1
         return max(start, self.text.rfind("\r", start, position) + 1)
 
+    def column(self, position: int) -> int:
+        return position - self.line_start(position)
+
     def line_end(self, position: int) -> int:
         return _end_of(_REST_OF_LINE, self.text, position)
 

@@ -132,11 +132,14 @@ class Reader:
         if is_null(action):
             self._note((*path, "action"), "required.")
             return
-        holder, where = (
-            (args, (*path, "args")) if isinstance(args, dict) and "agent" in args else (call, path)
-        )
-        if action == TRANSFER and not is_null(holder.get("agent")):
-            transfer = {"agentTransfer": {"targetAgent": holder["agent"]}}
+        is_in_args = isinstance(args, dict) and not is_null(args.get("agent"))
+        holder, where = (call["args"], (*path, "args")) if is_in_args else (call, path)
+        target = holder.get("agent") if action == TRANSFER else None
+        if not is_null(call.get("agent")) and call["agent"] not in ("", target):
+            advice = "If it is a reply, indent it as far as tool_calls. If it is an argument, put it in args."
+            self._note((*path, "agent"), f"not a transfer's target, so it would be left out. {advice}")
+        if not is_null(target):
+            transfer = {"agentTransfer": {"targetAgent": target}}
             yield (
                 {"expectation": transfer},
                 {("expectation", "agentTransfer", "targetAgent"): (*where, "agent")},
@@ -202,7 +205,9 @@ class Reader:
 
 
 def _has_no_input(turn: Json) -> bool:
-    return all(key in ("variables", "agent", "tool_calls", *_REMARKS) or is_comment(key) for key in turn)
+    """A `user:` with nothing after it counts as none, unlike `user: null`."""
+    keys = (key for key, value in turn.items() if not (key == "user" and value == "" and is_null(value)))
+    return all(key in ("variables", "agent", "tool_calls", *_REMARKS) or is_comment(key) for key in keys)
 
 
 def _may_matter(key: str, holder: Json, known: tuple[str, ...]) -> bool:

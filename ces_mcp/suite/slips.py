@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from itertools import pairwise
 
 from ces_mcp.errors import quoted
 from ces_mcp.models.repair import Path
@@ -19,13 +20,18 @@ Slip = tuple[Severity, int, str]
 
 # Most files have none of these, and need not be parsed again.
 _LONG_NUMBER = re.compile(r"[0-9.]{16}|[0-9][eE][-+]?[0-9]{3}")
-_COMMENT_OR_BRACKET = re.compile(r"\S[ \t]+#|\{[^}]|\[[^]]")
+_COMMENT_OR_BRACKET = re.compile(r"[ \t]#|\{[^}]|\[[^]]")
 
-_COMMENT = re.compile(r"([ \t]+)(#[^\r\n]*)")
-_SPACED = re.compile(r"#+[ \t]+\S")
+_COMMENT = re.compile(r"(\s+)(#[^\r\n]*)")
+_LIKE_A_REMARK = re.compile(r"#+[ \t]+\S|#(TODO|FIXME)")
+_REFERENCE = re.compile(r"#[A-Z-]*[0-9]")
+_LONE_HASHTAG_OR_NUMBER = re.compile(r"#(?!TODO|FIXME)\S*|# [0-9][\w-]*[.?!]?")
+_SPACED_NUMBER = re.compile(r"# [0-9]+[A-Z]?(?![\w%])")
 _NAMES_THE_KEY = re.compile(r"\b(the|press)\Z", re.IGNORECASE)
-_ENDS_A_SENTENCE = re.compile(r"\W\Z")
-_LISTS_OF_SENTENCES = ("agent", "expectations", "commonExpectations", "rubrics")
+_ENDS_A_SENTENCE = re.compile(r"[.?!…。？！؟।][\"'”’)]?\Z")
+
+_LISTS_OF_CRITERIA = ("expectations", "commonExpectations", "rubrics")
+_THOUSANDS = re.compile(r"[^\d,]*[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?[^\d,]*")
 
 
 def slips_in(document: Document) -> Iterator[FileProblem]:
@@ -37,6 +43,7 @@ def slips_in(document: Document) -> Iterator[FileProblem]:
         slips = [*_rounded_numbers(layout, path, entry.value)]
         if not layout.is_json:
             slips += (*_cut_at_hash(layout, path, entry), *_cut_at_comma(layout, path, holder, entry))
+            slips += _numbers_cut_at_commas(layout, entry.value)
         if not slips or role_of(path) == "comment":
             continue
         for severity, line, message in slips:
@@ -55,26 +62,37 @@ def _cut_at_hash(layout: Layout, path: Path, entry: Entry) -> Iterator[Slip]:
         if not ((match := _COMMENT.match(layout.text, position)) and _is_free_text(path, node)):
             continue
         gap, comment = match[1], match[2].rstrip()
+        is_below = bool(gap.strip(" \t"))
+        # Text can go on only on a line that is indented further than its key or dash.
+        if is_below and layout.column(match.start(2)) <= layout.column(entry.start):
+            continue
+        is_prose = role_of(path) == "prose"
+        # Without a text, the gap is only alignment, unless a space follows the # too.
+        is_set_apart = is_below or (gap != " " and bool(text or _LIKE_A_REMARK.match(comment)))
         advice = f"YAML drops {quoted(comment, 40)} as a comment. If it is part of the text, put quotes round the text."
-        if _is_part_of(text, gap, comment):
+        if _REFERENCE.match(comment) or (not is_set_apart and _goes_on(text, comment, is_prose=is_prose)):
             yield "error", line, f"{advice} If it is a comment, put two spaces before the # and one after."
-        elif role_of(path) == "prose" and gap == " " and " " in text and not _ENDS_A_SENTENCE.search(text):
+        elif is_prose and not is_set_apart and " " in text and not _ENDS_A_SENTENCE.search(text):
             yield "warning", line, f"{advice} If it is a comment, put two spaces before the #."
 
 
 def _is_free_text(path: Path, node: Node) -> bool:
     if role_of(path) != "data":
-        return role_of(path) == "prose"
+        return role_of(path) == "prose" or (bool(node.text) and keys_of(path)[-1:] == ["tags"])
     is_text = isinstance(typed(Unquoted(node.text)), str) or not node.text
     return is_text and not _holds_data(path) and path[-1] != "$matchType"
 
 
-def _is_part_of(text: str, gap: str, comment: str) -> bool:
-    """As in `booking #1234`, `#summersale`, `order # 1234` and `the # key`."""
-    is_set_apart = bool(text) and gap != " "
-    if not _SPACED.match(comment):
-        return not is_set_apart or comment[1:2].isdigit()
-    return bool(text and gap == " " and (_NAMES_THE_KEY.search(text) or re.match(r"# [0-9]{3}", comment)))
+def _goes_on(text: str, comment: str, *, is_prose: bool) -> bool:
+    """As in `Thanks! #happy`, `Apt. # 4B`, `I saw #summersale today`, `the # key` and `order # 12 is late`."""
+    if _LONE_HASHTAG_OR_NUMBER.fullmatch(comment):
+        return True
+    if _ENDS_A_SENTENCE.search(text):
+        return False
+    if not _LIKE_A_REMARK.match(comment) or _NAMES_THE_KEY.search(text):
+        return True
+    # An argument or a tag of one word is complete, as in `size: M # 2 left`.
+    return (is_prose or " " in text) and bool(_SPACED_NUMBER.match(comment))
 
 
 def _cut_at_comma(layout: Layout, path: Path, holder: Node, entry: Entry) -> Iterator[Slip]:
@@ -88,17 +106,51 @@ def _cut_at_comma(layout: Layout, path: Path, holder: Node, entry: Entry) -> Ite
                 f"YAML reads {quoted(entry.key, 40)} as a key with no value. Put quotes round a text or a number "
                 "that holds a comma or braces. After a key, put a colon and a space.",
             )
-    elif entry.key and (before := holder.entries[entry.key - 1].value).style == entry.value.style == "plain":
-        both = layout.text[before.start : entry.value.end]
-        are_sentences = role_of(path) == "prose" and keys_of(path)[-1] in _LISTS_OF_SENTENCES
-        is_unfinished = (
-            are_sentences and before.line == entry.line and not _ENDS_A_SENTENCE.search(before.text)
-        )
-        if is_unfinished or re.fullmatch(r"\D?[0-9]{1,3},0[0-9]{2}(\.[0-9]+)?", both):
-            message = (
-                f"YAML reads {quoted(both, 60)} as two items. Put quotes round the whole, or round each."
-            )
-            yield "error", entry.line, message
+    elif entry.key and role_of(path) == "prose":
+        before, after = holder.entries[entry.key - 1].value, entry.value
+        is_bare_comma = before.style == after.style == "plain" and before.line == entry.line
+        if is_bare_comma and _are_one_sentence(keys_of(path)[-1], before.text, after.text):
+            yield _read_as_items(layout, [before, after], "Put quotes round the whole, or round each.")
+
+
+def _are_one_sentence(key: str, before: str, after: str) -> bool:
+    if _ENDS_A_SENTENCE.search(before):
+        return False
+    # Criteria often lack a full stop, so a capital begins the next. In a reply it may be "I" or a name.
+    begins_a_criterion = after[:1].isupper() and " " in after
+    return key == "agent" or (key in _LISTS_OF_CRITERIA and not begins_a_criterion)
+
+
+def _numbers_cut_at_commas(layout: Layout, node: Node) -> Iterator[Slip]:
+    if node.style != "flow" or not node.entries or isinstance(node.entries[0].key, str):
+        return
+    items = [entry.value for entry in node.entries]
+    runs, has_spaced_commas = [items[:1]], False
+    for before, after in pairwise(items):
+        separator = layout.text[before.end : after.start]
+        has_spaced_commas |= separator == ", "
+        if separator == "," and before.style == after.style == "plain":
+            runs[-1].append(after)
+        else:
+            runs.append([after])
+    for run in runs:
+        if len(run) > 1 and _is_one_number([item.text for item in run], has_spaced_commas=has_spaced_commas):
+            advice = "If it is one, put quotes round it. If not, put a space after each comma."
+            yield _read_as_items(layout, run, advice)
+
+
+def _is_one_number(parts: list[str], *, has_spaced_commas: bool) -> bool:
+    """As `1,000` and `1,500` are, and `100,200` only where the list's other commas have a space."""
+    whole = ",".join(parts)
+    if re.search(r"[0-9],[0-9]" if has_spaced_commas else r"[0-9],0[0-9]{2}\b", whole):
+        return True
+    return bool(_THOUSANDS.fullmatch(whole)) and any(len(part) != 3 for part in parts)
+
+
+def _read_as_items(layout: Layout, items: list[Node], advice: str) -> Slip:
+    whole = quoted(layout.text[items[0].start : items[-1].end], 60)
+    count = "two" if len(items) == 2 else len(items)
+    return "error", items[0].line, f"YAML reads {whole} as {count} items. {advice}"
 
 
 def _rounded_numbers(layout: Layout, path: Path, node: Node) -> Iterator[Slip]:
@@ -113,7 +165,8 @@ def _rounded_numbers(layout: Layout, path: Path, node: Node) -> Iterator[Slip]:
         numbers.append(node.text)
     for number in filter(_LONG_NUMBER.search, numbers):
         if not _survives_as_a_double(number):
-            message = f"Google would round {quoted(number, 40)} to {float(number)!r}."
+            held = f"{float(number):.0f}" if _is_whole(number) else repr(float(number))
+            message = f"Google would round {quoted(number, 40)} to {held}."
             yield (
                 "error",
                 node.line,
@@ -122,12 +175,18 @@ def _rounded_numbers(layout: Layout, path: Path, node: Node) -> Iterator[Slip]:
 
 
 def _survives_as_a_double(number: str) -> bool:
-    """Whether the nearest double has all its digits, as it does however Google spells one that it holds."""
+    """A whole number may be an id, and must be exact. Any other must be the nearest double, to as many digits."""
     with suppress(InvalidOperation):
         written, double = Decimal(number), float(number)
+        if _is_whole(number):
+            return written == Decimal(double)
         digits = "".join(map(str, written.as_tuple().digits)).rstrip("0")
         return written in (Decimal(repr(double)), Decimal(f"{double:.{max(len(digits) - 1, 0)}e}"))
     return False
+
+
+def _is_whole(number: str) -> bool:
+    return number.removeprefix("-").isdigit()
 
 
 def _holds_data(path: Path) -> bool:

@@ -64,7 +64,7 @@ args: {  # of the call
         ("args:\n  a: x  # why\n", {"a": "1\n2"}, "args:\n  a: |-  # why\n    1\n    2\n"),
         ("args:\n  a: x\n      # why\n", {"a": "1\n2"}, 'args:\n  a: "1\\n2"\n      # why\n'),
         ("args:\n  a: >  # why\n    x\n\nb: 1", {"a": "y"}, 'args:\n  # why\n  a: "y"\n\nb: 1'),
-        ("args:\n  a: 5 #TODO\n", {"a": "five"}, 'args:\n  a: "five" #TODO\n'),
+        ("args:\n  a: 5 #why\n", {"a": "five"}, 'args:\n  a: "five" #why\n'),
         (
             "x: &x {a: 1.50, b: 2}\nargs: *x",
             {"a": 1.5, "b": 3},

@@ -20,6 +20,10 @@ CALL = "name: A\nturns:\n- user: Hi\n  tool_calls:\n  - action: t\n    {}\n"
 ARGUMENT = "name: A\nturns:\n- tool_calls:\n  - action: t\n    args:\n      {}\n"
 CONVERSATION = "conversations:\n- conversation: A\n  turns:\n  - user: Hi\n  tags: [a]\n  {}\n"
 SENTENCE = "name: A\nturns:\n- user: Hi\nexpectations:\n- Be kind.\n{}\n"
+LATER_TURN = "name: A\n\n\nturns:\n- user: Hi\n{}\n"
+TRANSFER = (
+    "name: A\nturns:\n- tool_calls:\n  - action: transfer_to_agent\n    args: {{agent: Sales}}\n    {}\n"
+)
 
 
 def read(folder, form, line):
@@ -50,6 +54,33 @@ def steps_of(suite):
         (ARGUMENT, "colour:  #ff0000", "quotes round the text"),
         (ARGUMENT, "_address: 5 High St #4B", "quotes round the text"),
         (CONVERSATION, "session_parameters: {a: [x, Flat #4\n    ]}", "quotes round the text"),
+        (TURN, "agent: Your booking number is\n      #1234 and we will see you.", "drops '#1234 and we"),
+        (STEP, "text: My booking is\r\n          #A-1002", "drops '#A-1002'"),
+        (STEP, "text:\n          #1234 is my booking", "drops '#1234 is my booking'"),
+        (SENTENCE, "- The agent names order\n  #12", "drops '#12'"),
+        (TURN, "user: # 1234 is my booking", "drops '# 1234 is my booking'"),
+        (TURN, "user: I live in apartment # 12 on Elm Street", "drops '# 12 on Elm Street'"),
+        (TURN, "user: Is it order no. # 12?", "drops '# 12?'"),
+        (TURN, "user: Hello! #1234 is my booking", "drops '#1234 is my booking'"),
+        (TURN, "user: Thanks! #happy", "drops '#happy'"),
+        (TURN, "user: I saw #summersale today", "drops '#summersale today'"),
+        (ARGUMENT, "address: 12 Elm St Apt # 4B", "drops '# 4B'"),
+        (ARGUMENT, "address: 12 Elm St Apt # 4B, Leeds", "drops '# 4B, Leeds'"),
+        (ARGUMENT, "colour:  #ffffff", "drops '#ffffff'"),
+        ("name: A\nturns:\n- user: Hi\ntags:\n- a\n{}", "- bug #123", "drops '#123'"),
+        (ARGUMENT, "amounts: [$2,499.99, $10]", "'$2,499.99' as two items"),
+        (ARGUMENT, "amounts: [$2,499.99,\n        $10]", "'$2,499.99' as two items"),
+        (ARGUMENT, "a: [window seat, high chair, 100,200]", "'100,200' as two items"),
+        (ARGUMENT, "amounts: [12,50, 3]", "'12,50' as two items"),
+        (ARGUMENT, "amounts: [1,500]", "a space after each comma"),
+        (ARGUMENT, "amounts: [1,250,500]", "'1,250,500' as 3 items"),
+        (SCENARIO, "rubrics: [Mentions Paris, France]", "as two items"),
+        (TURN, "agent: [Good morning, Mr Smith]", "as two items"),
+        (ARGUMENT, "sim: 8944100012345679000", "to 8944100012345678848."),
+        (CALL, "agent: We have 7.", "indent it as far as tool_calls"),
+        (TRANSFER, "agent: One moment.", "indent it as far as tool_calls"),
+        (LATER_TURN, "- user:\n  agent: Hello", "write user: null"),
+        (LATER_TURN, "- user:  # says nothing", "write user: null"),
         (CALL, "args: {wishes: window seat, high chair}", "'high chair' as a key with no value"),
         (CALL, "output: {amount: 1,000}", "'000' as a key with no value"),
         (CALL, "args: {size:M}", "a colon and a space"),
@@ -81,7 +112,7 @@ def steps_of(suite):
         (CONVERSATION, "agent: Hello", "left out"),
         (CONVERSATION, "success_criteria: [Be kind.]", "left out"),
         (CONVERSATION, "variables: {a: 1}", "left out"),
-        ("name: A\n\n\nturns:\n- user: Hi\n{}", "- agent: Hello", "remove its dash"),
+        (LATER_TURN, "- agent: Hello", "remove its dash"),
     ],
     ids=lambda value: value[-30:],
 )
@@ -116,11 +147,25 @@ def test_a_slip_is_found_through_an_alias(tmp_path):
         (ARGUMENT, "size: M  # as the warehouse spells it", calls("t", size="M")),
         (ARGUMENT, "count: 5 #was 3", calls("t", count=5)),
         (ARGUMENT, "a: {b: , c: null, d: 'x, y'}", calls("t", a={"b": None, "c": None, "d": "x, y"})),
-        (
-            ARGUMENT,
-            "a: [window seat, high chair, 100,200]",
-            calls("t", a=["window seat", "high chair", 100, 200]),
-        ),
+        (ARGUMENT, "a: [window seat, high chair, 100]", calls("t", a=["window seat", "high chair", 100])),
+        (ARGUMENT, "a: [100,200]", calls("t", a=[100, 200])),
+        (ARGUMENT, "a: [1,10,100,\n        2,20,200]", calls("t", a=[1, 10, 100, 2, 20, 200])),
+        (ARGUMENT, "a: [1, 500, '2,499', b,c]", calls("t", a=[1, 500, "2,499", "b", "c"])),
+        (ARGUMENT, "size: M # 100% sure", calls("t", size="M")),
+        (ARGUMENT, "size: M # 2 left", calls("t", size="M")),
+        (ARGUMENT, "size: Extra large # 100% sure", calls("t", size="Extra large")),
+        (TURN, "user: Where is my order? #TODO reword", user("Where is my order?")),
+        (TURN, "user: Where is my order? #TODO", user("Where is my order?")),
+        (TURN, "user: Where is my order? #reword this", user("Where is my order?")),
+        (TURN, "user: Where is my order? # 404 case", user("Where is my order?")),
+        (TURN, "user: Hi #TODO: reword", user("Hi")),
+        (TURN, "user: # a greeting", {"userInput": {"event": {"event": "welcome"}}}),
+        (TURN, "agent: We have it\n      # 2 more cases to add", says("We have it")),
+        (TURN, "agent: We have it\n      #reword", says("We have it")),
+        (TURN, "agent: We have it\n    #1234 covers the rest", says("We have it")),
+        (LATER_TURN, "- user: null", {"userInput": {"event": {"event": "welcome"}}}),
+        (TRANSFER, "agent: Sales", {"expectation": {"agentTransfer": {"targetAgent": "Sales"}}}),
+        (ARGUMENT, "sim: 8944100012345678848", calls("t", sim=8944100012345678848)),
         (ARGUMENT, "sim: '8944100012345678901'", calls("t", sim="8944100012345678901")),
         (ARGUMENT, "sim: 08944100012345678901", calls("t", sim="08944100012345678901")),
         (ARGUMENT, "a: [19.90, 0.10000000000000001, 9007199254740992]", calls("t", a=[19.9, 0.1, 2**53])),
@@ -130,6 +175,20 @@ def test_a_slip_is_found_through_an_alias(tmp_path):
 )
 def test_what_is_plain_is_read_as_it_was_meant(tmp_path, form, line, step):
     assert steps_of(read(tmp_path, form, line))[-1] == step
+
+
+def test_a_capital_begins_the_next_criterion(tmp_path):
+    suite = read(tmp_path, SCENARIO, "rubrics: [Is polite, Does not lie]")
+    assert suite.problems == []
+    (definition,) = suite.definitions.values()
+    assert definition.body["scenario"]["rubrics"] == ["Is polite", "Does not lie"]
+
+
+@pytest.mark.parametrize("tags", ["\n- smoke # 2 a day", "\n- smoke  #fast", " #sorted\n- smoke"])
+def test_a_comment_among_tags_is_a_comment(tmp_path, tags):
+    suite = read(tmp_path, "name: A\nturns:\n- user: Hi\ntags:{}", tags)
+    assert suite.problems == []
+    assert [each.body["tags"] for each in suite.definitions.values()] == [["smoke", "a"]]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +218,9 @@ def test_any_number_of_those_warnings_leaves_a_suite_valid(tmp_path):
     assert run_cli("suite", "check", tmp_path).exit_code == 0
 
 
-@pytest.mark.parametrize("number", ["8944100012345678901", "1.00000000000000000001", "1e-400", "9" * 400])
+@pytest.mark.parametrize(
+    "number", ["8944100012345678901", "8944100012345679000", "1.00000000000000000001", "1e-400", "9" * 400]
+)
 def test_a_number_in_json_is_checked_too(tmp_path, number):
     text = json.dumps(golden("🙂", [calls("t", sim=0)]), indent="\t").replace('"sim": 0', f'"sim": {number}')
     (problem,) = Suite(write(tmp_path, {"a.json": text})).problems
@@ -192,7 +253,7 @@ async def test_key_presses_are_pushed_as_key_presses(emulator, folder):
 @pytest.mark.parametrize("beside", [{}, {"b.json": golden("B")}], ids=["YAML", "JSON"])
 async def test_a_number_that_google_holds_goes_there_and_back(folder, beside):
     emulator = Emulator(sample=False)
-    numbers = [8944100012345679000, 8.944100012345679e18, 2**63, 1e23, 1.7976931348623157e308, 5e-324, 1 / 3]
+    numbers = [8944100012345678848, 8.944100012345679e18, 2**63, 1e23, 1.7976931348623157e308, 5e-324, 1 / 3]
     write(folder / "in", {"a.json": golden("A", [calls("check_stock", a=numbers)])})
     async with session_for(emulator) as session:
         assert (await push_suite(session, folder / "in")).complete
@@ -203,3 +264,19 @@ async def test_a_number_that_google_holds_goes_there_and_back(folder, beside):
         for each in ("in", "out"):
             changes = (await diff_suite(session, folder / each)).changes
             assert [change.file for change in changes] == (list(beside) if each == "out" else [])
+
+
+@pytest.mark.parametrize("files", [{}, {"a.yaml": json.dumps(golden("A", [calls("check_stock", sim=1)]))}])
+async def test_a_pull_writes_a_whole_number_exactly_however_google_spells_it(folder, files):
+    emulator = Emulator(sample=False)
+    write(folder / "in", {"a.json": golden("A", [calls("check_stock", sim=1)])})
+    async with session_for(emulator) as session:
+        await push_suite(session, folder / "in")
+    stored = held(emulator)["A"]
+    stored["golden"]["turns"][0]["steps"][0]["expectation"]["toolCall"]["args"]["sim"] = 8944100012345679000
+    emulator.state.store.update(stored["name"], golden=stored["golden"])
+    assert "8944100012345679000" in json.dumps(held(emulator))
+    async with session_for(emulator) as session:
+        await pull_suite(session, write(folder / "out", files), force=True)
+    (step,) = steps_of(Suite(folder / "out"))
+    assert step["expectation"]["toolCall"]["args"] == {"sim": 8944100012345678848}
