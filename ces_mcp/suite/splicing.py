@@ -92,7 +92,7 @@ class Splicer:
 
     def _arrange_block(self, node: Node, members: list[Member], gone: list[Entry]) -> None:
         first, line_end = node.entries[0], self._layout.line_end
-        margin = " " * self._column(first.start)
+        margin = " " * self._layout.column(first.start)
         place = line_end(node.inside)
         if place > first.start:
             # The first entry shares its line with a dash, or begins the file. Whatever is now first goes there.
@@ -161,7 +161,7 @@ class Splicer:
         """The text of an entry, to begin in the column of the other."""
         alone = [member.value] if isinstance(member.key, int) else {member.key: member.value}
         text = dedent(block_yaml(alone, self._indents, quotes=quotes or self._quotes_all))
-        return indent(text, " " * self._column(beside.start)).strip(" \n")
+        return indent(text, " " * self._layout.column(beside.start)).strip(" \n")
 
     def _flow(self, holder: Node, value: Any, beside: Entry, *, quotes: bool = False) -> str:
         if not self._layout.is_json:
@@ -174,7 +174,7 @@ class Splicer:
 
     def _flow_margin(self, node: Node) -> str:
         margins = (self._margin(entry.start) for entry in node.entries if self._begins_line(entry))
-        return next(margins, " " * self._column(node.entries[0].start))
+        return next(margins, " " * self._layout.column(node.entries[0].start))
 
     def _lift_comments(self, start: int, end: int, *, above: int) -> None:
         line = self._layout.line_start(above)
@@ -184,10 +184,7 @@ class Splicer:
         return "".join(f"{margin}{text}\n" for place, text in self._comments.items() if start <= place < end)
 
     def _begins_line(self, entry: Entry) -> bool:
-        return len(self._margin(entry.start)) == self._column(entry.start)
-
-    def _column(self, position: int) -> int:
-        return position - self._layout.line_start(position)
+        return len(self._margin(entry.start)) == self._layout.column(entry.start)
 
     def _margin(self, position: int) -> str:
         before = self._text[self._layout.line_start(position) : position]
@@ -234,6 +231,6 @@ def _indents_of(layout: Layout) -> Indents:
     for _, _, entry in layout.walk():
         if isinstance(entry.key, str) and entry.value.style == "block" and entry.start < entry.value.start:
             inner = entry.value.entries[0]
-            outer_column, column = (each.start - layout.line_start(each.start) for each in (entry, inner))
+            outer_column, column = (layout.column(each.start) for each in (entry, inner))
             found.setdefault("dash" if isinstance(inner.key, int) else "key", column - outer_column)
     return Indents(**found)
