@@ -5,12 +5,19 @@ as a change, and nothing else does. A test's own data is left alone, because it 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import Any
 
-from ces_mcp.domain.secret_patterns import MARK, VALUE_KEYWORDS, Span, secrets_in_text, secrets_in_value
-from ces_mcp.domain.tool_errors import error_in
+from ces_mcp.domain.secret_patterns import (
+    A_FEW_WORDS,
+    MARK,
+    VALUE_KEYWORDS,
+    Span,
+    is_random,
+    secrets_in_text,
+    secrets_in_value,
+)
 from ces_mcp.models.base import Json, camel
 
 _Marker = Callable[[str], str]
@@ -41,6 +48,8 @@ _QUOTING = {
     "optimizationConfig",
     "scoreExplanation",
 }
+# Other resources and later requests refer to these.
+_NEVER_SEARCHED = {"displayName", "display_name", "etag", "nextPageToken"}
 _SPAN_LABELS = {"agent", "model", "name", "stage", "tool call id", "type"}
 _SIDES = ("originalResource", "newResource")
 _ABOUT_A_TEST = re.compile(
@@ -51,27 +60,26 @@ _ABOUT_A_TEST = re.compile(
 def hide_secrets(message: Json, collection: str) -> Json:
     """Returns a resource of the collection, or a page of them, which it has changed in place."""
     if collection in _DEFINITIONS:
-        message.update(_hidden(message, _mark))
+        message.update(without_secrets(message, _mark))
     elif collection == "changelogs":
         for entry in _objects(message.get("changelogs")) or [message]:
             _hide_in_entry(entry)
     else:
-        _hide_in_record(message)
+        _hide_in_record(message, _mark)
     return message
 
 
 def _mark(secret: str) -> str:
     """One text in 16 has the mark of a secret that a person may have chosen, so it cannot confirm a guess."""
-    is_random = len(secret) >= 20 and len(re.findall(r"[0-9]+|[a-z]+|[A-Z][a-z]+|[A-Z]+", secret)) >= 10
-    digest = sha256(secret.encode(errors="replace")).digest()[: 6 if is_random else 1]
+    digest = sha256(secret.encode(errors="replace")).digest()[: 6 if is_random(secret) else 1]
     # Letters, since --redact would mask digits.
     return f"[hidden {''.join('bcdfghjkmnpqrstv'[byte % 16] for byte in digest)}]"
 
 
-def _hidden(value: Any, mark: _Marker = _mark, name: str = "") -> Any:
-    """Returns a copy of part of a definition, which is the value of the field or variable `name`."""
+def without_secrets(value: Any, mark: _Marker, name: str = "") -> Any:
+    """Returns a copy of part of a definition or a draft, which is the value of the field or variable `name`."""
     if isinstance(value, str):
-        if name in ("etag", "nextPageToken"):
+        if name in _NEVER_SEARCHED:
             return value
         if not (spans := [*secrets_in_value(name, value), *secrets_in_text(value)]):
             return value
@@ -79,9 +87,9 @@ def _hidden(value: Any, mark: _Marker = _mark, name: str = "") -> Any:
         # The schema has to stay YAML, in which a bracket opens a list.
         return MARK.sub(r"(\g<words>)", text) if camel(name) == "openApiSchema" else text
     if isinstance(value, list):
-        return [_hidden(item, mark, name) for item in value]
+        return [without_secrets(item, mark, name) for item in value]
     if isinstance(value, dict):
-        return {key: _hidden(item, mark, _name_of(key, value, name)) for key, item in value.items()}
+        return {key: without_secrets(item, mark, _name_of(key, value, name)) for key, item in value.items()}
     return value
 
 
@@ -114,7 +122,7 @@ def _hide_in_entry(entry: Json) -> None:
     sides = [] if is_about_a_test else list(zip(map(entry.get, _SIDES), (old_mark, new_mark), strict=True))
     for resource, mark in [*sides, *((each, _mark) for each in _objects(entry.get("dependentResources")))]:
         if isinstance(resource, dict) and not _is_test(resource):
-            resource.update(_hidden(resource, mark))
+            resource.update(without_secrets(resource, mark))
     if isinstance(description := entry.get("description"), str) and not is_about_a_test:
         quoted = (found.span() for secret in marks for found in re.finditer(re.escape(secret), description))
         # A very short secret would match ordinary words.
@@ -127,46 +135,70 @@ def _is_test(resource: Json) -> bool:
     return not _TEST_DATA.isdisjoint(resource) or bool(_ABOUT_A_TEST.search(str(resource.get("name"))))
 
 
-def _hide_in_record(record: Json) -> None:
+def _hide_in_record(record: Json, mark: _Marker) -> None:
     """Results are most of what is read, so only the few fields that can quote a key are searched."""
+    if expectation := record.get("expectation"):
+        mark = _sparing(expectation)
     for key, value in record.items():
         if key in _QUOTING:
-            record[key] = _hidden(value)
+            record[key] = without_secrets(value, mark)
         elif type(value) is dict and key not in _TEST_DATA:
             if key == "attributes":
-                _hide_in_span(value)
+                _hide_in_span(value, mark)
             elif key == "response":
-                _hide_in_response(value)
+                _hide_in_response(value, mark)
             else:
-                _hide_in_record(value)
+                _hide_in_record(value, mark)
         elif type(value) is list:
             for item in value:
                 if type(item) is dict:
-                    _hide_in_record(item)
+                    _hide_in_record(item, mark)
 
 
-def _hide_in_response(response: Json) -> None:
+def _sparing(expectation: Any) -> _Marker:
+    """What a test expects is its own data, and a mark in its place would show as a difference."""
+    return lambda secret: secret if any(secret in text for text in _texts(expectation)) else _mark(secret)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _hide_in_response(response: Json, mark: _Marker) -> None:
     """It is a tool's, or an operation's if it has one of Google's types."""
     type_ = str(response.get("@type"))
-    if type_.endswith(_DEFINITION_TYPES) or _reports_failure(response):
-        response.update(_hidden(response))
+    if not type_.startswith("type.googleapis.com/google.cloud."):
+        response.update(_data_without_secrets(response, mark))
+    elif type_.endswith(_DEFINITION_TYPES):
+        response.update(without_secrets(response, mark))
     elif type_.endswith(".ExportAppResponse") and "appContent" in response:
-        response["appContent"] = _hidden(response["appContent"], _mark, "secret")
-    elif type_.startswith("type.googleapis.com/google."):
-        _hide_in_record(response)
+        response["appContent"] = without_secrets(response["appContent"], mark, "secret")
+    else:
+        _hide_in_record(response, mark)
 
 
-def _hide_in_span(attributes: Json) -> None:
+def _hide_in_span(attributes: Json, mark: _Marker) -> None:
     for key, value in attributes.items():
-        if key in _TEST_DATA or key in _SPAN_LABELS or not isinstance(value, str | dict | list):
-            continue
-        if key != "response" or _reports_failure(value):
-            attributes[key] = _hidden(value, _mark, key)
+        if key == "response":
+            attributes[key] = _data_without_secrets(value, mark)
+        elif key not in _TEST_DATA and key not in _SPAN_LABELS:
+            attributes[key] = without_secrets(value, mark, key)
 
 
-def _reports_failure(response: Any) -> bool:
-    """Any other response of a tool may be accepted into a golden."""
-    return isinstance(response, dict) and bool(error_in(response))
+def _data_without_secrets(value: Any, mark: _Marker) -> Any:
+    """A tool's response is the app's data: a field's name tells nothing, and ids look like keys."""
+    if isinstance(value, str):
+        spans = list(secrets_in_text(value, A_FEW_WORDS))
+        return _replaced(value, spans, mark) if spans else value
+    if isinstance(value, list):
+        return [_data_without_secrets(item, mark) for item in value]
+    if isinstance(value, dict):
+        return {key: _data_without_secrets(item, mark) for key, item in value.items()}
+    return value
 
 
 def _objects(value: Any) -> list[Json]:

@@ -227,6 +227,21 @@ def test_a_tests_own_keys_survive_accept_pull_and_push(tmp_path):
     assert emulator.get(TEST)["golden"] == accepted
 
 
+def test_a_failure_that_a_test_expects_is_compared_and_accepted_as_it_is():
+    emulator = failing_app()
+    declined = {"success": False, "payment_token": "tok_chargeDeclined", "retry": address(OLD)}
+    expected, observed = ({"tool": TOOL, "response": declined | {"tries": tries}} for tries in (1, 2))
+    steps = [{"userInput": {"text": "Pay"}}, {"expectation": {"toolResponse": expected}}]
+    emulator.put(emulator.get(TEST) | {"golden": {"turns": [{"steps": steps}]}})
+    failed = golden(turn(outcome("FAIL", {"toolResponse": expected}, observedToolResponse=observed)))
+    (result,) = plant_run(emulator, "later", [("stock", failed)], day=21)["evaluationResults"]
+    diagnosis = command(emulator, "diagnose", "later").stdout
+    assert ("tries = 2" in diagnosis, MARK.search(diagnosis)) == (True, None)
+    assert command(emulator, "accept", result, "--allow-write").exit_code == 0
+    accepted = emulator.get(TEST)["golden"]["turns"][0]["steps"][1]["expectation"]["toolResponse"]
+    assert accepted["response"] == observed["response"]
+
+
 @pytest.mark.parametrize("arguments", ["coverage DIR --json", "suite check DIR"])
 def test_of_an_exported_app_only_names_are_shown(tmp_path, arguments):
     files = {

@@ -1,6 +1,7 @@
 """What is hidden, what stays readable, and what a mark tells."""
 
 import json
+import time
 from collections import Counter
 from copy import deepcopy
 from pathlib import Path
@@ -12,10 +13,11 @@ from hypothesis import strategies as st
 
 from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.domain.secrets import hide_in_text, hide_secrets
-from ces_mcp.domain.tool_errors import error_in
 from tests.support.samples import APP
 
 KEY, WEAK = "fake0key1for2tests3only4a5", "hunter2"
+# Unlike KEY, it holds no telling word.
+HEX = "0a1b2c3d4e5f" * 3
 URL = f"https://stock.example.com/v1?api_key={KEY}"
 # @@ is where the secret goes.
 PLACES = [
@@ -47,6 +49,18 @@ PLACES = [
     "- name: X-Api-Key\n  in: header\n  schema:\n    type: string\n    default: @@\n- name: size\n  default: large",
     '{"name": "token", "schema": {"enum": ["@@"]}}, {"name": "size", "example": "large"}',
     "variables:\n  apiKey:\n    description: Ours\n    default: '@@'\n  region:\n    default: europe",
+    '{"Authorization": "Api-Key @@"}',
+    '{"Authorization": "SSWS @@"}',
+    '{"Authorization": "Bearer " + "@@"}',
+    'url = "https://stock.example.com/v1?api_key=" + "@@"',
+    'url = f"https://stock.example.com/v1?api_key=@@{extra}"',
+    'CREDENTIALS = ("shop", "@@")',
+    'API_TOKEN = os.getenv("STOCK", default="@@")',
+    'API_TOKEN = state["t"] or "@@"',
+    'API_KEY_STAGING = "@@"',
+    '[("api_key", "@@")]',
+    "- name: api_key\n  schema:\n    default: @@  # From ops",
+    "- name: api_key\n  schema:\n    default: >-\n      @@",
 ]
 PLACES_OF_LONG_KEYS = [
     'MAPS_KEY = "@@"',
@@ -54,6 +68,14 @@ PLACES_OF_LONG_KEYS = [
     "https://files.example.com/a?sv=1&sig=@@",
     "https://@@@git.example.com/shop",
     "Send Bearer @@ with it.",
+    '{"Authorization": "Zoho-oauthtoken @@"}',
+    'API_KEYS = {"prod": "@@"}',
+    '<wsse:Password Type="text">@@</wsse:Password>',
+    "Invalid API key '@@'",
+    "Incorrect API key provided: @@.",
+    "- schema:\n    default: @@\n  name: X-Api-Key",
+    "- name: api_key\n  description: |\n    Notes:\n    Ask ops\n  schema:\n    default: @@",
+    "- name: api_key\n  examples:\n    live:\n      value: @@",
 ]
 SHAPES = [
     "AI" + "za" + "Fake0" * 7,
@@ -110,6 +132,15 @@ ORDINARY = [
     'if text.startswith("-----BEGIN ' + 'PRIVATE KEY-----"):\n    return load(text)',
     "password:\n  type: string\ncount:\n  default: 10",
     "securitySchemes:\n  key:\n    type: apiKey\n    in: header\n    name: X-Api-Key",
+    "Offer the Basic 500GB/month plan",
+    'Prior authorization is "required"',
+    "https://shop.example.com/help?key=returns-policy",
+    '{"reset_password": "account_agent"}',
+    'issue_key = "PROJ-1234"',
+    'token = reply.get("token", "missing")',
+    'REQUIRED = ["API_KEY", "BASE_URL"]',
+    "token = OAuth2PasswordBearer(getV2AccessToken(), api='google/cloud/ces_v1beta1')",
+    "Get a token from projects/p/locations/us/apps/0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f/tools/login",
 ]
 
 
@@ -119,17 +150,52 @@ def mark(secret):
 
 @pytest.mark.parametrize(
     ("place", "secret"),
-    [(place, KEY) for place in PLACES + PLACES_OF_LONG_KEYS]
+    [(place, key) for place in PLACES + PLACES_OF_LONG_KEYS for key in (KEY, HEX)]
     + [(place, WEAK) for place in PLACES if "DB_PASS" not in place and "API key" not in place]
     + [(place, shape) for shape in SHAPES for place in ('call("@@", 1)', "Use @@.")]
     + [("https://hooks.slack" + ".com/services/@@", "T0FAKE/B0FAKE/fakefakefake")]
-    + [('PASSPHRASE = "@@"', "correct horse battery staple"), ("?token=@@", "swordfish")],
+    + [('PASSPHRASE = "@@"', "correct horse battery staple"), ("?token=@@", "swordfish")]
+    + [('password = os.getenv("DB", "@@")', "swordfish"), ("?key=@@", "OLDKEY111")]
+    + [("?token=@@", f"12|{HEX}"), ('PASSWORD = "@@"', f"$u{HEX}")],
 )
 def test_only_the_secret_goes_and_it_has_one_mark_everywhere(place, secret):
     hidden = hide_in_text(place.replace("@@", secret, 1))
     assert hidden == place.replace("@@", mark(secret) if "\n" not in secret else hide_in_text(secret), 1)
     assert len(MARK.findall(hidden)) == 1
     assert hide_in_text(hidden) == hidden
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        'client_id, client_secret = "shop", "@@"',
+        'API_TOKEN = "a" if TEST else "@@"',
+        'API_TOKEN = (\n    "abcd1234efgh5678"\n    "@@"\n)',
+        "- name: api_key\n  schema:\n    enum: [test1234abcd, @@]",
+        f"API_KEYS = {['@@'] * 20}",
+    ],
+)
+def test_a_key_that_follows_another_value_goes_too(place):
+    assert hide_in_text(place.replace("@@", HEX)).count(mark(HEX)) == place.count("@@")
+
+
+def test_an_id_far_from_any_telling_word_stays():
+    text = "token = log_in()\n" + "count += 1\n" * 30 + f'SHEET = "{HEX}"'
+    assert hide_in_text(text) == text
+
+
+@pytest.mark.parametrize(
+    "unit", ["a1", "key=", "token='", 'token",', f"{HEX} ", "a/", "default:\n", "auth=("]
+)
+def test_a_long_text_takes_no_long_time(unit):
+    started = time.process_time()
+    hide_in_text("token = " + unit * (100_000 // len(unit)))
+    assert time.process_time() - started < 5
+
+
+def test_a_display_name_is_never_searched():
+    agent = {"displayName": f"Token {HEX}", "description": f"Token {HEX}"}
+    assert hide_secrets(dict(agent), "agents") == agent | {"description": f"Token {mark(HEX)}"}
 
 
 @pytest.mark.parametrize("text", ORDINARY)
@@ -267,26 +333,57 @@ def test_an_app_or_a_tool_named_like_a_test_is_no_test():
         {"success": False, "detail": URL},
         {"isError": True, "content": [{"text": URL}]},
         {"status": "failed", "link": URL},
-        {"error": None, "message": URL, "token": KEY},
+        {"error": None, "message": URL},
         {"payment": {"error": URL}},
+        {"result": f"Error: 401 for url: {URL}"},
+        {"ok": False, "message": f"Invalid API key '{KEY}'"},
+        {"exception": f"Incorrect API key provided: {KEY}"},
+        {"error_details": [{"sent": f"Bearer {KEY}"}]},
+        {"code": 401, "message": URL},
     ],
 )
-def test_a_tools_response_is_searched_only_if_the_tool_failed(response):
-    call = {"toolCall": {"args": {"error": URL, "token": KEY}}}
-    outcome = {
-        "expectation": {"toolResponse": {"response": response}},
-        "observedToolResponse": {"response": response},
+def test_the_texts_of_a_tools_response_are_searched_whatever_its_status(response):
+    def record(response):
+        return {
+            "chunks": [{"toolCall": {"args": {"error": URL, "token": KEY}}}],
+            "outcome": outcome({"left": 3}, response),
+            "rootSpan": {"attributes": {"response": response, "args": {"q": URL}}},
+        }
+
+    hidden = json.loads(json.dumps(response).replace(KEY, mark(KEY)))
+    assert (
+        hide_secrets(json.loads(json.dumps(record(response))), "results")
+        == record(hidden)
+        != record(response)
+    )
+
+
+def outcome(expected, observed):
+    return {
+        "expectation": {"toolResponse": {"response": expected}},
+        "observedToolResponse": {"response": observed},
     }
-    record = {
-        "chunks": [call],
-        "outcome": outcome,
-        "rootSpan": {"attributes": {"response": response, "args": {"q": URL}}},
-    }
-    hidden = hide_secrets(json.loads(json.dumps(record)), "results")
-    for observed in (hidden["outcome"]["observedToolResponse"], hidden["rootSpan"]["attributes"]):
-        assert (KEY not in str(observed["response"])) == bool(error_in(response))
-        observed["response"] = response
-    assert hidden == record
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"success": False, "payment_token": "tok_chargeDeclined", "authorization": "declined"},
+        {"error": {"token": KEY}},
+        {"result": f"Your key is at the front desk from three o'clock on. Booking {HEX}"},
+    ],
+)
+def test_the_data_in_a_tools_response_stays(response):
+    record = {"outcome": outcome({}, response), "rootSpan": {"attributes": {"response": response}}}
+    assert hide_secrets(deepcopy(record), "results") == record
+
+
+def test_what_an_outcome_expects_is_not_hidden_in_that_outcome():
+    def record(unexpected, elsewhere):
+        expects = outcome({"link": URL}, {"link": URL, "error": f"Bad token {unexpected}"})
+        return {"outcomes": [expects, outcome({}, {"link": URL.replace(KEY, elsewhere)})]}
+
+    assert hide_secrets(record(HEX, KEY), "results") == record(mark(HEX), mark(KEY))
 
 
 def test_an_operation_does_not_hand_over_an_app():
