@@ -6,6 +6,7 @@ from ces_mcp.analysis.signals import Turns, signs_in
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.evaluation import NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.domain.redaction import MASK, Redactor, with_masks
+from ces_mcp.domain.secrets import without_secrets
 from ces_mcp.errors import ReplyError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
@@ -22,7 +23,7 @@ class Draft(Answer):
     marked: int
     """How many expectations need correction."""
     masked: int = 0
-    """How many personal details need a test value."""
+    """How many keys and personal details need a test value."""
     path: str = ""
     evaluation: Json
     operation: str
@@ -66,8 +67,17 @@ def cut_and_marked(draft: Json, place: int) -> tuple[Json, int]:
     return draft | {"golden": draft["golden"] | {"turns": turns}}, len(expectations)
 
 
-def without_personal_details(draft: Json) -> tuple[Json, int]:
-    """Returns it with a numbered mark for each, and how many there are."""
-    masked = Redactor().resource(draft)
+def without_private_values(draft: Json, plain_name: str) -> tuple[Json, int]:
+    """Returns it with a numbered mark for each key and personal detail, and how many there are."""
+    keys: dict[str, str] = {}
+
+    def mark(key: str) -> str:
+        return keys.setdefault(key, f"[{NEEDS_TEST_VALUE}: key {len(keys) + 1}]")
+
+    # Keys go first, since the digits in one may look like a phone number.
+    masked = Redactor().resource(without_secrets(draft, mark))
+    # The display name also names the file, so it cannot wait for a test value.
+    if masked["displayName"] != draft["displayName"]:
+        masked["displayName"] = plain_name
     details = {found.group("kind", "value") for found in MASK.finditer(as_text(masked))}
-    return with_masks(masked, lambda mask: f"[{NEEDS_TEST_VALUE}: {mask[0][1:]}"), len(details)
+    return with_masks(masked, lambda mask: f"[{NEEDS_TEST_VALUE}: {mask[0][1:]}"), len(keys) + len(details)

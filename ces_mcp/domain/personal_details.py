@@ -29,7 +29,9 @@ _IBAN = (
 )
 _SPACE, _DASH = " \u00a0\u202f\u3000", "\u2010-\u2013\u2212－ー-"
 _GAP = rf"(?:[{_SPACE}]?[(（]|[)）][{_SPACE}{_DASH}]?|[{_SPACE}](?!{_FIGURE})|[.{_DASH}])"
-_NUMBER = rf"[+＋]?(?:[(（](?=[+＋]?\d{{1,5}}[)）])[+＋]?)?\d+(?:{_GAP}\d+)*"
+# Wider gaps also part a list or a range, so they count only between a card's groups.
+_CARD = rf"\d{{4}}(?:[{_SPACE}{_DASH}]{{1,3}}(?!{_FIGURE})\d{{4}}){{3}}\d*"
+_NUMBER = rf"[+＋]?(?:[(（](?=[+＋]?\d{{1,5}}[)）])[+＋]?)?(?:{_CARD}|\d+)(?:{_GAP}\d+)*"
 _ANY = re.compile(rf"(?P<email>{_EMAIL})|{_ID}|{_FIGURE}|(?P<iban>{_IBAN})|(?P<number>{_NUMBER})")
 
 _ORDINARY = re.compile(

@@ -2,7 +2,7 @@
 
 from ces_mcp import names
 from ces_mcp.access import Effect
-from ces_mcp.analysis.drafting import Draft, bad_turns, cut_and_marked, place_in, without_personal_details
+from ces_mcp.analysis.drafting import Draft, bad_turns, cut_and_marked, place_in, without_private_values
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
 from ces_mcp.domain.evaluation import NEEDS_CORRECTION, NEEDS_TEST_VALUE
@@ -49,7 +49,9 @@ async def draft_golden(
     if not golden or not golden.turns:
         raise ReplyError(f"Google's draft in {operation} has no turns.")
     evaluation, marked = cut_and_marked(whole, place_in(golden, turns, number))
-    evaluation, masked = without_personal_details(evaluation) if redact else (evaluation, 0)
+    evaluation, masked = (
+        without_private_values(evaluation, _display_name(name)) if redact else (evaluation, 0)
+    )
     path = ""
     if folder:
         # Only a draft that is saved should wait for the YAML library's import.
@@ -88,4 +90,8 @@ async def _generated(session: Session, conversation: str) -> tuple[str, Json]:
     draft = {key: value for key, value in (operation.response or {}).items() if key != "@type"}
     if names.EVALUATION.matches(name := str(draft.pop("name", ""))):
         session.warn(f"Google may have saved its own draft, whole and unmarked, as {name}. If so, delete it.")
-    return operation.name, {"displayName": f"Conversation {names.id_of(conversation)}"} | draft
+    return operation.name, {"displayName": _display_name(conversation)} | draft
+
+
+def _display_name(conversation: str) -> str:
+    return f"Conversation {names.id_of(conversation)}"

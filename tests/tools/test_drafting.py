@@ -90,6 +90,7 @@ def test_a_corrected_draft_is_never_replaced(emulator, tmp_path):
     [
         ({"untilTurn": 4}, "stdio", "has 3 turns"),
         ({"untilTurn": 1, "evaluationType": "SCENARIO"}, "stdio", "for a golden"),
+        ({"redact": True}, "stdio", "redact needs untilTurn or dir"),
         ({"dir": "../elsewhere"}, "stdio", "is outside"),
         ({"dir": "suite"}, "http", "refused over HTTP"),
     ],
@@ -203,3 +204,21 @@ async def test_the_tool_masks_too_and_a_test_with_a_mark_is_warned_of(with_a_car
         created = await tools.call("create_evaluation", evaluation=made["response"])
         assert "NEEDS TEST VALUE" in created["_warnings"][0]
         assert CARD in str(await tools.call(TOOL, conversation="card", untilTurn=1, redact=False))
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-redact",)])
+def test_a_customers_token_needs_a_test_value_too(emulator, tmp_path, flags):
+    token = "fake0a1b41111111c2d3"
+    chunks = [{"updatedVariables": {"access_token": token}}, *used({}, header=f"Bearer {token}")]
+    plant_conversation(emulator, "c", exchange("Log me in", "Done.", *chunks))
+    made = json.loads(draft(emulator, "c", "--dir", tmp_path, "--json", *flags).stdout)
+    (file,) = tmp_path.rglob("*.yaml")
+    counts = [file.read_text().count(each) for each in (token, "[NEEDS TEST VALUE: key 1]")]
+    assert (counts, made.get("masked", 0)) == (([2, 0], 0) if flags else ([0, 2], 1))
+
+
+def test_a_numeric_id_stays_in_the_drafts_name(emulator, tmp_path):
+    plant_conversation(emulator, "31926819", failing())
+    made = json.loads(draft(emulator, "31926819", "--dir", tmp_path, "--json").stdout)
+    assert (made["evaluation"]["displayName"], made.get("masked", 0)) == ("Conversation 31926819", 0)
+    assert Path(made["path"]).name == "Conversation_31926819.yaml"

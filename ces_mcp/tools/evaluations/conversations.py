@@ -64,6 +64,10 @@ class GenerateEvaluation(Arguments):
 )
 async def generate_evaluation_from_conversation(call: Call, arguments: GenerateEvaluation) -> Json:
     if not (arguments.until_turn or arguments.dir):
+        if arguments.given().get("redact"):
+            raise ArgumentError(
+                "redact needs untilTurn or dir: without them, Google's draft comes back as it is."
+            )
         body = arguments.given("conversation", "until_turn", "dir", "redact")
         return await call.api.send(generation(arguments.conversation, body))
     if arguments.evaluation_type == "SCENARIO":
