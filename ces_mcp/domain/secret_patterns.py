@@ -121,11 +121,17 @@ def _given_to(found: re.Match[str]) -> Iterator[Span]:
     if value := _VALUE.match(text, found.end()):
         is_in_a_query = text.endswith(("?", "&", "&amp;"), 0, found.start())
         if value["quoted"] or value["scheme"] or is_in_a_query or not _is_prose_or_code(value):
-            yield from _in_group("secret" if value["scheme"] else name, value, str(value.lastgroup))
+            is_certain = value["scheme"] or (is_in_a_query and name == "key" and not _is_slug(value[0]))
+            yield from _in_group("secret" if is_certain else name, value, str(value.lastgroup))
     later = _LATER_VALUE.match(text, (value or found).end())
     # A plain word there is seldom a secret, unless it stands in for a constant or an environment variable.
     if later and (name.isupper() or "env" in later[0] or not re.fullmatch("[A-Za-z_]+", later[1])):
         yield from _in_group(name, later, 1)
+
+
+def _is_slug(value: str) -> bool:
+    """Google's own APIs take a key as `?key=`, and a help site takes the name of a page."""
+    return len(value) < 8 or bool(re.fullmatch(r"[a-z_-]+", value) and not _TELLING.search(value))
 
 
 def _is_prose_or_code(bare: re.Match[str]) -> bool:

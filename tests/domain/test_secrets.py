@@ -392,3 +392,8 @@ def test_an_operation_does_not_hand_over_an_app():
     created = {"response": {"@type": f"{type_}App", "globalInstruction": URL}}
     page = {"operations": [exported, created, {"error": {"message": URL}}]}
     assert str(hide_secrets(page, "operations")).count(mark(KEY)) == 3
+
+
+@pytest.mark.parametrize("key", ["FAKEOLDKEY", "fake-old-secret", "FakeOldValue"])
+def test_a_key_with_no_digits_is_hidden_in_an_address(key):
+    assert MARK.fullmatch(hide_in_text(f"https://maps.example.com/v1?key={key}").partition("=")[2])
