@@ -89,9 +89,8 @@ class Checkout:
         chain = [self._path, *self._path.parents]
         repository = next((n for n, folder in enumerate(chain) if os.path.lexists(folder / ".git")), None)
         nearby = chain.index(Path.cwd()) if Path.cwd() in chain[:_LEVELS_NEARBY] else 1
-        for own in chain[
-            : max(chain.index(self.whole), max(nearby, 1) if repository is None else repository)
-        ]:
+        levels = max(nearby, 1) if repository is None else repository
+        for own in chain[: max(levels, chain.index(self.whole))]:
             with suppress(OSError):
                 for each in sorted(own.parent.iterdir()) if self._may_use(own.parent) else ():
                     if not (each == own or each.is_symlink() or each.name[0] == "." or each.name in TOOLING):

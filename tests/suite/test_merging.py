@@ -306,6 +306,15 @@ def test_git_does_not_take_back_what_a_colleague_did(emulator, pulled, back, edi
     assert (pulled / "evaluations/New").exists()
 
 
+def test_an_edit_can_be_made_again_after_a_forced_pull(emulator, pulled):
+    commit(pulled.parent)
+    describe(emulator, "Theirs")
+    edit(pulled / STOCK, "size: M", "size: L")
+    suite(emulator, "pull", "--force")
+    edit(pulled / STOCK, "size: M", "size: L")
+    assert answer(emulator, "push")[1]["updates"] == 1
+
+
 def test_a_change_that_was_committed_can_be_undone_on_purpose(emulator, pulled):
     commit(pulled.parent)
     describe(emulator, "Theirs")
