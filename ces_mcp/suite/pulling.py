@@ -75,11 +75,12 @@ class Pull:
                 return
         elif any(not each.in_folder for each in taking):
             self._answer.added.append(self._saver.add(key[0], body, dry_run=self._dry_run))
-        # An edit that was thrown away by force is no earlier state, and its author may make it again.
-        if not self._force:
-            self.written |= {key: each.in_folder for each in taking}
-        else:
-            self.written |= {key: each.agreed for each in taking if each.side in ("app", "both")}
+        for each in taking:
+            # An edit that is thrown away by force is no earlier state, and its author may make it again.
+            if not self._force:
+                self.written[key] = each.in_folder
+            elif each.side in ("app", "both"):
+                self.written[key] = each.agreed
         lost = (each for each in taking if each.side != "app" and (each.in_folder or each.agreed))
         self._answer.replaced += [Drift.of(each, self._sides) for each in lost if self._force]
 

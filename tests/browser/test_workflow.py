@@ -13,7 +13,7 @@ from ces_mcp.emulator import Emulator
 from tests.support.google_clients import serving
 from tests.support.processes import isolated_environment
 from tests.support.samples import APP
-from tests.support.suites import calls, golden, says, user, write
+from tests.support.suites import PIPELINE, calls, golden, says, user, write
 
 pytestmark = pytest.mark.browser
 
@@ -134,6 +134,13 @@ class Actions:
         }
 
 
+def app_for_ci():
+    """The workflow signs in as a service account."""
+    emulator = Emulator(sample=False, run_seconds=0)
+    emulator.state.caller = PIPELINE
+    return emulator
+
+
 def suite(tool="check_stock", **args):
     hello = golden(
         "Hello", [user("Hello"), says("Hello! I can help with orders, returns, products and billing.")]
@@ -143,7 +150,7 @@ def suite(tool="check_stock", **args):
 
 def test_a_repository_lives_with_the_workflow(tmp_path):
     good, broken, loosened, invalid = suite(size="medium"), suite(size="M"), suite(), suite("check_stok")
-    with serving(Emulator(sample=False, run_seconds=0)) as endpoint:
+    with serving(app_for_ci()) as endpoint:
         actions = Actions(tmp_path, endpoint)
         assert actions.run("push", good)
         assert "There is no baseline" in (actions.checkout / "summary.md").read_text()
@@ -175,7 +182,7 @@ def test_a_repository_lives_with_the_workflow(tmp_path):
 def test_the_first_day_with_a_known_failure_and_a_request_from_a_fork(tmp_path):
     hello, jacket = suite(size="M")
     known = [hello, jacket | {"tags": ["known-failure"]}]
-    emulator = Emulator(sample=False, run_seconds=0)
+    emulator = app_for_ci()
     with serving(emulator) as endpoint:
         actions = Actions(tmp_path, endpoint)
         assert not actions.run("fork", [hello])
