@@ -5,7 +5,7 @@ as a change, and nothing else does. A test's own data is left alone, because it 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
@@ -18,6 +18,7 @@ from ces_mcp.domain.secret_patterns import (
     secrets_in_text,
     secrets_in_value,
 )
+from ces_mcp.domain.values import texts_in
 from ces_mcp.models.base import Json, camel
 
 _Marker = Callable[[str], str]
@@ -157,15 +158,7 @@ def _hide_in_record(record: Json, mark: _Marker) -> None:
 
 def _sparing(expectation: Any) -> _Marker:
     """What a test expects is its own data, and a mark in its place would show as a difference."""
-    return lambda secret: secret if any(secret in text for text in _texts(expectation)) else _mark(secret)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+    return lambda secret: secret if any(secret in text for text in texts_in(expectation)) else _mark(secret)
 
 
 def _hide_in_response(response: Json, mark: _Marker) -> None:

@@ -69,3 +69,12 @@ def is_set(value: Any) -> bool:
         word = value.strip().casefold()
         return word not in ("", "false", "none", "null", "0") and not word.endswith("_unspecified")
     return any(map(is_set, value.values())) if isinstance(value, dict) else bool(value)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """However deep, and without the keys."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.values import texts_in
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
 from ces_mcp.models.base import Json, camel
 from ces_mcp.names import Kind
@@ -186,7 +187,7 @@ class Suite:
 
     def _stray(self, document: Document, reason: str, tests: Iterable[str]) -> str:
         self._lookalikes[document.file] = list(tests), "Give each test a file of its own."
-        self.stray_texts[document.file] = set(_texts_in(document.value))
+        self.stray_texts[document.file] = set(texts_in(document.value))
         return reason
 
     def _read_scrapi(self, document: Document) -> None:
@@ -261,14 +262,6 @@ def _misspelt_key(document: Document) -> FileProblem | None:
         if nearest := did_you_mean(key, known):
             return problem_in(document, (key,), f"unknown field.{nearest}")
     return None
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
 
 
 def _other_format(value: Any) -> str:

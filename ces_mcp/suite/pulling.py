@@ -12,7 +12,7 @@ from ces_mcp.suite.edits import Edit, definition_edits
 from ces_mcp.suite.naming import display_name
 from ces_mcp.suite.plan import Write
 from ces_mcp.suite.rendering import render
-from ces_mcp.suite.rewriting import Patch, has_comments, rewritten
+from ces_mcp.suite.rewriting import Patch, UneditableError, edited, has_comments
 from ces_mcp.suite.saving import Saver, replace_within
 from ces_mcp.suite.sides import Divergence, Side, Sides, members_of
 from ces_mcp.wording import counted, sentences
@@ -100,7 +100,9 @@ class Pull:
         old, new = definition.body, body if edits else definition.body
         if definition.datasets:
             old, new = old | {DATASETS: definition.datasets}, new | {DATASETS: datasets}
-        if not (text := rewritten(document, [Patch((), old, new)])):
+        try:
+            text = edited(document, [Patch((), old, new)])
+        except UneditableError:
             if has_comments(document) and not self._force:
                 return self._refuse(definition, edits, side, "Its comments would be lost: edit it by hand.")
             text = render(new, as_json=is_json(document.file))

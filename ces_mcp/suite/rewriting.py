@@ -32,13 +32,6 @@ class UneditableError(Exception):
     """Says why, in words that follow the name of the file."""
 
 
-def rewritten(document: Document, patches: Sequence[Patch]) -> str | None:
-    """As `edited`, but returns None where that raises."""
-    with suppress(UneditableError):
-        return edited(document, patches)
-    return None
-
-
 def edited(document: Document, patches: Sequence[Patch]) -> str:
     """Returns text that reads back right, has every comment, and differs only where a value does.
 

@@ -99,11 +99,8 @@ async def accept_results(session: Session, results: Sequence[str], options: Acce
 async def accept_result(session: Session, name: str, options: AcceptOptions) -> Acceptance:
     """`name` is a result, or an evaluation, as for `explain`. Raises ArgumentError if it is refused."""
     _require_access(session, options)
-    # Taken before a snapshot is opened: a file never chooses where a write goes.
-    session.place(names.RUN, options.run)
-    app = session.resolver.app
     source, name, item, _, is_named = await find_result(session, name, options.run)
-    target = await _app_to_edit(session, source, app) if _writes_to_the_app(options) else None
+    target = await _app_to_edit(session, source) if _writes_to_the_app(options) else None
     if source.saved_redacted:
         raise ArgumentError("The snapshot is redacted, so it does not hold what the agent said and sent.")
     ran, index = await _evaluation(source, names.parent_of(name)), await source.names_in_results()
@@ -152,15 +149,16 @@ def _writes_to_the_app(options: AcceptOptions) -> bool:
     return options.folder is None and not options.dry_run
 
 
-async def _app_to_edit(session: Session, source: Source, app: str) -> Source:
+async def _app_to_edit(session: Session, source: Source) -> Source:
+    """A file never chooses where a write goes."""
     if not source.is_saved:
         return source
-    if not (app and await session.source(app).is_named(source.app)):
+    if not (session.resolver.app and await session.source().is_named(source.app)):
         raise ArgumentError(
             f"The snapshot is of {source.app}, not of --app. If that is the app to change, give it as --app. "
             "Or accept it into a folder, with --dir."
         )
-    return session.source(app)
+    return session.source()
 
 
 async def _doubt(source: Source, result: Result, stale: list[Stale]) -> str:

@@ -9,7 +9,7 @@ import yaml
 
 from ces_mcp.errors import ArgumentError
 from ces_mcp.suite.documents import Document, typed
-from ces_mcp.suite.rewriting import Patch, UneditableError, edited, has_comments, rewritten
+from ces_mcp.suite.rewriting import Patch, UneditableError, edited, has_comments
 from ces_mcp.workflows.accept import AcceptOptions, accept_result
 from tests.support.clients import connect
 from tests.support.suites import session_for, write
@@ -19,10 +19,10 @@ def parsed(text, file="a.yaml"):
     return Document.parse(file, text.encode())
 
 
-def changed(text, new, file="a.yaml", edit=rewritten):
+def changed(text, new, file="a.yaml"):
     """Gives the file's `args` that value."""
     document = parsed(text, file)
-    return edit(document, [Patch((), {"args": typed(document.value["args"])}, {"args": new})])
+    return edited(document, [Patch((), {"args": typed(document.value["args"])}, {"args": new})])
 
 
 BRACES = """\
@@ -96,9 +96,8 @@ def test_json_keeps_its_layout():
     ],
 )
 def test_a_refusal_gives_its_reason(file, text, reason):
-    assert changed(text, {"b": 2}, file) is None
     with pytest.raises(UneditableError, match=reason):
-        changed(text, {"b": 2}, file, edited)
+        changed(text, {"b": 2}, file)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ async def push_suite(
 class Push:
     def __init__(self, session: Session, sides: Sides, remote: Remote, plan: Plan, diff: SuiteDiff) -> None:
         self.diff, self.suite = diff, sides.suite
-        self._session, self._checkout, self._remote = session, sides.checkout, remote
+        self._session, self._sides, self._remote = session, sides, remote
         self._changes = dict(zip(plan.writes, diff.changes, strict=True))
         self._stored: dict[Key, Json] = {}
         """Google's reply to each write."""
@@ -115,14 +115,13 @@ class Push:
             for w, change in self._changes.items()
             if change.status != "pending"
         }
-        await remember(self._session, self._sides(), pushed=written)
-
-    def _sides(self) -> Sides:
-        return Sides(self._checkout, self._remote.held, self._remote.index)
+        if self._changes:
+            self._sides = Sides(self._sides.checkout, self._remote.held, self._remote.index)
+        await remember(self._session, self._sides, pushed=written)
 
     async def overwritten(self) -> set[str]:
         """The ids of the evaluations that the app no longer holds as they were pushed, with their expectations."""
-        pushed = self._sides()
+        pushed = self._sides
         now = await (await Remote.read(self._session.source(), self.suite)).beside(self._session, self.suite)
         changed = {
             key for key, body in pushed.in_app.items() if not are_alike(key, body, now.in_app.get(key))
