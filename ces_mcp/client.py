@@ -11,58 +11,55 @@ from pydantic import NonNegativeInt
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ces_mcp import files
-from ces_mcp.analysis.comparison import Comparison
-from ces_mcp.analysis.coverage import Coverage
-from ces_mcp.analysis.diagnosis_answer import Diagnosis
-from ces_mcp.analysis.drafting import Draft
-from ces_mcp.analysis.explanation import Explanation
-from ces_mcp.analysis.history import History
-from ces_mcp.analysis.latency import Latency
-from ces_mcp.analysis.summary import Summary
-from ces_mcp.analysis.triage import Triage
+from ces_mcp.analysis.results.explanation import Explanation
+from ces_mcp.analysis.runs.latency import Latency
+from ces_mcp.analysis.runs.summary import Summary
 from ces_mcp.assembly import build_dispatcher
 from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import ArgumentError
+from ces_mcp.jobs.accept.job import Acceptances, AcceptOptions, accept_results
+from ces_mcp.jobs.bisect.job import Bisection, bisect
+from ces_mcp.jobs.compare.comparison import Comparison
+from ces_mcp.jobs.compare.job import compare_runs
+from ces_mcp.jobs.conversations.draft import Draft
+from ces_mcp.jobs.conversations.drafting import draft_golden
+from ces_mcp.jobs.conversations.job import triage_conversations
+from ces_mcp.jobs.conversations.triage import Triage
+from ces_mcp.jobs.coverage.coverage import Coverage
+from ces_mcp.jobs.coverage.job import evaluation_coverage
+from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.diagnose.job import diagnose_run
+from ces_mcp.jobs.explain.job import explain_result
+from ces_mcp.jobs.gate.answer import GateResult
+from ces_mcp.jobs.gate.job import gate, write_gate_files
+from ces_mcp.jobs.gate.options import GateOptions, RedactOption
+from ces_mcp.jobs.goldens.checking import Validation, check_goldens
+from ces_mcp.jobs.goldens.exporting import CsvExport, check_csv_output, export_goldens, save_csv
+from ces_mcp.jobs.goldens.importing import CsvImport, import_goldens
+from ces_mcp.jobs.history.history import History
+from ces_mcp.jobs.history.job import evaluation_history
+from ces_mcp.jobs.latency.job import analyze_latency
+from ces_mcp.jobs.report.job import Written, report_content, write_report
+from ces_mcp.jobs.search.answers import AnswerExplanation, answer_explanation
+from ces_mcp.jobs.search.apps import SearchAppList, search_apps
+from ces_mcp.jobs.search.comparison import SearchComparison
+from ces_mcp.jobs.search.evaluate import evaluate_file
+from ces_mcp.jobs.search.quality import evaluation_name, search_comparison, search_summary
+from ces_mcp.jobs.search.summary import SearchSummary
+from ces_mcp.jobs.snapshot.job import SavedSnapshot, save_snapshot
+from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
+from ces_mcp.jobs.suite.checks import SuiteCheck
+from ces_mcp.jobs.suite.job import check_suite, pull_suite
+from ces_mcp.jobs.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.summary.job import result_rows, summarize_run
 from ces_mcp.models.base import Json
 from ces_mcp.registry.method_arguments import checking_arguments
-from ces_mcp.reports.outputs import Written, write_gate_files, write_report
-from ces_mcp.search.answers import AnswerExplanation
-from ces_mcp.search.apps import SearchAppList
-from ces_mcp.search.comparison import SearchComparison
-from ces_mcp.search.summary import SearchSummary
 from ces_mcp.settings import TOOLSETS, UNLIMITED, Settings
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.sources.session import Caller, Progress, RunName, Session
-from ces_mcp.suite.answers import SuiteDiff, SuitePull, SuitePush
-from ces_mcp.suite.checks import SuiteCheck
-from ces_mcp.workflows.accept import Acceptances, AcceptOptions, accept_results
-from ces_mcp.workflows.bisect import Bisection, bisect
-from ces_mcp.workflows.compare import analyze_latency, compare_runs
-from ces_mcp.workflows.conversations import triage_conversations
-from ces_mcp.workflows.coverage import evaluation_coverage
-from ces_mcp.workflows.csv_input import load_csv
-from ces_mcp.workflows.diagnose import diagnose_run
-from ces_mcp.workflows.drafting import draft_golden
-from ces_mcp.workflows.explain import explain_result
-from ces_mcp.workflows.gate import gate
-from ces_mcp.workflows.gate_options import GateOptions, RedactOption
-from ces_mcp.workflows.gate_result import GateResult
-from ces_mcp.workflows.goldens.checking import Validation, check_goldens
-from ces_mcp.workflows.goldens.exporting import CsvExport, check_csv_output, export_goldens, save_csv
-from ces_mcp.workflows.goldens.importing import CsvImport, import_goldens
-from ces_mcp.workflows.history import evaluation_history
-from ces_mcp.workflows.importing import Strategy
-from ces_mcp.workflows.report import report_content
-from ces_mcp.workflows.reruns import run_config
-from ces_mcp.workflows.search.answers import answer_explanation
-from ces_mcp.workflows.search.apps import search_apps
-from ces_mcp.workflows.search.evaluate import evaluate_file
-from ces_mcp.workflows.search.quality import evaluation_name, search_comparison, search_summary
-from ces_mcp.workflows.snapshot import SavedSnapshot, save_snapshot
-from ces_mcp.workflows.suite.check import check_suite
-from ces_mcp.workflows.suite.pull import pull_suite
-from ces_mcp.workflows.suite.push import diff_suite, push_suite
-from ces_mcp.workflows.summary import result_rows, summarize_run
+from ces_mcp.sources.spreadsheet.loading import load_csv
+from ces_mcp.writes.importing import Strategy
+from ces_mcp.writes.reruns import run_config
 
 T = TypeVar("T")
 FilePath = str | os.PathLike[str]

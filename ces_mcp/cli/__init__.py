@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from ces_mcp import __version__
-from ces_mcp.cli.streams import safe_streams
 from ces_mcp.errors import CesMcpError, did_you_mean, quoted
+from ces_mcp.render.streams import safe_streams
 
 EXIT_ERROR = 2
 
@@ -89,7 +89,7 @@ class _Commands(click.Group):
                 ctx.fail(f"{error.message}. Options follow the command: ces-mcp COMMAND --option")
             raise
         except CesMcpError as error:
-            from ces_mcp.reports.console import printable
+            from ces_mcp.render.console import printable
 
             # Google's message can quote a conversation, escape sequences and all.
             click.echo(f"Error: {printable(str(error))}", err=True)

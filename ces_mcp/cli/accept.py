@@ -6,7 +6,7 @@ import click
 
 from ces_mcp.cli.options import json_flag, terminal_settings
 from ces_mcp.cli.session import ask, show
-from ces_mcp.reports.terminal.suite import acceptances
+from ces_mcp.jobs.accept.view import acceptances
 from ces_mcp.settings import Settings
 
 EXIT_REFUSED = 1

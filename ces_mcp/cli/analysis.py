@@ -11,9 +11,13 @@ from ces_mcp.cli.search import probe_flag
 from ces_mcp.cli.session import ask, show
 from ces_mcp.cli.unused import refuse_flags
 from ces_mcp.errors import ArgumentError
-from ces_mcp.reports import terminal
-from ces_mcp.reports.terminal import search, trend
-from ces_mcp.reports.terminal.diagnosis import diagnosis
+from ces_mcp.jobs.compare.view import comparison
+from ces_mcp.jobs.diagnose.view import diagnosis
+from ces_mcp.jobs.explain.view import explanation
+from ces_mcp.jobs.history import view as trend
+from ces_mcp.jobs.latency.view import latency as latency_view
+from ces_mcp.jobs.search import view as search
+from ces_mcp.jobs.summary.view import summary_with_names
 from ces_mcp.settings import Settings
 from ces_mcp.sources.resolver import LATEST, is_latest
 
@@ -54,7 +58,7 @@ def summary(settings: Settings, run: str, probe: bool, as_json: bool) -> None:
         show(ask(settings, lambda ces: ces.search_summary(run, probe=probe)), search.summary, as_json)
     else:
         refuse_flags(["probe"], "on a run; `ces-mcp search summary` takes it")
-        view = partial(terminal.summary_with_names, snapshot=_as_file(run))
+        view = partial(summary_with_names, snapshot=_as_file(run))
         show(ask(settings, lambda ces: ces.summary(run)), view, as_json)
 
 
@@ -74,7 +78,7 @@ def explain(settings: Settings, result: str, run: str, as_json: bool) -> None:
     if result.split("/")[-4::2] == ["sessions", "answers"]:
         show(ask(settings, lambda ces: ces.explain_answer(result)), search.answer, as_json)
     else:
-        show(ask(settings, lambda ces: ces.explain(result, run=run)), terminal.explanation, as_json)
+        show(ask(settings, lambda ces: ces.explain(result, run=run)), explanation, as_json)
 
 
 @click.command()
@@ -91,7 +95,7 @@ def compare(settings: Settings, runs: tuple[str, ...], as_json: bool) -> None:
         raise click.UsageError("Give at most two runs. Put a display name with spaces in quotes.")
     baseline, candidate = ("", *(runs or [LATEST]))[-2:]
     if not any(names.SEARCH_EVALUATION.matches(run.strip()) for run in runs):
-        show(ask(settings, lambda ces: ces.compare(baseline, candidate)), terminal.comparison, as_json)
+        show(ask(settings, lambda ces: ces.compare(baseline, candidate)), comparison, as_json)
     elif baseline:
         show(ask(settings, lambda ces: ces.search_compare(baseline, candidate)), search.comparison, as_json)
     else:
@@ -122,4 +126,4 @@ def latency(settings: Settings, run: str, baseline: str, as_json: bool) -> None:
 
     RUN is as for `diagnose`, and `latest` by default.
     """
-    show(ask(settings, lambda ces: ces.latency(run, baseline=baseline)), trend.latency, as_json)
+    show(ask(settings, lambda ces: ces.latency(run, baseline=baseline)), latency_view, as_json)

@@ -7,7 +7,7 @@ import click
 
 from ces_mcp.cli.options import json_flag, terminal_settings
 from ces_mcp.cli.session import ask, show
-from ces_mcp.reports.terminal.diagnosis import bisection
+from ces_mcp.jobs.bisect.view import bisection
 from ces_mcp.settings import Settings
 
 EXIT_UNDECIDED = 3

@@ -5,14 +5,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ces_mcp.cli.messages import say, warn
 from ces_mcp.cli.options import json_flag, terminal_settings
 from ces_mcp.cli.session import ask, show
-from ces_mcp.cli.streams import print_data
-from ces_mcp.reports.terminal import untested
+from ces_mcp.jobs.conversations import view as untested
+from ces_mcp.jobs.conversations.job import DEFAULT_LIMIT, DEFAULT_SINCE, MAX_LIMIT, ORIGINS
+from ces_mcp.jobs.suite.writing.rendering import render
+from ces_mcp.render.streams import print_data, say, warn
 from ces_mcp.settings import Settings
-from ces_mcp.suite.rendering import render
-from ces_mcp.workflows.conversations import DEFAULT_LIMIT, DEFAULT_SINCE, MAX_LIMIT, ORIGINS
 
 
 @click.group(invoke_without_command=True)

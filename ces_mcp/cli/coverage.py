@@ -4,7 +4,7 @@ import click
 
 from ces_mcp.cli.options import json_flag, terminal_settings
 from ces_mcp.cli.session import ask, show
-from ces_mcp.reports.terminal import untested
+from ces_mcp.jobs.coverage import view as untested
 from ces_mcp.settings import Settings
 
 

@@ -11,16 +11,18 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from ces_mcp.analysis.diagnosis_answer import Diagnosis
 from ces_mcp.client import Client
+from ces_mcp.jobs.accept.view import acceptances
+from ces_mcp.jobs.bisect.view import bisection
+from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.diagnose.view import diagnosis
+from ces_mcp.jobs.gate.view import last_line
+from ces_mcp.jobs.suite import view as suite
 from ces_mcp.models.base import Json
 from ces_mcp.registry.budget.fitting import compact
-from ces_mcp.reports import terminal
-from ces_mcp.reports.ci.log import last_line
-from ces_mcp.reports.console import plain
-from ces_mcp.reports.terminal import suite
-from ces_mcp.reports.terminal.diagnosis import bisection, diagnosis
-from ces_mcp.reports.terminal.layout import facts, section
+from ces_mcp.render import terminal
+from ces_mcp.render.console import plain
+from ces_mcp.render.terminal import facts, section
 from ces_mcp.settings import SAMPLE_NOTICE
 
 _EVALUATION = "Stock check"
@@ -74,7 +76,7 @@ async def _mend() -> None:
         _step(
             "3. If the edit was meant, accept it in the test's file",
             f"ces-mcp suite pull {_FOLDER} && ces-mcp accept '{_EVALUATION}' --dir {_FOLDER}",
-            suite.acceptances(await ces.accept(_EVALUATION, folder=_FOLDER)),
+            acceptances(await ces.accept(_EVALUATION, folder=_FOLDER)),
         )
         _step(
             "4. Push the folder",

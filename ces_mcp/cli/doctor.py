@@ -12,17 +12,17 @@ from ces_mcp import names
 from ces_mcp.api import credentials
 from ces_mcp.api.request import Request
 from ces_mcp.assembly import build_dispatcher
-from ces_mcp.cli.messages import say
 from ces_mcp.cli.options import json_flag, server_settings
 from ces_mcp.cli.session import print_json
 from ces_mcp.errors import ApiError, CesMcpError, CredentialsError, RefusedError
+from ces_mcp.jobs.search.apps import search_apps
 from ces_mcp.models.base import Json
 from ces_mcp.registry.dispatch import Dispatcher
-from ces_mcp.reports.console import printable
+from ces_mcp.render.console import printable
+from ces_mcp.render.streams import say
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 from ces_mcp.sources.session import Caller
 from ces_mcp.wording import sentences
-from ces_mcp.workflows.search.apps import search_apps
 
 Status = Literal["ok", "warning", "failed", "skipped"]
 

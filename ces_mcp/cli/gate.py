@@ -6,18 +6,18 @@ import sys
 import click
 
 from ces_mcp import names
-from ces_mcp.cli.messages import say, warn
+from ces_mcp.analysis.decision import Decision, unknown
 from ces_mcp.cli.options import json_flag, terminal_settings, with_options
 from ces_mcp.cli.session import ask, print_json
 from ces_mcp.cli.unused import refuse_flags
-from ces_mcp.domain.decision import Decision, unknown
 from ces_mcp.errors import CesMcpError, InternalError
-from ces_mcp.reports import terminal
-from ces_mcp.reports.ci.log import last_line, log
+from ces_mcp.jobs.gate.answer import GateResult
+from ces_mcp.jobs.gate.job import kind_of
+from ces_mcp.jobs.gate.options import RUN_SELECTION, SEARCH_SELECTION, GateOptions
+from ces_mcp.jobs.gate.view import last_line, log
+from ces_mcp.render import terminal
+from ces_mcp.render.streams import say, warn
 from ces_mcp.settings import Settings
-from ces_mcp.workflows.gate import kind_of
-from ces_mcp.workflows.gate_options import RUN_SELECTION, SEARCH_SELECTION, GateOptions
-from ces_mcp.workflows.gate_result import GateResult
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 

@@ -5,19 +5,18 @@ from pathlib import Path
 
 import click
 
-from ces_mcp.cli.messages import warn
 from ces_mcp.cli.options import json_flag, terminal_settings
 from ces_mcp.cli.session import ask, print_json
-from ces_mcp.cli.streams import print_data
-from ces_mcp.goldens.template import EXAMPLES
-from ces_mcp.goldens.writer import for_spreadsheet
-from ces_mcp.reports.console import printable
+from ces_mcp.jobs.goldens.checking import Validation
+from ces_mcp.jobs.goldens.exporting import save_csv
+from ces_mcp.jobs.goldens.importing import CsvImport, InvalidCsvError
+from ces_mcp.jobs.goldens.template import EXAMPLES
+from ces_mcp.jobs.goldens.writer import for_spreadsheet
+from ces_mcp.render.console import printable
+from ces_mcp.render.streams import print_data, warn
 from ces_mcp.settings import Settings
-from ces_mcp.spreadsheet.problems import CsvProblem
+from ces_mcp.sources.spreadsheet.problems import CsvProblem
 from ces_mcp.wording import counted
-from ces_mcp.workflows.goldens.checking import Validation
-from ces_mcp.workflows.goldens.exporting import save_csv
-from ces_mcp.workflows.goldens.importing import CsvImport, InvalidCsvError
 
 EXIT_FAILED = 1
 EXIT_UNFINISHED = 3

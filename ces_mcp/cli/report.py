@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 from pydantic import Field
 
-from ces_mcp.cli.messages import say, warn
 from ces_mcp.cli.options import terminal_settings, with_options
 from ces_mcp.cli.session import ask
+from ces_mcp.jobs.gate.options import RedactOption
+from ces_mcp.render.streams import say, warn
 from ces_mcp.settings import Settings, variable
-from ces_mcp.workflows.gate_options import RedactOption
 
 
 class ReportOptions(RedactOption):

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from ces_mcp.cli.messages import say, warn
 from ces_mcp.cli.options import json_flag, terminal_settings, with_options
 from ces_mcp.cli.report import ReportOptions
 from ces_mcp.cli.session import ask, show
-from ces_mcp.reports.terminal import search as views
-from ces_mcp.search.summary import SearchSummary
+from ces_mcp.jobs.search import view as views
+from ces_mcp.jobs.search.summary import SearchSummary
+from ces_mcp.render.streams import say, warn
 from ces_mcp.settings import Settings
 from ces_mcp.sources.resolver import LATEST
 

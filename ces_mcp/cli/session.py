@@ -7,13 +7,12 @@ from typing import Any, TypeVar
 
 from rich.console import RenderableType
 
-from ces_mcp.cli.messages import say, warn
-from ces_mcp.cli.streams import print_data
 from ces_mcp.client import Client
 from ces_mcp.domain.answer import Answer
 from ces_mcp.models.base import Json
-from ces_mcp.reports import terminal
-from ces_mcp.reports.console import ProgressBar
+from ces_mcp.render import terminal
+from ces_mcp.render.console import ProgressBar
+from ces_mcp.render.streams import print_data, say, warn
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 
 T = TypeVar("T")

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from ces_mcp.cli.messages import say, warn
 from ces_mcp.cli.options import json_flag, terminal_settings, with_options
 from ces_mcp.cli.session import ask, print_json
+from ces_mcp.jobs.gate.options import RedactOption
+from ces_mcp.render.streams import say, warn
 from ces_mcp.settings import Settings
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.wording import counted
-from ces_mcp.workflows.gate_options import RedactOption
 
 EXIT_INCOMPLETE = 3
 

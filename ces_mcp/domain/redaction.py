@@ -12,7 +12,7 @@ from typing import Any
 from ces_mcp import names
 from ces_mcp.domain.known_failure import last_day
 from ces_mcp.domain.personal_details import personal_details
-from ces_mcp.domain.run import retried_by
+from ces_mcp.domain.runs.run import retried_by
 from ces_mcp.models.base import Json
 
 MASK = re.compile(r"\[(?P<kind>author|email|number|media) (?P<value>\d+)(?:/\d+)?\]")

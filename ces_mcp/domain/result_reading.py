@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ces_mcp import names
-from ces_mcp.domain import acts
 from ces_mcp.domain.component import ROOT_AGENT
-from ces_mcp.domain.evaluation import Evaluation, GoldenTurn, Thresholds
+from ces_mcp.domain.definitions.evaluation import Evaluation, GoldenTurn, Thresholds
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.judges import Judgement, diagnostic_summary, failure_in, filled, specified
-from ces_mcp.domain.pairing import pair_across, pair_within
-from ces_mcp.domain.result import (
+from ces_mcp.domain.results import acts
+from ces_mcp.domain.results.pairing import pair_across, pair_within
+from ces_mcp.domain.results.result import (
     Action,
     Check,
     CustomExpectation,
@@ -21,8 +21,8 @@ from ces_mcp.domain.result import (
     Turn,
     Verdict,
 )
-from ces_mcp.domain.run import version_label
-from ces_mcp.domain.timings import stage_times
+from ces_mcp.domain.results.timings import stage_times
+from ces_mcp.domain.runs.run import version_label
 from ces_mcp.models import ces
 from ces_mcp.models.times import instant, seconds
 from ces_mcp.wording import clip

@@ -12,7 +12,7 @@ from mcp.server.context import ServerRequestContext
 
 from ces_mcp.errors import quoted
 from ces_mcp.models.base import Json
-from ces_mcp.reports.html.inline import view_page
+from ces_mcp.render.inline import view_page
 
 # The metadata names no domain, so the host lets the page reach none.
 _RESOURCE_META = {"ui": {"prefersBorder": True}}

@@ -6,11 +6,11 @@ from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from ces_mcp import names
-from ces_mcp.analysis.hunks import AppEdit, edits_of
+from ces_mcp.analysis.edits.hunks import AppEdit, edits_of
 from ces_mcp.api.replies import parse
-from ces_mcp.domain.changelog import Entry, entries_between
-from ces_mcp.domain.run import Run
-from ces_mcp.domain.timeline import EditTimes
+from ces_mcp.domain.runs.changelog import Entry, entries_between
+from ces_mcp.domain.runs.run import Run
+from ces_mcp.domain.runs.timeline import EditTimes
 from ces_mcp.errors import ApiError, CesMcpError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json

@@ -10,14 +10,14 @@ from ces_mcp import names
 from ces_mcp.api.client import PAGE_SIZE
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
-from ces_mcp.domain.run import Run, RunCounts, evaluation_id_of
+from ces_mcp.domain.runs.run import Run, RunCounts, evaluation_id_of
 from ces_mcp.errors import UpstreamError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 from ces_mcp.names import Kind
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.results import RunReading, memory_key
+from ces_mcp.sources.runs.results import RunReading, memory_key
 from ces_mcp.sources.source import RESULT_FIELDS, Source
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ces_mcp import names
 from ces_mcp.api.client import PAGE_SIZE
 from ces_mcp.api.replies import parse
-from ces_mcp.domain.conversation import Conversation
 from ces_mcp.domain.judges import specified
+from ces_mcp.domain.results.conversation import Conversation
 from ces_mcp.models import ces
 from ces_mcp.models.times import chronological
 from ces_mcp.sources.source import Source

@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
-from ces_mcp.domain.run import Run, stands_alone
+from ces_mcp.domain.runs.run import Run, stands_alone
 from ces_mcp.errors import ApiError, ArgumentError, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json

@@ -11,7 +11,6 @@ from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 from ces_mcp.names import Kind
-from ces_mcp.search.metrics import serving_config_of
 from ces_mcp.wording import sentences, some
 
 DEFAULT_CONFIG = "default_search"
@@ -176,3 +175,12 @@ def _unverified(kind: Kind, parent: str, id_: str) -> str:
 
 def _place(locations: Sequence[str]) -> str:
     return locations[0] if len(locations) == 1 else f"project {names.project_of(locations[0])}"
+
+
+def serving_config_of(evaluation: search.Evaluation) -> str:
+    return search_request_of(evaluation).serving_config
+
+
+def search_request_of(evaluation: search.Evaluation) -> search.SearchRequest:
+    spec = evaluation.evaluation_spec
+    return (spec and spec.search_request) or search.SearchRequest()

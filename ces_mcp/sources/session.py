@@ -20,15 +20,15 @@ from ces_mcp.errors import ArgumentError, CesMcpError, RefusedError, in_short, q
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 from ces_mcp.sources.live import LiveSource
 from ces_mcp.sources.resolver import Resolver, is_latest
-from ces_mcp.sources.results import OpenRun
+from ces_mcp.sources.runs.results import OpenRun
 from ces_mcp.sources.search_apps import SearchApps
 from ces_mcp.sources.snapshot import SnapshotSource
 from ces_mcp.sources.snapshot_file import SnapshotReader
 from ces_mcp.sources.source import Source
 
 if TYPE_CHECKING:
-    from ces_mcp.sources.folder import FolderSource
-    from ces_mcp.suite.contents import Suite
+    from ces_mcp.sources.folder.contents import Suite
+    from ces_mcp.sources.folder.store import FolderSource
 
 T = TypeVar("T")
 FolderName = str | os.PathLike[str]
@@ -126,14 +126,14 @@ class Session:
 
     async def open_folder(self, folder: FolderName) -> "FolderSource":
         """A suite or a whole exported app, as a source."""
-        from ces_mcp.sources.folder import FolderSource
+        from ces_mcp.sources.folder.store import FolderSource
 
         return FolderSource(self, await self.read_suite(folder))
 
     async def read_suite(self, folder: FolderName, *, create: bool = False) -> "Suite":
         """With `create`, a folder that does not exist yet is an empty one."""
         # Only a question about a folder should wait for the YAML parser's import.
-        from ces_mcp.suite.contents import Suite
+        from ces_mcp.sources.folder.contents import Suite
 
         if not os.fspath(folder):
             raise ArgumentError("The folder's path is empty. For the working directory, give '.'.")

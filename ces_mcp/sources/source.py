@@ -8,11 +8,11 @@ from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
 from ces_mcp import names
-from ces_mcp.analysis.run_results import Context
+from ces_mcp.analysis.runs.run_results import Context
 from ces_mcp.api.replies import parse
-from ces_mcp.domain.evaluation import Evaluation
+from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.index import TOOL_KINDS, AppIndex
-from ces_mcp.domain.run import Run, retried_by, stands_alone
+from ces_mcp.domain.runs.run import Run, retried_by, stands_alone
 from ces_mcp.errors import CesMcpError, is_gone
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
@@ -23,7 +23,7 @@ from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.timeline import Timeline
 
 if TYPE_CHECKING:
-    from ces_mcp.sources.results import RunReading
+    from ces_mcp.sources.runs.results import RunReading
     from ces_mcp.sources.session import Session
     from ces_mcp.sources.snapshot_file import SnapshotWriter
 

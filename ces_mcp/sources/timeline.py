@@ -9,10 +9,10 @@ import anyio
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
-from ces_mcp.domain.changelog import Entry
-from ces_mcp.domain.run import Run
-from ces_mcp.domain.setup import Tools
-from ces_mcp.domain.timeline import EditTimes, with_states
+from ces_mcp.domain.runs.changelog import Entry
+from ces_mcp.domain.runs.run import Run
+from ces_mcp.domain.runs.setup import Tools
+from ces_mcp.domain.runs.timeline import EditTimes, with_states
 from ces_mcp.errors import CesMcpError
 from ces_mcp.models import ces
 from ces_mcp.models.times import END_OF_TIME, chronological, instant, stamp

@@ -6,22 +6,23 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
-from ces_mcp.analysis.comparison import Comparison
-from ces_mcp.analysis.diagnosis_answer import Diagnosis
-from ces_mcp.analysis.explanation import Explanation
-from ces_mcp.analysis.history import History
-from ces_mcp.analysis.latency import Latency
-from ces_mcp.analysis.summary import Summary
+from ces_mcp.analysis.results.explanation import Explanation
+from ces_mcp.analysis.runs.latency import Latency
+from ces_mcp.analysis.runs.summary import Summary
+from ces_mcp.jobs.accept.job import Acceptance, AcceptOptions, accept_result
+from ces_mcp.jobs.compare.comparison import Comparison
+from ces_mcp.jobs.compare.job import compare_runs
+from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.diagnose.job import diagnose_run
+from ces_mcp.jobs.explain.job import explain_result
+from ces_mcp.jobs.history.history import History
+from ces_mcp.jobs.history.job import evaluation_history
+from ces_mcp.jobs.latency.job import analyze_latency
+from ces_mcp.jobs.summary.job import summarize_run
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, Tool, tool
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.tools.untested import get_evaluation_coverage, triage_conversations
-from ces_mcp.workflows.accept import Acceptance, AcceptOptions, accept_result
-from ces_mcp.workflows.compare import analyze_latency, compare_runs
-from ces_mcp.workflows.diagnose import diagnose_run
-from ces_mcp.workflows.explain import explain_result
-from ces_mcp.workflows.history import evaluation_history
-from ces_mcp.workflows.summary import summarize_run
 
 Run = Annotated[str, Ref(names.RUN)]
 NewestRun = Annotated[Run, Field(description="A run's id, display name or full name. Default: latest")]

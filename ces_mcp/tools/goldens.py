@@ -6,14 +6,14 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
+from ces_mcp.jobs.goldens.checking import Validation, check_goldens
+from ces_mcp.jobs.goldens.exporting import CsvExport, export_goldens
+from ces_mcp.jobs.goldens.importing import CsvImport, import_goldens
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.sources.spreadsheet.loading import load_csv
 from ces_mcp.tools.csv_arguments import CsvArguments
-from ces_mcp.workflows.csv_input import load_csv
-from ces_mcp.workflows.goldens.checking import Validation, check_goldens
-from ces_mcp.workflows.goldens.exporting import CsvExport, export_goldens
-from ces_mcp.workflows.goldens.importing import CsvImport, import_goldens
-from ces_mcp.workflows.importing import Strategy
+from ces_mcp.writes.importing import Strategy
 
 
 class ValidateCsv(CsvArguments):

@@ -19,8 +19,8 @@ from ces_mcp.models.repair import Body
 from ces_mcp.names import Kind
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, Tool
-from ces_mcp.workflows import bodies
-from ces_mcp.workflows.updating import update_resource
+from ces_mcp.tools.updating import update_resource
+from ces_mcp.writes import bodies
 
 Parameter = tuple[Any, Any]
 FILTER: Parameter = (str, Field("", description="AIP-160, snake_case"))

@@ -6,30 +6,28 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
-from ces_mcp.models import search
-from ces_mcp.models.base import Json
-from ces_mcp.models.repair import Body
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
-from ces_mcp.search.answer_list import AnswerList
-from ces_mcp.search.answers import WEAK_BELOW, AnswerExplanation
-from ces_mcp.search.apps import SearchAppList
-from ces_mcp.search.comparison import SearchComparison
-from ces_mcp.search.summary import SearchSummary
-from ces_mcp.sources.resolver import LATEST
-from ces_mcp.sources.waiting import MAX_WAIT
-from ces_mcp.tools.csv_arguments import CsvArguments
-from ces_mcp.tools.proxy import Masked, Paged, create_tool, get_tool, list_tool, page_query
-from ces_mcp.workflows.search.answers import answer_explanation, find_answers
-from ces_mcp.workflows.search.apps import search_apps
-from ces_mcp.workflows.search.evaluations import (
+from ces_mcp.api.waiting import MAX_WAIT
+from ces_mcp.jobs.search.answers import WEAK_BELOW, AnswerExplanation, answer_explanation
+from ces_mcp.jobs.search.apps import SearchAppList, search_apps
+from ces_mcp.jobs.search.comparison import SearchComparison
+from ces_mcp.jobs.search.evaluations import (
     SUPPORTED_FIELDS,
     create_evaluation,
     follow_evaluation,
     results_request,
 )
-from ces_mcp.workflows.search.importing import ImportedQueries, import_queries
-from ces_mcp.workflows.search.quality import search_comparison, search_summary
+from ces_mcp.jobs.search.quality import search_comparison, search_summary
+from ces_mcp.jobs.search.queries.importing import ImportedQueries, import_queries
+from ces_mcp.jobs.search.summary import SearchSummary
+from ces_mcp.models import search
+from ces_mcp.models.base import Json
+from ces_mcp.models.repair import Body
+from ces_mcp.registry.call import Call
+from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.sources.resolver import LATEST
+from ces_mcp.tools.answer_list import AnswerList, find_answers
+from ces_mcp.tools.csv_arguments import CsvArguments
+from ces_mcp.tools.proxy import Masked, Paged, create_tool, get_tool, list_tool, page_query
 
 
 class ListSearchApps(Arguments):

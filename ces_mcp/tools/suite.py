@@ -6,11 +6,13 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
+from ces_mcp.jobs.suite import job as check
+from ces_mcp.jobs.suite import job as pull
+from ces_mcp.jobs.suite import push
+from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
+from ces_mcp.jobs.suite.checks import SuiteCheck
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, Tool, tool
-from ces_mcp.suite.answers import SuiteDiff, SuitePull, SuitePush
-from ces_mcp.suite.checks import SuiteCheck
-from ces_mcp.workflows.suite import check, pull, push
 
 Folder = Annotated[
     str, Field(description="A folder in Google's export layout, or of cxas-scrapi golden YAML")

@@ -5,12 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from ces_mcp import names
-from ces_mcp.analysis.coverage import Coverage
-from ces_mcp.analysis.triage import Triage
+from ces_mcp.jobs.conversations import job as conversations
+from ces_mcp.jobs.conversations.triage import Triage
+from ces_mcp.jobs.coverage.coverage import Coverage
+from ces_mcp.jobs.coverage.job import evaluation_coverage
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, tool
-from ces_mcp.workflows import conversations
-from ces_mcp.workflows.coverage import evaluation_coverage
 
 
 class CoverageInput(Arguments):

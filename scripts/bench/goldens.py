@@ -4,8 +4,8 @@ import time
 import tracemalloc
 
 from ces_mcp.cli.session import call_tool
-from ces_mcp.goldens.format import Golden, Step
-from ces_mcp.goldens.writer import for_spreadsheet
+from ces_mcp.jobs.goldens.format import Golden, Step
+from ces_mcp.jobs.goldens.writer import for_spreadsheet
 from ces_mcp.settings import Settings
 
 TURNS = 10

@@ -5,11 +5,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from ces_mcp.domain.evaluation import MAX_EVALUATIONS
+from ces_mcp.domain.definitions.evaluation import MAX_EVALUATIONS
 from ces_mcp.emulator import Emulator
-from ces_mcp.workflows.suite.check import check_suite
-from ces_mcp.workflows.suite.pull import pull_suite
-from ces_mcp.workflows.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import check_suite, pull_suite
+from ces_mcp.jobs.suite.push import diff_suite, push_suite
 from tests.support.samples import APP
 from tests.support.suites import calls, edit, golden, says, session_for, user
 

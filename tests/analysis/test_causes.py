@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from ces_mcp.analysis import causes, notes
-from ces_mcp.domain.cause import Cause, NoteKind
+from ces_mcp.analysis.results import causes, notes
+from ces_mcp.domain.results.cause import Cause, NoteKind
 from tests.support.results import agent, explained, golden, outcome, reply, says, scenario, turn, use
 
 QUOTA = {"errorType": "QUOTA_EXHAUSTED", "errorMessage": "No tokens left."}

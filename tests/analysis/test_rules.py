@@ -7,14 +7,17 @@ from random import Random
 
 import pytest
 
-from ces_mcp.analysis.comparison import compare
-from ces_mcp.analysis.digest import digest
-from ces_mcp.analysis.explanation import explain
-from ces_mcp.analysis.latency import analyze
-from ces_mcp.analysis.run_results import RunResults
-from ces_mcp.analysis.summary import summarize
-from ces_mcp.domain.run import Run
-from ces_mcp.reports import terminal
+from ces_mcp.analysis.results.digest import digest
+from ces_mcp.analysis.results.explanation import explain
+from ces_mcp.analysis.runs.latency import analyze
+from ces_mcp.analysis.runs.run_results import RunResults
+from ces_mcp.analysis.runs.summary import summarize
+from ces_mcp.domain.runs.run import Run
+from ces_mcp.jobs.compare import view as compare_view
+from ces_mcp.jobs.compare.comparison import compare
+from ces_mcp.jobs.explain import view as explain_view
+from ces_mcp.jobs.summary import view as summary_view
+from ces_mcp.render import terminal
 from tests.support.clients import size
 from tests.support.generated import generate
 from tests.support.results import explained, golden, outcome, read, reply, says, scenario, turn, use
@@ -256,7 +259,7 @@ def test_generated_results_keep_googles_verdict_and_add_up(capsys):
         assert ("findings" in brief) == (brief["verdict"] in ("fail", "error")), seed
         json.dumps(brief, allow_nan=False)
         if seed % 10 == 1:
-            terminal.show(terminal.explanation(brief))
+            terminal.show(explain_view.explanation(brief))
     run, half = run_of(*results), run_of(*results[150:])
     summary = summarize(run).brief().to_json()
     counts = dict(summary["counts"])
@@ -266,8 +269,8 @@ def test_generated_results_keep_googles_verdict_and_add_up(capsys):
     comparison = compare(half, run).to_json()
     assert sum(comparison["counts"].values()) == 7
     assert size(analyze(run, half).brief().to_json()) <= 8000
-    terminal.show(terminal.summary(summary))
-    terminal.show(terminal.comparison(comparison))
+    terminal.show(summary_view.summary(summary))
+    terminal.show(compare_view.comparison(comparison))
     assert "\x1b" not in capsys.readouterr().out
 
 

@@ -3,10 +3,10 @@ from random import Random
 
 import pytest
 
-from ces_mcp.analysis.signals import FINDERS, signs_in
-from ces_mcp.analysis.triage import reading_of
-from ces_mcp.domain.conversation import Conversation
 from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.results.conversation import Conversation
+from ces_mcp.jobs.conversations.signals import FINDERS, signs_in
+from ces_mcp.jobs.conversations.triage import reading_of
 from ces_mcp.models import ces
 from tests.support.conversations import exchange, span, used
 from tests.support.generated import generate

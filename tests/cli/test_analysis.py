@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from ces_mcp.emulator.search.sample import ANSWER, BASELINE, CANDIDATE
-from ces_mcp.reports.terminal.result import diff
+from ces_mcp.jobs.explain.view import diff
 from tests.support.clients import run_cli
 from tests.support.processes import COMMAND
 

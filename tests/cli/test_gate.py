@@ -8,7 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ces_mcp.emulator import PLANTED_FAULTS, Emulator, Fault
-from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE, ENGINE, QUERY_SET
+from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE, QUERY_SET
+from ces_mcp.names import ENGINE
 from tests.support.gating import START, app_with_no_runs, assert_ends, plant
 from tests.support.processes import COMMAND
 from tests.support.reporting import (
@@ -176,7 +177,7 @@ def test_nothing_else_exits_as_a_failure(empty, monkeypatch, raised, code, reaso
         raise raised
 
     plant(empty, "aP")
-    monkeypatch.setattr("ces_mcp.workflows.gate_run.judge", judge)
+    monkeypatch.setattr("ces_mcp.jobs.gate.run_gate.judge", judge)
     assert_ends(command(empty, "gate", "run"), code, reason)
 
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from ces_mcp.emulator import Emulator, Fault
-from ces_mcp.reports.ci.markdown import MAX_BYTES
+from ces_mcp.jobs.gate.markdown import MAX_BYTES
 from tests.support.clients import run_cli
 from tests.support.gating import answer, app_with_no_runs, assert_ends, plant
 from tests.support.reporting import GOOD_RUN, command

@@ -6,10 +6,10 @@ import pytest
 
 from ces_mcp.emulator import Fault
 from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE
-from ces_mcp.reports.html.pages import side_names
-from ces_mcp.search.comparison import ComparedEvaluation, SearchComparison
-from ces_mcp.search.gate import SearchEvidence
-from ces_mcp.search.summary import SearchSummary
+from ces_mcp.jobs.report_page.pages import side_names
+from ces_mcp.jobs.search.comparison import ComparedEvaluation, SearchComparison
+from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.summary import SearchSummary
 from tests.support.clients import run_cli
 from tests.support.generated import generate
 from tests.support.reporting import (
@@ -116,7 +116,7 @@ def test_the_words_of_a_passing_scenario_cost_no_read_of_their_own(report, emula
 
 
 def test_a_passing_scenario_outside_the_timed_sample_says_what_it_lacks(report, monkeypatch):
-    monkeypatch.setattr("ces_mcp.sources.conversations.MAX_TIMED", 1)
+    monkeypatch.setattr("ces_mcp.sources.runs.conversations.MAX_TIMED", 1)
     gift = text(row(report("latest"), "Find a gift"))
     assert "search_products The words of this conversation were not read. On the goal" in gift
 
@@ -252,7 +252,7 @@ def test_a_run_with_no_results(report, emulator):
 
 
 def test_long_results_give_way_and_short_ones_stay_whole(report, emulator, tmp_path, monkeypatch):
-    monkeypatch.setattr("ces_mcp.reports.html.pages.MAX_BYTES", 150_000)
+    monkeypatch.setattr("ces_mcp.jobs.report_page.pages.MAX_BYTES", 150_000)
     long = golden(*[turn(says("word " * 500, "word " * 500, "PASS"))] * 20, turn(says("Yes.", "No.")))
     plant_run(
         emulator,

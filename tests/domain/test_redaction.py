@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ces_mcp.domain.redaction import Redactor, blanked
-from ces_mcp.domain.run import stands_alone
+from ces_mcp.domain.runs.run import stands_alone
 from tests.support.samples import APP
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from ces_mcp.errors import ArgumentError
-from ces_mcp.goldens.reader import read
+from ces_mcp.jobs.goldens.reader import read
 
 HEADER = "display_name,turn_index,action_type,text_content\n"
 # chardet reads only the first 200 KB unless it is told otherwise.
@@ -176,5 +176,5 @@ def test_only_text_encodings_are_taken(encoding):
 
 
 def test_chardet_is_not_imported_until_a_file_is_read():
-    script = "import sys, ces_mcp.goldens.reader; sys.exit('chardet' in sys.modules)"
+    script = "import sys, ces_mcp.jobs.goldens.reader; sys.exit('chardet' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

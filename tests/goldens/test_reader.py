@@ -7,9 +7,9 @@ import pytest
 
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.goldens.format import MAX_JSON_DEPTH, Golden, Step
-from ces_mcp.goldens.reader import read
-from ces_mcp.spreadsheet.limits import MAX_BYTES, MAX_LINES
+from ces_mcp.jobs.goldens.format import MAX_JSON_DEPTH, Golden, Step
+from ces_mcp.jobs.goldens.reader import read
+from ces_mcp.sources.spreadsheet.problems import MAX_BYTES, MAX_LINES
 
 TEXT = 'Café, “007”; say "hi"\nto us'
 HEAD = [
@@ -253,9 +253,9 @@ def test_limits_are_stated_and_reached(monkeypatch):
     assert "20 MiB" in read(bytes(MAX_BYTES + 1)).problems[0].message
     assert "lines" in read("\n" * (MAX_LINES + 1)).problems[0].message
     assert read(with_json(json.dumps(json.loads(DEEP)["a"]))).valid
-    monkeypatch.setattr("ces_mcp.spreadsheet.problems.MAX_ERRORS", 2)
+    monkeypatch.setattr("ces_mcp.sources.spreadsheet.problems.MAX_ERRORS", 2)
     assert "Stopped after 2" in read(with_rows(*["A,1,NOPE"] * 5)).problems[2].message
-    monkeypatch.setattr("ces_mcp.spreadsheet.table.MAX_ROWS", 2)
+    monkeypatch.setattr("ces_mcp.sources.spreadsheet.table.MAX_ROWS", 2)
     assert "2 rows" in read(CLEAN).problems[0].message
 
 

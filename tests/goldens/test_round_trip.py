@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.goldens.format import ACTIONS, COLUMNS, Golden, Step
-from ces_mcp.goldens.from_api import from_evaluation
-from ces_mcp.goldens.reader import read
-from ces_mcp.goldens.template import EXAMPLES
-from ces_mcp.goldens.to_api import to_evaluation
-from ces_mcp.goldens.writer import for_spreadsheet, for_upload
+from ces_mcp.jobs.goldens.format import ACTIONS, COLUMNS, Golden, Step
+from ces_mcp.jobs.goldens.from_api import from_evaluation
+from ces_mcp.jobs.goldens.reader import read
+from ces_mcp.jobs.goldens.template import EXAMPLES
+from ces_mcp.jobs.goldens.to_api import to_evaluation
+from ces_mcp.jobs.goldens.writer import for_spreadsheet, for_upload
 from tests.support.generated import generate
 
 TEXT = st.text("ab7 '\"=+-@,;\t\r\né語\0", min_size=1, max_size=8).filter(str.strip)

@@ -20,7 +20,7 @@ from ces_mcp.tools import load_toolset
 from ces_mcp.tools.prompts import PROMPTS
 
 EVERYTHING = Settings(toolsets=("all",), allow_write=True, allow_delete=True)
-PACKAGES = ("ces_mcp", "ces_mcp.emulator", "ces_mcp.emulator.search", "ces_mcp.reports.terminal")
+PACKAGES = ("ces_mcp", "ces_mcp.emulator", "ces_mcp.emulator.search")
 MODULES = ("errors", "names", "settings", "models.ces", "models.ces_app", "models.search")
 
 

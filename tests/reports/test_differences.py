@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ces_mcp.reports.differences import pieces
+from ces_mcp.render.differences import pieces
 from ces_mcp.wording import told_apart
 from tests.support.reporting import command
 from tests.support.results import golden, outcome, plant_run, turn, use

@@ -5,7 +5,7 @@ from rich.console import Console
 
 from ces_mcp.emulator.search.corpus import ENGINE, LOCATION
 from ces_mcp.emulator.search.sample import ANSWER, BASELINE, CANDIDATE
-from ces_mcp.reports.terminal import search as search_terminal
+from ces_mcp.jobs.search import view as search_terminal
 from tests.support.clients import connect
 from tests.support.search import result
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ces_mcp.jobs.search.answers import SKIP_REASONS, explain
 from ces_mcp.models import search
 from ces_mcp.models.shape import fields_of
-from ces_mcp.search.answers import SKIP_REASONS, explain
 
 PAGE = {"title": "Title", "uri": "https://example.com/a"}
 REFERENCES = [{"unstructuredDocumentInfo": PAGE}, {"structuredDocumentInfo": {"title": "Other"}}]

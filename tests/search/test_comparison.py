@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ces_mcp.emulator.search.sample import QUERY_SET
-from ces_mcp.search.comparison import compare
+from ces_mcp.jobs.search.comparison import compare
 from tests.support.search import evaluation_of, flat, result, scored
 
 

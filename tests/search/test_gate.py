@@ -1,9 +1,10 @@
 import pytest
 
-from ces_mcp.domain.decision import Decision
-from ces_mcp.search.comparison import compare
-from ces_mcp.search.gate import Floor, SearchEvidence, judge
-from ces_mcp.search.summary import summarize
+from ces_mcp.analysis.decision import Decision
+from ces_mcp.jobs.gate.search_checks import Floor, judge
+from ces_mcp.jobs.search.comparison import compare
+from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.summary import summarize
 from ces_mcp.wording import percent
 from tests.support.search import result, scored
 

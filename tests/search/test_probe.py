@@ -1,8 +1,8 @@
 import pytest
 
+from ces_mcp.jobs.search.probe import probed, slight_differences
+from ces_mcp.jobs.search.summary import WorstQuery
 from ces_mcp.models import search
-from ces_mcp.search.probe import probed, slight_differences
-from ces_mcp.search.summary import WorstQuery
 
 PAGE = "https://www.example.com/help/returns"
 DOCUMENT = "projects/1/locations/global/dataStores/d/branches/0/documents/doc-7"

@@ -1,6 +1,6 @@
 import pytest
 
-from ces_mcp.search.query_sheet import read_queries
+from ces_mcp.jobs.search.queries.sheet import read_queries
 
 CLEAN = "query,uri\nreturns,/returns\ncafé hours,https://example.com/café\nreturns,doc-7\n"
 EXPECTED = {

@@ -1,7 +1,7 @@
 import pytest
 
+from ces_mcp.jobs.search.quota import DailyQuota
 from ces_mcp.models.times import chronological
-from ces_mcp.search.quota import DailyQuota
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from ces_mcp.errors import ArgumentError
-from ces_mcp.search.metrics import parse_measure
-from ces_mcp.search.summary import summarize
+from ces_mcp.jobs.search.metrics import parse_measure
+from ces_mcp.jobs.search.summary import summarize
 from tests.support.search import flat, result, scored
 
 ZEROS = {"top1": 0, "top3": 0, "top5": 0, "top10": 0}

@@ -1,6 +1,6 @@
 import pytest
 
-from ces_mcp.workflows.suite.pull import pull_suite
+from ces_mcp.jobs.suite.job import pull_suite
 from tests.support.suites import session_for
 
 

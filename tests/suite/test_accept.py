@@ -6,10 +6,10 @@ import yaml
 from ces_mcp import Client
 from ces_mcp.emulator import Fault
 from ces_mcp.errors import ArgumentError
+from ces_mcp.jobs.accept.job import AcceptOptions, accept_result
+from ces_mcp.jobs.snapshot.job import save_snapshot
+from ces_mcp.jobs.suite.push import push_suite
 from ces_mcp.settings import DEFAULT_TOOLSETS
-from ces_mcp.workflows.accept import AcceptOptions, accept_result
-from ces_mcp.workflows.snapshot import save_snapshot
-from ces_mcp.workflows.suite.push import push_suite
 from tests.support.clients import connect, run_cli
 from tests.support.samples import APP, EVALUATION, writes
 from tests.support.suites import contents, edit, held, session_for, write

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ces_mcp.domain.evaluation import NEEDS_CORRECTION
+from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION
 from tests.support.clients import run_cli
 from tests.support.suites import CONVERSATIONS, calls, expects, exported_app, golden, user, write
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ces_mcp.suite.edits import definition_edits
+from ces_mcp.analysis.edits.definitions import definition_edits
 from tests.support.suites import calls, expects, golden, says, user
 
 HELLO, ORDER = [user("Hello"), says("Hi")], [user("Order?"), calls("look", id=1), says("Here")]

@@ -1,7 +1,7 @@
 import pytest
 
-from ces_mcp.suite.edits import definition_edits
-from ces_mcp.suite.loosening import loosens
+from ces_mcp.analysis.edits.definitions import definition_edits
+from ces_mcp.analysis.edits.loosening import loosens
 from tests.support.suites import calls, expects, golden, says, user
 
 ASK, CALL, REPLY = user("Hi"), calls("t", a=1, b=2), says("Hello.")

@@ -9,7 +9,7 @@ import pytest
 from ces_mcp import Client
 from ces_mcp.emulator.state import PROJECT_NUMBER
 from ces_mcp.errors import ArgumentError
-from ces_mcp.workflows.suite.pull import pull_suite
+from ces_mcp.jobs.suite.job import pull_suite
 from tests.support.clients import connect, run_cli, size
 from tests.support.reporting import command
 from tests.support.samples import APP, EVALUATION, LOCATION, writes

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from ces_mcp.domain.values import canonical
 from ces_mcp.emulator import Emulator
 from ces_mcp.errors import ArgumentError
-from ces_mcp.workflows.suite.pull import pull_suite
-from ces_mcp.workflows.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import pull_suite
+from ces_mcp.jobs.suite.push import diff_suite, push_suite
 from tests.support.samples import APP, EVALUATION
 from tests.support.suites import (
     CONVERSATIONS,

@@ -7,8 +7,8 @@ import pytest
 from ces_mcp import Client
 from ces_mcp.emulator.faults import Fault
 from ces_mcp.errors import RefusedError
+from ces_mcp.jobs.suite.push import push_suite
 from ces_mcp.settings import DEFAULT_TOOLSETS
-from ces_mcp.workflows.suite.push import push_suite
 from tests.support.clients import connect, run_cli, size
 from tests.support.samples import APP, EVALUATION, writes
 from tests.support.suites import (

@@ -5,9 +5,9 @@ import pytest
 
 from ces_mcp import names
 from ces_mcp.errors import ArgumentError, MissingError
-from ces_mcp.suite import tree
-from ces_mcp.suite.contents import Suite
-from ces_mcp.workflows.suite.pull import save_evaluation
+from ces_mcp.jobs.suite.job import save_evaluation
+from ces_mcp.sources.folder import tree
+from ces_mcp.sources.folder.contents import Suite
 from tests.support.samples import APP, EVALUATION
 from tests.support.suites import CONVERSATIONS, contents, exported_app, golden, session_for, user, write
 

@@ -1,9 +1,9 @@
 """Shapes that Google sends, or may, and that the sample run does not have."""
 
-from ces_mcp.analysis.acceptance import refusal, stale_checks
-from ces_mcp.analysis.remarks import remarks_on
+from ces_mcp.analysis.results.acceptance import refusal, stale_checks
+from ces_mcp.analysis.results.examination import examine
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.suite.revision import revised
+from ces_mcp.jobs.accept.revision import revised
 from tests.support import results
 from tests.support.results import agent, outcome, read, reply, turn, use
 from tests.support.samples import APP
@@ -17,7 +17,7 @@ def accepted(expectations, *outcomes, variables=None, **fields):
     evaluation = golden("A", [user("Hi"), *({"expectation": each} for each in expectations)])
     result = read(results.golden(turn(*outcomes, **fields)), evaluation)
     result.turns[0].variables = variables
-    findings, _ = remarks_on(result)
+    findings, _ = examine(result)
     assert refusal(result, findings) == ""
     stale, remaining = stale_checks(result, findings)
     given, *steps = revised(evaluation["golden"], result.turns, stale, AppIndex(APP))["turns"][0]["steps"]

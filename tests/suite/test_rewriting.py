@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from ces_mcp.errors import ArgumentError
-from ces_mcp.suite.documents import Document, typed
-from ces_mcp.suite.rewriting import Patch, UneditableError, edited, has_comments
-from ces_mcp.workflows.accept import AcceptOptions, accept_result
+from ces_mcp.jobs.accept.job import AcceptOptions, accept_result
+from ces_mcp.jobs.suite.writing.rewriting import Patch, UneditableError, edited, has_comments
+from ces_mcp.sources.folder.documents import Document, typed
 from tests.support.clients import connect
 from tests.support.suites import session_for, write
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from ces_mcp.emulator import Emulator
-from ces_mcp.suite.contents import Suite
-from ces_mcp.workflows.suite.pull import pull_suite
-from ces_mcp.workflows.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import pull_suite
+from ces_mcp.jobs.suite.push import diff_suite, push_suite
+from ces_mcp.sources.folder.contents import Suite
 from tests.support.clients import connect, run_cli
 from tests.support.samples import writes
 from tests.support.suites import calls, exported_app, golden, held, says, session_for, user, write

@@ -14,8 +14,8 @@ import yaml
 
 from ces_mcp.emulator import Emulator
 from ces_mcp.errors import ArgumentError
-from ces_mcp.workflows.suite.pull import pull_suite
-from ces_mcp.workflows.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import pull_suite
+from ces_mcp.jobs.suite.push import diff_suite, push_suite
 from tests.support.clients import connect
 from tests.support.suites import PIPELINE, commit, golden, held, session_for, write
 

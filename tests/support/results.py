@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from datetime import date, timedelta
 
 from ces_mcp import names
-from ces_mcp.analysis.explanation import explain
-from ces_mcp.domain.evaluation import Evaluation
+from ces_mcp.analysis.results.explanation import explain
+from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.result_reading import read_result
 from ces_mcp.models import ces

@@ -2,8 +2,8 @@
 
 from ces_mcp.emulator.search.corpus import ENGINE, LOCATION, uri_of
 from ces_mcp.emulator.search.sample import QUERY_SET
+from ces_mcp.jobs.search.metrics import CUTOFFS, QueryResult, score
 from ces_mcp.models import search
-from ces_mcp.search.metrics import CUTOFFS, QueryResult, score
 
 
 def sample_query(text, *documents):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ces_mcp.domain.evaluation import NEEDS_CORRECTION
+from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION
 from ces_mcp.emulator import Fault
 from tests.support.clients import connect
 from tests.support.conversations import exchange, failing, plant_conversation, used

@@ -3,7 +3,7 @@
 import pytest
 
 from ces_mcp import names
-from ces_mcp.search.sample_queries import for_import
+from ces_mcp.jobs.search.queries.sample_queries import for_import
 from tests.support.clients import connect, run_cli
 from tests.support.samples import APP, EVALUATION, writes
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ces_mcp.domain import directives
-from ces_mcp.workflows.describe import EXAMPLES
+from ces_mcp.tools.evaluations.messages import EXAMPLES
 from tests.support.clients import connect
 from tests.support.samples import APP, EVALUATION, answering, as_written, golden, writes
 

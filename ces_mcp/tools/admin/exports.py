@@ -9,7 +9,7 @@ from ces_mcp.access import Effect
 from ces_mcp.names import Kind
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, Tool, tool
-from ces_mcp.workflows.exporting import Export, read_export, start_export
+from ces_mcp.tools.admin.exporting import Export, read_export, start_export
 
 _KINDS = (names.EVALUATION, names.RUN, names.RESULT)
 _RESUME = "If complete is false, or to fetch a part, call again with the reply's operation."

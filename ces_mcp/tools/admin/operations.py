@@ -4,6 +4,7 @@ from typing import Annotated
 
 from ces_mcp import names
 from ces_mcp.access import Effect
+from ces_mcp.api.operations import finish
 from ces_mcp.api.request import Request
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
@@ -11,7 +12,6 @@ from ces_mcp.names import Service
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, tool
 from ces_mcp.tools.proxy import Paged, page_query
-from ces_mcp.workflows.rescoring import rescore
 
 
 class ListOperations(Paged):
@@ -58,7 +58,14 @@ class Rescore(Arguments):
     output=ces.Operation,
 )
 async def rescore_evaluation_result(call: Call, arguments: Rescore) -> Json:
-    return await rescore(call, arguments.name)
+    request = Request(
+        Service.CES, "POST", arguments.name, ":runEvaluationResultMetrics", {}, {}, "evaluation_result_id"
+    )
+    try:
+        operation = await finish(call.api, request)
+    finally:
+        call.api.forget_cached()
+    return operation.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
 TOOLS = (list_operations, cancel_operation, rescore_evaluation_result)

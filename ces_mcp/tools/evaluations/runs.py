@@ -6,13 +6,14 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
+from ces_mcp.api.waiting import MAX_WAIT
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Body
 from ces_mcp.registry.call import Call
 from ces_mcp.registry.tool import Arguments, Ref, tool
 from ces_mcp.tools.proxy import FILTER, ORDER_BY, delete_tool, get_tool, list_tool
-from ces_mcp.workflows.running import start_run
+from ces_mcp.writes.running import RunState, follow_run, start_run
 
 
 class RunEvaluation(Arguments):
@@ -55,6 +56,21 @@ class RunEvaluation(Arguments):
 async def run_evaluation(call: Call, arguments: RunEvaluation) -> Json:
     request = arguments.given("app", "tags", "failed_in")
     return await start_run(call, arguments.app, request, tags=arguments.tags, failed_in=arguments.failed_in)
+
+
+class Wait(Arguments):
+    name: Annotated[str, Ref(names.RUN, names.OPERATION)] = Field(
+        description="A run, or the full name of its operation"
+    )
+    timeout_seconds: float = Field(45, ge=0, description=f"Default 45; waits {MAX_WAIT} at most")
+
+
+@tool(
+    "Wait for a run to end; this never starts one. If complete is false the time ran out and the run goes on: "
+    "call again. COMPLETED does not mean passed: read progress, then call diagnose_evaluation_run on it."
+)
+async def wait_for_evaluation_run(call: Call, arguments: Wait) -> RunState:
+    return await follow_run(call, arguments.name, min(arguments.timeout_seconds, MAX_WAIT))
 
 
 TOOLS = (

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ces_mcp.reports.html.marks import marked, marked_fields
+from ces_mcp.jobs.report_page.marks import marked, marked_fields
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import httpx
 import pytest
 
 from ces_mcp import names
-from ces_mcp.analysis.signals import FINDERS
 from ces_mcp.api.client import Api
 from ces_mcp.emulator import Emulator, Fault
+from ces_mcp.jobs.conversations.signals import FINDERS
 from tests.support.clients import connect, size
 from tests.support.conversations import exchange, failing, plant_conversation, span, used
 from tests.support.reporting import HOSTILE, command

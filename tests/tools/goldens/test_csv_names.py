@@ -8,8 +8,8 @@ import pytest
 from ces_mcp import Client
 from ces_mcp.emulator import Fault
 from ces_mcp.errors import RefusedError
-from ces_mcp.goldens.reader import read
-from ces_mcp.workflows.goldens.importing import InvalidCsvError
+from ces_mcp.jobs.goldens.importing import InvalidCsvError
+from ces_mcp.jobs.goldens.reader import read
 from tests.support.clients import connect, size
 from tests.support.rest import golden, turn
 from tests.support.samples import APP, as_written, writes

@@ -4,9 +4,9 @@ import os
 import pytest
 
 from ces_mcp.emulator import SAMPLE_APP, Fault
-from ces_mcp.goldens.reader import read
-from ces_mcp.goldens.template import EXAMPLES
-from ces_mcp.goldens.writer import HEADER, for_spreadsheet
+from ces_mcp.jobs.goldens.reader import read
+from ces_mcp.jobs.goldens.template import EXAMPLES
+from ces_mcp.jobs.goldens.writer import HEADER, for_spreadsheet
 from tests.support.clients import connect, size
 from tests.support.samples import as_written
 

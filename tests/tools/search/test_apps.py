@@ -176,7 +176,7 @@ async def test_an_outage_does_not_skip_a_check(emulator):
 
 
 async def test_the_days_evaluations_are_counted_in_every_location(emulator, monkeypatch):
-    monkeypatch.setattr("ces_mcp.workflows.search.checks.time", lambda: chronological(NOON))
+    monkeypatch.setattr("ces_mcp.jobs.search.checks.time", lambda: chronological(NOON))
     emulator.state.clock = lambda: chronological(NOON)
     for number in range(4):
         emulator.put({"name": f"{EU}/evaluations/{number}", "state": "FAILED", "createTime": NOON})

@@ -4,8 +4,8 @@ from random import Random
 
 from ces_mcp.emulator.search.corpus import LOCATION
 from ces_mcp.emulator.search.sample import ANSWER, BASELINE, SESSION
-from ces_mcp.reports.console import console
-from ces_mcp.reports.terminal import search as search_terminal
+from ces_mcp.jobs.search import view as search_terminal
+from ces_mcp.render.console import console
 from tests.support.clients import connect
 from tests.support.generated import generate
 

@@ -99,7 +99,7 @@ async def test_a_later_batch_that_fails_does_not_hide_the_earlier_ones(emulator)
 
 
 async def test_out_of_time_it_returns_the_operation_and_sends_no_more(emulator, monkeypatch):
-    monkeypatch.setattr("ces_mcp.workflows.search.importing.BATCH_SIZE", 2)
+    monkeypatch.setattr("ces_mcp.jobs.search.queries.importing.BATCH_SIZE", 2)
     answer_import(emulator)
     reply = await imported(emulator, options={"call_timeout": 3}, sampleQueries=many(3))
     assert (reply["complete"], reply["unsentFrom"], reply["operations"]) == (

@@ -1,0 +1,1 @@
+"""What changed in an app or a test, and which change may lie behind a failure."""

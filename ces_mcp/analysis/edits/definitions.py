@@ -1,0 +1,153 @@
+"""How one definition differs from another, by turn and step."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, Self
+
+from ces_mcp import names
+from ces_mcp.analysis.edits.alignment import aligned
+from ces_mcp.domain.answer import clip_pair
+from ces_mcp.domain.definitions.bodies import MODELS, fingerprint, meaning
+from ces_mcp.domain.definitions.naming import tool_label
+from ces_mcp.domain.values import ABSENT
+from ces_mcp.models.base import Json, Report
+from ces_mcp.models.repair import Path
+from ces_mcp.models.shape import path_text
+from ces_mcp.names import Kind
+from ces_mcp.wording import told_apart
+
+_STEP_WORDS = {
+    "toolCall": "call",
+    "toolResponse": "response",
+    "mockToolResponse": "mock",
+    "agentResponse": "reply",
+    "agentTransfer": "transfer",
+    "updatedVariables": "variables",
+    "noToolCalls": "no tool calls",
+}
+
+
+class Edit(Report):
+    change: Literal["added", "removed", "changed"]
+    turn: int | None = None
+    step: int | None = None
+    """Both count from 1: in the old definition for what was removed, and otherwise in the new one."""
+    subject: str = ""
+    """The step, such as "call check_stock"."""
+    field: str = ""
+    before: str = ""
+    after: str = ""
+    """Both are JSON."""
+
+    @property
+    def place(self) -> str:
+        turn, step = f"turn {self.turn}" if self.turn else "", f"step {self.step}" if self.step else ""
+        return ", ".join(filter(None, (turn, step, self.subject, self.field)))
+
+    def __str__(self) -> str:
+        if self.change == "changed":
+            return f"{self.place}: {self.before} → {self.after}"
+        return f"{self.place}: {self.change} {self.before or self.after}".rstrip()
+
+    def clipped(self, limit: int) -> Self:
+        before, after = clip_pair(self.before, self.after, limit)
+        return self.model_copy(update={"before": before, "after": after})
+
+
+def definition_edits(old: Json, new: Json, kind: Kind = names.EVALUATION) -> list[Edit]:
+    """Both are definitions in the API's shape, which refer to things alike: best by display name.
+
+    What Google sets, or takes no notice of, is no edit.
+    """
+    if fingerprint(old) == fingerprint(new):
+        return []
+    old, new = meaning(MODELS[kind], old), meaning(MODELS[kind], new)
+    if "golden" not in old or "golden" not in new:
+        return list(_field_edits(old, new))
+    before, after = old["golden"].pop("turns", []), new["golden"].pop("turns", [])
+    return [*_field_edits(old, new), *_turn_edits(before, after)]
+
+
+class _Step(NamedTuple):
+    word: str
+    name: str
+    """Of the tool or the agent."""
+    fields: Json
+
+    @classmethod
+    def of(cls, step: Json) -> "_Step":
+        if "userInput" in step:
+            return cls("user", "", step["userInput"])
+        fields = dict(step.get("expectation", step))
+        kind = next((key for key in _STEP_WORDS if key in fields), "")
+        act = fields.pop(kind, {})
+        fields |= (
+            {"set": act} if kind == "updatedVariables" else act if isinstance(act, dict) else {"holds": act}
+        )
+        if [list(chunk) for chunk in fields.get("chunks", ())] == [["text"]]:
+            fields["text"] = fields.pop("chunks")[0]["text"]
+        name = tool_label(fields) or fields.get("targetAgent", "")
+        fields = {
+            key: value for key, value in fields.items() if key not in ("tool", "toolsetTool", "targetAgent")
+        }
+        word = _STEP_WORDS.get(kind, "expectation")
+        return cls(word if "expectation" in step else f"given {word}", name, fields)
+
+    @property
+    def subject(self) -> str:
+        return f"{self.word} {self.name}".rstrip()
+
+    @property
+    def framing(self) -> str:
+        """What tells it from another step on the same subject, whatever it now says."""
+        return fingerprint([self.subject, self.fields.get("note"), self.fields.get("role")])
+
+    @property
+    def gist(self) -> str:
+        fields = {key: value for key, value in self.fields.items() if (key, value) != ("holds", True)}
+        if fields.keys() - {"role"} in ({"text"}, {"args"}, {"response"}, {"set"}):
+            return _as_json(next(value for key, value in fields.items() if key != "role"))
+        return _as_json(fields) if fields else ""
+
+
+def _turn_edits(old: list[Json], new: list[Json]) -> Iterator[Edit]:
+    for i, j in aligned(old, new, fingerprint, inputs_of, type):
+        before, after = ({} if place is None else dict(side[place]) for side, place in ((old, i), (new, j)))
+        number = 1 + (i or 0 if j is None else j)
+        steps = (list(map(_Step.of, side.pop("steps", ()))) for side in (before, after))
+        for edit in (*_step_edits(*steps), *_field_edits(before, after)):
+            yield edit.model_copy(update={"turn": number})
+
+
+def inputs_of(turn: Json) -> str:
+    return fingerprint([step["userInput"] for step in turn.get("steps", ()) if "userInput" in step])
+
+
+def _step_edits(old: list[_Step], new: list[_Step]) -> Iterator[Edit]:
+    for i, j in aligned(old, new, fingerprint, lambda step: step.framing, lambda step: step.subject):
+        if i is not None and j is not None:
+            for edit in _field_edits(old[i].fields, new[j].fields):
+                yield edit.model_copy(update={"step": j + 1, "subject": new[j].subject})
+        elif i is not None:
+            yield Edit(change="removed", step=i + 1, subject=old[i].subject, before=old[i].gist)
+        elif j is not None:
+            yield Edit(change="added", step=j + 1, subject=new[j].subject, after=new[j].gist)
+
+
+def _field_edits(old: Any, new: Any, path: Path = ()) -> Iterator[Edit]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _field_edits(old.get(key, ABSENT), new.get(key, ABSENT), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        # Two objects may be one that was edited. Two names are one removed and one added.
+        for i, j in aligned(old, new, fingerprint, lambda item: isinstance(item, dict) or object()):
+            inner = path if i is None or j is None else (*path, j)
+            yield from _field_edits(ABSENT if i is None else old[i], ABSENT if j is None else new[j], inner)
+    elif (before := _as_json(old)) != (after := _as_json(new)):
+        change: Any = "changed" if before and after else "removed" if before else "added"
+        before, after = told_apart(before, after)
+        yield Edit(change=change, field=path_text(path), before=before, after=after)
+
+
+def _as_json(value: Any) -> str:
+    return "" if value is ABSENT else json.dumps(value, ensure_ascii=False)

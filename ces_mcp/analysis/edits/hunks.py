@@ -1,0 +1,232 @@
+"""What the changelog's entries altered, sentence by sentence and member by member."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any
+
+from ces_mcp import names
+from ces_mcp.analysis.terms import rule_words, terms
+from ces_mcp.domain.component import ROOT_AGENT
+from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.redaction import MASK
+from ces_mcp.domain.runs.changelog import Entry
+from ces_mcp.domain.secret_patterns import MARK
+from ces_mcp.domain.values import canonical
+from ces_mcp.models.base import Json
+from ces_mcp.wording import as_text
+
+_SET_BY_GOOGLE = (
+    "etag",
+    "updateTime",
+    "createTime",
+    "generatedSummary",
+    "deploymentCount",
+    "validationErrors",
+)
+# The number of a list's item ends no sentence, and a docstring's quotes are no part of one.
+_SENTENCE_END = re.compile(r'\n|"""|(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])')
+_IDENTITIES = ("name", "toolset", "childAgent", "description")
+_NAME = re.compile(r"projects/[^/\s]+/locations/[^/\s]+/apps/[^/\s]+/\S+")
+
+
+@dataclass(frozen=True)
+class Hunk:
+    field: str
+    """Such as `instruction` or `beforeModelCallbacks[0].pythonCode`; empty if the whole resource came or went."""
+    removed: str = ""
+    added: str = ""
+    around: str = ""
+    """The sentences on each side, or what names the list's member that changed."""
+
+    @property
+    def undone(self) -> "Hunk":
+        return replace(self, removed=self.added, added=self.removed)
+
+    @cached_property
+    def top_field(self) -> str:
+        return re.split(r"[.\[]", self.field)[0]
+
+    @property
+    def cannot_be_traced(self) -> bool:
+        """Whether later entries cannot show it undone, as when two passwords share a mark."""
+        return not self.field or any(mark["new"] for mark in MARK.finditer(self.added))
+
+    @cached_property
+    def changes_a_rule(self) -> bool:
+        return rule_words(self.removed) != rule_words(self.added)
+
+    @cached_property
+    def only_rewords(self) -> bool:
+        """Whether it says much the same, with the same figures and no rule turned round."""
+        old, new = terms(self.removed).keys(), terms(self.added).keys()
+        if (
+            self.changes_a_rule
+            or not (old and new)
+            or any(term[0].isdigit() or MASK.match(term) or MARK.match(term) for term in old ^ new)
+        ):
+            return False
+        return 2 * len(old & new) >= max(len(old), len(new))
+
+
+@dataclass(frozen=True)
+class AppEdit:
+    """One entry of the changelog, as hunks. Other resources are named in them by display name."""
+
+    entry: Entry
+    hunks: tuple[Hunk, ...]
+    lasting: tuple[Hunk, ...]
+    """Those that no later entry undid."""
+    references: frozenset[str]
+    """What a finding may know the resource by."""
+    texts: tuple[str, ...]
+    """The sentences of the resource after the edit."""
+
+
+def edits_of(entries: Sequence[Entry], index: AppIndex, root_agent: str = "") -> list[AppEdit]:
+    """`entries` are oldest first."""
+    former = {entry.path: entry.label for entry in entries}
+
+    def label(name: str) -> str:
+        return index.label(name) or former.get(names.in_app(name)) or names.id_of(name)
+
+    named = _without_recreations(
+        [replace(e, old=_named(e.old, label), new=_named(e.new, label)) for e in entries]
+    )
+    histories: dict[str, list[Entry]] = {}
+    for entry in named:
+        histories.setdefault(entry.path or entry.type, []).append(entry)
+    edits = []
+    for history in histories.values():
+        net = _units(_hunks_of(replace(history[-1], old=history[0].old))) if len(history) > 1 else None
+        for entry in history:
+            hunks = _hunks_of(entry)
+            lasting = [hunk for hunk in hunks if net is None or hunk.cannot_be_traced or net & _units([hunk])]
+            if len(history) > 1 and history[0].old is None and history[-1].action.casefold() == "delete":
+                lasting = []
+            is_root = bool(root_agent) and entry.path == names.in_app(root_agent)
+            references = frozenset(filter(None, (entry.path, entry.label, ROOT_AGENT if is_root else "")))
+            edits.append(
+                AppEdit(entry, tuple(hunks), tuple(lasting), references, tuple(_sentences_in(entry.new)))
+            )
+    order = {entry.id: position for position, entry in enumerate(entries)}
+    return sorted(edits, key=lambda edit: order[edit.entry.id])
+
+
+def _named(value: Any, label: Callable[[str], str]) -> Any:
+    """Returns the resource with display names for references, and without what Google keeps up by itself."""
+    if isinstance(value, dict):
+        return {key: _named(item, label) for key, item in value.items() if key not in _SET_BY_GOOGLE}
+    if isinstance(value, list):
+        return [_named(item, label) for item in value]
+    return label(value) if isinstance(value, str) and _NAME.fullmatch(value) else value
+
+
+def _without_recreations(entries: list[Entry]) -> list[Entry]:
+    """An overwriting push deletes each resource and creates it again. The two entries are one update."""
+    deleted: dict[tuple[str, str], Entry] = {}
+    kept: dict[str, Entry] = {}
+    for entry in entries:
+        key = entry.collection, entry.label
+        if entry.action.casefold() == "delete":
+            deleted[key] = entry
+        elif entry.old is None and (before := deleted.pop(key, None)) and before.old:
+            del kept[before.id]
+            entry = replace(entry, old=before.old, action="Update")
+            if not _hunks_of(entry):
+                continue
+        kept[entry.id] = entry
+    return list(kept.values())
+
+
+def _hunks_of(entry: Entry) -> list[Hunk]:
+    old, new = ({k: v for k, v in (side or {}).items() if k != "name"} for side in (entry.old, entry.new))
+    if entry.old and entry.new:
+        return list(_differences(old, new, ""))
+    if entry.action.casefold() == "update" or not (old or new):
+        return []
+    return [Hunk("", " ".join(_sentences_in(old)), " ".join(_sentences_in(new)))]
+
+
+def _differences(old: Any, new: Any, field: str, around: str = "") -> Iterator[Hunk]:
+    if old == new or (old in (None, "", [], {}) and new in (None, "", [], {})):
+        return
+    kind = type(old if new is None else new)
+    if not all(side is None or isinstance(side, kind) for side in (old, new)) or kind not in (
+        dict,
+        list,
+        str,
+    ):
+        yield Hunk(field, _shown(old), _shown(new), around)
+    elif kind is dict:
+        old, new = old or {}, new or {}
+        for key in old | new:
+            inner = f"{field}.{key}" if field else key
+            if field and isinstance(old.get(key) or new.get(key), dict) and not (key in old and key in new):
+                yield Hunk(inner, _shown(old.get(key)), _shown(new.get(key)), around)
+            else:
+                yield from _differences(old.get(key), new.get(key), inner, around)
+    elif kind is list:
+        yield from _members(old or [], new or [], field, around)
+    else:
+        yield from _passages(sentences_of(old or ""), sentences_of(new or ""), field, around)
+
+
+def _members(old: list[Any], new: list[Any], field: str, around: str) -> Iterator[Hunk]:
+    gone = [item for item in old if item not in new]
+    came = [(position, item) for position, item in enumerate(new) if item not in old]
+    # In a list of one length, an object in the same place is taken for the same member, edited.
+    for position, item in came:
+        twin = next((each for each in gone if _identity(each) and _identity(each) == _identity(item)), None)
+        if twin is None and isinstance(item, dict) and len(old) == len(new) and old[position] in gone:
+            twin = old[position]
+        if twin is None:
+            yield Hunk(field, added=_shown(item), around=around)
+        else:
+            gone.remove(twin)
+            yield from _differences(twin, item, f"{field}[{position}]", _identity(item) or around)
+    yield from (Hunk(field, removed=_shown(item), around=around) for item in gone)
+
+
+def _identity(member: Any) -> str:
+    return next((str(member[key]) for key in _IDENTITIES if isinstance(member, dict) and member.get(key)), "")
+
+
+def _passages(old: list[str], new: list[str], field: str, around: str) -> Iterator[Hunk]:
+    for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            context = " ".join([around, *new[max(c - 2, 0) : c], *new[d : d + 1]]).strip()
+            # A few sentences are one thought, but a long rewrite is several.
+            blocks = [(" ".join(old[a:b]), " ".join(new[c:d]))]
+            if max(b - a, d - c) > 3 or b - a == d - c:
+                blocks = list(zip_longest(old[a:b], new[c:d], fillvalue=""))
+            yield from (Hunk(field, removed, added, context) for removed, added in blocks)
+
+
+def sentences_of(text: str) -> list[str]:
+    return [sentence for sentence in map(str.strip, _SENTENCE_END.split(text)) if sentence]
+
+
+def _sentences_in(value: Json | Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from sentences_of(value)
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _sentences_in(item)
+
+
+def _shown(value: Any) -> str:
+    return "" if value is None else as_text(canonical(value))
+
+
+def _units(hunks: Sequence[Hunk]) -> set[tuple[str, str, str]]:
+    """The sentences and members that came or went, to compare one entry's with the net change of many."""
+    return {
+        (hunk.top_field, sign, sentence)
+        for hunk in hunks
+        for sign, own, other in (("-", hunk.removed, hunk.added), ("+", hunk.added, hunk.removed))
+        for sentence in set(sentences_of(own)) - set(sentences_of(other))
+    }

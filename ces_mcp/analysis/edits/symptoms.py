@@ -1,0 +1,77 @@
+"""What a failure shows that could point to an edit."""
+
+from dataclasses import dataclass
+
+from ces_mcp.analysis.results.digest import Digest
+from ces_mcp.analysis.terms import phrases, terms
+from ces_mcp.domain.definitions.evaluation import Evaluation
+from ces_mcp.domain.results.cause import Cause
+from ces_mcp.domain.results.timings import Stage
+from ces_mcp.wording import as_text
+
+_NOT_DONE = (Cause.MISSING_TOOL_CALL, Cause.WRONG_TOOL, Cause.MISSING_TRANSFER, Cause.WRONG_TRANSFER)
+_ABOUT_VALUES = (Cause.WRONG_TOOL_ARGUMENTS, Cause.WRONG_TOOL_RESPONSE, Cause.VARIABLES_MISMATCH)
+
+
+@dataclass(frozen=True)
+class Symptoms:
+    cause: Cause
+    wanted: frozenset[str]
+    """References to the expected tool or agent, as in a finding."""
+    unwanted: frozenset[str]
+    unused: frozenset[str]
+    """References to what was expected on the turn, and not called or transferred to at all."""
+    agent: frozenset[str]
+    arguments: frozenset[str]
+    """The names of the arguments, response fields or variables that differ."""
+    stages: frozenset[Stage]
+    lost: frozenset[str]
+    """Terms that were expected and not observed."""
+    gained: frozenset[str]
+    """Terms that were observed and not expected."""
+    echoes: frozenset[str]
+    """Phrases that were said and not expected."""
+    topic: frozenset[str]
+    """Every term of the user's line, both sides and the judge's reason."""
+
+    @classmethod
+    def of(cls, digest: Digest, evaluation: Evaluation | None) -> "Symptoms":
+        """Of the first finding. The others on its turn tell what the agent said and did in its place."""
+        first = digest.findings[0]
+        together = [finding for finding in digest.findings if finding.turn == first.turn]
+        expected = _terms(*(finding.expected for finding in together))
+        observed = _terms(*(finding.observed for finding in together))
+        reasons = _terms(*(finding.reason for finding in together)) - {"0", "1", "2", "3", "4"}
+        asked = _terms(
+            first.user_input
+            or (evaluation and (evaluation.task or " ".join(t.user for t in evaluation.turns)))
+        )
+        named = _terms(*first.wanted[-1:], *first.unwanted[-1:])
+        if not first.turn:
+            # A judge of the whole conversation tells what the agent did only in its reason.
+            expected |= _terms(first.subject)
+            observed |= reasons - expected - asked
+        differing = (
+            first.expected if first.cause in _ABOUT_VALUES and isinstance(first.expected, dict) else {}
+        )
+        return cls(
+            cause=first.cause,
+            wanted=frozenset(first.wanted),
+            unwanted=frozenset(name for finding in together for name in finding.unwanted),
+            unused=frozenset(name for f in together if f.cause in _NOT_DONE for name in f.wanted),
+            agent=frozenset(first.agent),
+            arguments=frozenset(path.rpartition(".")[2].partition("[")[0] for path in differing),
+            stages=frozenset(digest.stages),
+            lost=expected - observed,
+            gained=observed - expected,
+            echoes=_phrases(*(f.observed for f in together)) - _phrases(*(f.expected for f in together)),
+            topic=expected | observed | reasons | asked | named,
+        )
+
+
+def _phrases(*values: object) -> frozenset[str]:
+    return frozenset(phrase for value in values if isinstance(value, str) for phrase in phrases(value))
+
+
+def _terms(*values: object) -> frozenset[str]:
+    return frozenset(term for value in values if value for term in terms(as_text(value)))

@@ -1,0 +1,1 @@
+"""What a run's results show together, and beside those of other runs."""

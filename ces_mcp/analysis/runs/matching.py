@@ -1,0 +1,137 @@
+"""Finding the same evaluation in two runs. Pipelines delete and recreate tests, so display names outlast ids."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from math import isfinite
+from typing import NamedTuple
+
+from ces_mcp.analysis.runs.run_results import Context, RunResults
+from ces_mcp.domain.redaction import blanked
+from ces_mcp.domain.runs.run import Run
+from ces_mcp.models.base import Json
+from ces_mcp.models.times import chronological
+
+
+class Pair(NamedTuple):
+    """An evaluation's id in each run; empty where the run lacks it."""
+
+    before: str
+    after: str
+
+
+def match(before: Iterable[str], old: Context, after: Iterable[str], new: Context) -> list[Pair]:
+    """By display name, then by id, which finds one that was renamed or whose name is not known."""
+    left, pairs = set(before), {}
+    after = sorted(after)
+    is_masked = old.saved_redacted or new.saved_redacted
+    known = (_without_mask_numbers(side.labels) if is_masked else side.labels for side in (old, new))
+    old_labels, new_labels = (
+        {id_: labels.get(id_, "") for id_ in ids} for ids, labels in zip((left, after), known, strict=True)
+    )
+    was, now = _by_unique_label(old_labels), _by_unique_label(new_labels)
+    for candidates in (
+        {id_: id_ for id_ in after if old_labels.get(id_) == new_labels[id_]},
+        {id_: was.get(label, "") for label, id_ in now.items()},
+        {id_: id_ for id_ in after},
+    ):
+        for id_, earlier in candidates.items():
+            if id_ not in pairs and earlier in left:
+                left.remove(earlier)
+                pairs[id_] = earlier
+    found = [*(Pair(pairs.get(id_, ""), id_) for id_ in after), *(Pair(id_, "") for id_ in left)]
+    return sorted(found, key=lambda pair: pair.after or pair.before)
+
+
+def _without_mask_numbers(labels: Mapping[str, str]) -> dict[str, str]:
+    """A mask's number means nothing on another day. Names in the app that differ only there are left out."""
+    plain = {label: blanked(label) for label in labels.values()}
+    counts = Counter(plain.values())
+    return {id_: plain[label] for id_, label in labels.items() if counts[plain[label]] == 1}
+
+
+def _by_unique_label(labels: Mapping[str, str]) -> dict[str, str]:
+    counts = Counter(labels.values())
+    return {label: id_ for id_, label in labels.items() if label and counts[label] == 1}
+
+
+def pairs_of(baseline: RunResults, candidate: RunResults) -> list[Pair]:
+    return match(baseline.tallies, baseline.context, candidate.tallies, candidate.context)
+
+
+def definitions_of(pair: Pair, baseline: RunResults, candidate: RunResults) -> tuple[Json, Json] | None:
+    """The test as each run had it, if it was written again and a snapshot keeps it as it was."""
+    old, new = baseline.context.evaluation(pair.before), candidate.context.evaluation(pair.after)
+    if not (old and new):
+        return None
+    then, now = chronological(old.update_time), chronological(new.update_time)
+    if then == now or then > baseline.run.started or now > candidate.run.started:
+        return None
+    before, after = old.portable(baseline.context.index), new.portable(candidate.context.index)
+    if baseline.context.saved_redacted or candidate.context.saved_redacted:
+        return blanked(before), blanked(after)
+    return before, after
+
+
+def was_edited(pair: Pair, baseline: RunResults, candidate: RunResults) -> bool:
+    """Whether the test differs between the runs or, where that cannot be seen, was updated between them."""
+    if is_seen_to_differ(pair, baseline, candidate):
+        return True
+    return not definitions_of(pair, baseline, candidate) and was_updated_between(pair, baseline, candidate)
+
+
+def was_updated_between(pair: Pair, baseline: RunResults, candidate: RunResults) -> bool:
+    """It must have been updated in place: a push that makes every test anew says nothing of this one."""
+    if not (new := candidate.context.evaluation(pair.after)):
+        return False
+    first, last = sorted(side.run.started for side in (baseline, candidate))
+    recreated = pair.before != pair.after or chronological(new.create_time) > first
+    return first < chronological(new.update_time) <= last and not recreated
+
+
+def is_seen_to_differ(pair: Pair, baseline: RunResults, candidate: RunResults) -> bool:
+    """Results hold what was expected, but not the user's words. Only a snapshot shows an edit to those."""
+    if definitions := definitions_of(pair, baseline, candidate):
+        return definitions[0] != definitions[1]
+    new = candidate.context.evaluation(pair.after)
+    updated = chronological(new.update_time if new else "")
+    first = min(side.run.started for side in (baseline, candidate))
+    if isfinite(updated) and updated <= first and pair.before == pair.after:
+        return False
+    before, after = (
+        {digest.script for digest in side.by_evaluation.get(id_, []) if digest.script is not None}
+        for side, id_ in zip((baseline, candidate), pair, strict=True)
+    )
+    return bool(before and after and before.isdisjoint(after))
+
+
+class Likeness(IntEnum):
+    """How much of a run's tests another run has."""
+
+    NONE = 0
+    SHARES_AN_EVALUATION = 1
+    MOSTLY_THE_SAME = 2
+    """At least half."""
+    SAME_TESTS = 3
+
+
+def likeness(other: Run, run: Run, labels: Mapping[str, str]) -> Likeness:
+    ours, theirs = (
+        {labels.get(id_) or id_ for id_ in (*side.tallies, *side.requested)} for side in (run, other)
+    )
+    if (run.dataset_id and run.dataset_id == other.dataset_id) or (ours and ours <= theirs):
+        return Likeness.SAME_TESTS
+    if not ours & theirs:
+        return Likeness.NONE
+    return Likeness.MOSTLY_THE_SAME if 2 * len(ours & theirs) >= len(ours) else Likeness.SHARES_AN_EVALUATION
+
+
+def can_precede(earlier: Run, run: Run) -> bool:
+    """Whether it completed with some verdict, before `run` and with its set-up."""
+    own = earlier.progress
+    return (
+        earlier.state == "COMPLETED"
+        and earlier.started < run.started
+        and earlier.setup.matches(run.setup)
+        and bool(own.passed or own.failed or not own.total)
+    )

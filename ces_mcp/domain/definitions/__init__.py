@@ -1,0 +1,1 @@
+"""Evaluations, expectations and datasets, as their authors write them."""

@@ -1,0 +1,1 @@
+"""A result and a conversation as turns, acts and checks."""

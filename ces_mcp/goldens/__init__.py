@@ -1,1 +1,0 @@
-"""Pure: the golden CSV format."""

@@ -1,0 +1,1 @@
+"""Making what the agent did the expectation of its golden."""

@@ -1,0 +1,1 @@
+"""The first saved version on which an evaluation fails."""

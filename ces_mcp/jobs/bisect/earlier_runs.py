@@ -1,0 +1,67 @@
+"""What earlier runs tell a bisection: where to look, and with which set-up."""
+
+from contextlib import aclosing
+from typing import NamedTuple
+
+from ces_mcp.domain.runs.run import Run, Tally
+from ces_mcp.domain.runs.setup import Setup
+from ces_mcp.domain.runs.timeline import Cell
+from ces_mcp.jobs.history.job import own_tally
+from ces_mcp.models.base import Json
+from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER
+from ces_mcp.sources.source import Source
+
+
+class Seen(NamedTuple):
+    failed: Run | None = None
+    """The run of the newest state on which the evaluation failed."""
+    passed: Run | None = None
+    """The run of the last state before that on which it passed."""
+    model: Run | None = None
+    """The run whose settings to use."""
+
+    def doubt(self, setup: Setup | None) -> str:
+        """Why the good end may never have passed as it is now run, if it may not."""
+        if not (self.passed and self.passed.version_id):
+            return "which only stands in for the draft on which it last passed"
+        if setup and not self.passed.setup.matches(setup):
+            return f"where it passed only with another set-up ({self.passed.setup})"
+        return ""
+
+
+async def seen_in_runs(source: Source, id_: str, config: Json) -> Seen:
+    """Runs with the set-up that `config` asks for tell most, but any tell where to look."""
+    cells = await _recent_cells(source, id_, config)
+    failures = [cell.run for cell in cells if cell.tally.failed]
+    if not failures:
+        return Seen(model=cells[0].run if cells else None)
+    setup = next((run for run in failures if run.setup.is_as_asked(config)), failures[0]).setup
+    failed = max((run for run in failures if run.setup.matches(setup)), key=lambda run: run.place)
+    passes = [c.run for c in cells if c.tally.passed and not c.tally.failed and c.run.place < failed.place]
+    passes = [run for run in passes if run.setup.matches(setup)] or passes
+    # If the team has since turned to fakes, they hold even though those runs only errored.
+    has_turned = not cells[0].tally.judged and cells[0].run.setup.has_fakes
+    return Seen(
+        failed, max(passes, key=lambda run: run.place, default=None), cells[0].run if has_turned else failed
+    )
+
+
+async def _recent_cells(source: Source, id_: str, config: Json) -> list[Cell]:
+    """Newest first, to some way beyond a pass that came before a failure."""
+    found: list[tuple[Run, Tally]] = []
+    broke_in: Setup | None = None
+    passes = 0
+    async with aclosing(source.runs()) as runs:
+        async for run in runs:
+            # A run that was cancelled or broke down may have no counts.
+            tallies = dict.fromkeys(run.requested, Tally()) | run.tallies
+            for tally in (await own_tally(source, id_, tallies)).values():
+                found.append((run, tally))
+                if tally.failed:
+                    broke_in = broke_in or (run.setup if run.setup.is_as_asked(config) else None)
+                elif tally.passed and broke_in and run.setup.matches(broke_in):
+                    passes += 1
+            if passes > RUNS_OUT_OF_ORDER:
+                break
+    placed = await source.timeline.placed([run for run, _ in found])
+    return [Cell(n, run, found[n][1]) for n, run in enumerate(placed)]

@@ -1,0 +1,1 @@
+"""What broke between two runs, and what changed."""

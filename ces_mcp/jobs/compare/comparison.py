@@ -1,0 +1,172 @@
+"""Two runs side by side: what broke, what was mended, and what changed in between."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Self
+
+from pydantic import Field
+
+from ces_mcp.analysis.edits.changes import Change, changes
+from ces_mcp.analysis.edits.hunks import AppEdit
+from ces_mcp.analysis.edits.suspects import Ranking
+from ces_mcp.analysis.edits.symptoms import Symptoms
+from ces_mcp.analysis.results.findings import detail
+from ces_mcp.analysis.runs.caveats import lacking, setup_warnings
+from ces_mcp.analysis.runs.chance import SIGNIFICANCE, fisher_exact
+from ces_mcp.analysis.runs.matching import Pair, pairs_of, was_edited
+from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
+from ces_mcp.analysis.runs.summary import count
+from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.runs.run import Tally
+from ces_mcp.models.base import Report, camel
+from ces_mcp.wording import counted, some
+
+MAX_TOUCHED = 5
+GROUPS = ("regressed", "fixed", "still_failing", "not_comparable", "added", "removed", "not_rerun")
+
+
+class Item(Report):
+    evaluation: str
+    evaluation_id: str
+    baseline: str = ""
+    """Passed of judged, such as 3/5."""
+    candidate: str = ""
+    exceeds_chance: bool | None = None
+    """With repeats, whether Fisher's exact test puts the change below the 5% level."""
+    p_value: float | None = None
+    cause: str = ""
+    subject: str = ""
+    turn: int | None = None
+    detail: str = ""
+    result: str = ""
+    edited: bool = False
+    """The evaluation itself changed between the runs."""
+
+
+class Side(RunLabel):
+    passed: str
+
+
+class Comparison(Answer):
+    max_chars = 12_000
+    shares: ClassVar = dict.fromkeys((*GROUPS, "edited"), 0.3) | {"regressed": 1, "changes": 1}
+
+    counts: dict[str, int]
+    complete: bool
+    baseline: Side
+    candidate: Side
+    warnings: list[str] = Field(default_factory=list)
+    lacking: list[str] = Field(default_factory=list)
+    regressed: list[Item] = Field(default_factory=list)
+    fixed: list[Item] = Field(default_factory=list)
+    still_failing: list[Item] = Field(default_factory=list)
+    not_comparable: list[Item] = Field(default_factory=list)
+    added: list[Item] = Field(default_factory=list)
+    removed: list[Item] = Field(default_factory=list)
+    not_rerun: list[Item] = Field(default_factory=list)
+    edited: list[str] = Field(default_factory=list)
+    """The evaluations that themselves changed between the runs, whatever their outcome."""
+    changes: list[Change] = Field(default_factory=list)
+
+    def clippings(self) -> Iterator[Self]:
+        fewer = [
+            change.model_copy(update={"touches": change.touches[:MAX_TOUCHED]}) for change in self.changes
+        ]
+        yield self.model_copy(update={"changes": fewer})
+
+
+def compare(baseline: RunResults, candidate: RunResults, edits: Sequence[AppEdit] = ()) -> Comparison:
+    groups: dict[str, list[Item]] = defaultdict(list)
+    # A rerun of the failures runs only some of the baseline's evaluations.
+    is_rerun = candidate.tallies.keys() < baseline.tallies.keys()
+    for pair in pairs_of(baseline, candidate):
+        group, item = _compared(pair, baseline, candidate)
+        if group == "removed" and is_rerun and not candidate.context.is_deleted(pair.before):
+            group, item.detail = "not_rerun", "not rerun"
+        groups[group].append(item)
+    groups["regressed"].sort(key=lambda item: item.exceeds_chance is False)
+    edited = [item.evaluation for items in groups.values() for item in items if item.edited]
+    warnings = list(setup_warnings(baseline, candidate))
+    if edited:
+        warnings.append(
+            f"{counted(len(edited), 'evaluation')} edited between the runs, so the test may have changed and not "
+            f"the agent: {some(edited)}."
+        )
+    ranking = Ranking.within(candidate, edits, len(groups["regressed"]), len(groups["still_passing"]))
+    leads = {
+        item.evaluation: ranking.leads(Symptoms.of(failure, candidate.context.evaluation(item.evaluation_id)))
+        for item in groups["regressed"]
+        if (failure := candidate.typical_failure(item.evaluation_id))
+    }
+    return Comparison(
+        counts={
+            camel(group): len(groups[group])
+            for group in (*GROUPS, "still_passing")
+            if group != "not_rerun" or is_rerun
+        },
+        complete=baseline.complete and candidate.complete,
+        baseline=_side(baseline),
+        candidate=_side(candidate),
+        warnings=warnings,
+        lacking=lacking(baseline, candidate),
+        edited=edited,
+        changes=changes(edits, leads),
+    ).model_copy(update={group: groups[group] for group in GROUPS})
+
+
+def _compared(pair: Pair, baseline: RunResults, candidate: RunResults) -> tuple[str, Item]:
+    before, after = _tally(baseline, pair.before), _tally(candidate, pair.after)
+    group = _group(before, after)
+    item = Item(
+        evaluation=candidate.label(pair.after) if pair.after else baseline.label(pair.before),
+        evaluation_id=pair.after or pair.before,
+        baseline=str(before or ""),
+        candidate=str(after or ""),
+        edited=all(pair) and was_edited(pair, baseline, candidate),
+    )
+    if before and after and group != "not_comparable":
+        _test_chance(item, before, after)
+    if group == "not_comparable":
+        item.detail = _why_not(pair, baseline, candidate)
+    elif example := candidate.typical_failure(pair.after):
+        first = example.findings[0]
+        item.cause, item.subject, item.turn = first.cause, first.subject, first.turn
+        item.detail, item.result = detail(first), example.name
+    return group, item
+
+
+def _side(results: RunResults) -> Side:
+    counts = count(results)
+    return Side(**dict(RunLabel.of(results.run)), passed=str(Tally(counts.passed, counts.failed)))
+
+
+def _tally(results: RunResults, id_: str) -> Tally | None:
+    """None if the evaluation was no part of the run."""
+    return results.tallies.get(id_, Tally() if results.cut_short else None)
+
+
+def _group(before: Tally | None, after: Tally | None) -> str:
+    if before is None or after is None:
+        return "added" if before is None else "removed"
+    if not before.judged or not after.judged:
+        return "not_comparable"
+    if after.passed * before.judged < before.passed * after.judged:
+        return "regressed"
+    return "still_failing" if after.failed else "fixed" if before.failed else "still_passing"
+
+
+def _test_chance(item: Item, before: Tally, after: Tally) -> None:
+    if max(before.judged, after.judged) > 1 and before.passed * after.judged != after.passed * before.judged:
+        chance = fisher_exact(before.passed, before.failed, after.passed, after.failed)
+        item.exceeds_chance, item.p_value = chance < SIGNIFICANCE, float(f"{chance:.2g}")
+
+
+def _why_not(pair: Pair, baseline: RunResults, candidate: RunResults) -> str:
+    reasons = []
+    for side, results, id_ in zip(("baseline", "candidate"), (baseline, candidate), pair, strict=True):
+        if not (tally := results.tallies.get(id_, Tally())).judged:
+            read = results.by_evaluation.get(id_, [])
+            states = {(digest.findings and digest.findings[0].subject) or digest.verdict for digest in read}
+            unread = "error" if tally.errored else "not read" if id_ in results.partly_read else "no result"
+            reasons.append(f"No verdict in the {side}: {', '.join(sorted(states)) or unread}.")
+    return " ".join(reasons)

@@ -1,0 +1,111 @@
+"""The summary of a run, and the comparison of two."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from ces_mcp import names
+from ces_mcp.analysis.edits.changes import Change
+from ces_mcp.jobs.compare.comparison import Comparison, Item, Side
+from ces_mcp.models.base import Json
+from ces_mcp.render.console import plain
+from ces_mcp.render.terminal import (
+    Blocks,
+    facts,
+    gaps,
+    in_words,
+    joined,
+    lines,
+    on_turn,
+    section,
+    table,
+)
+from ces_mcp.wording import counted, some, titled
+
+_GROUPS = {
+    "regressed": "red",
+    "fixed": "green",
+    "still_failing": "yellow",
+    "not_comparable": "",
+    "added": "",
+    "removed": "",
+    "not_rerun": "",
+}
+_MOST_NAMED = 3
+
+
+def comparison(reply: Comparison | Json) -> RenderableType:
+    found = Comparison.model_validate(reply)
+    counts = (f"{count} {_spaced(group)}" for group, count in found.counts.items() if count)
+    groups = (
+        section(plain(titled(group), f"bold {style}"), _items(getattr(found, group)))
+        for group, style in _GROUPS.items()
+    )
+    leads = [block for change in found.changes if change.touches for block in _change(change)]
+    others = [block for change in found.changes if not change.touches for block in _change(change)]
+    return Group(
+        plain(", ".join(counts) or "Neither run has an evaluation", "bold"),
+        *facts(("Baseline", _side(found.baseline)), ("Candidate", _side(found.candidate))),
+        *section(plain("Warnings", "bold yellow"), lines(found.warnings)),
+        *(block for group in groups for block in group),
+        *section("Changes to the app that touch a regression", leads),
+        *section("Other changes to the app" if leads else "Changes to the app", others),
+        *gaps(found.lacking, found.left_out),
+    )
+
+
+def _spaced(key: str) -> str:
+    return "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in key)
+
+
+def _side(side: Side) -> str:
+    return f"{side.display_name or names.id_of(side.name)} ({side.app_version}), passed {side.passed}"
+
+
+def _items(items: list[Item]) -> Blocks:
+    rows = [
+        (
+            item.evaluation,
+            item.baseline or "-",
+            item.candidate or "-",
+            joined("\n", _why(item), _chance(item)),
+        )
+        for item in items
+    ]
+    width = 4 if any(row[3] for row in rows) else 3
+    headers = ("Evaluation", "Was", "Now", "Why")[:width]
+    return table(headers, (row[:width] for row in rows), ("Was", "Now"))
+
+
+def _why(item: Item) -> Text:
+    if not item.cause:
+        return plain(item.detail)
+    return joined(", ", plain(in_words(item.cause), "red"), item.subject, on_turn(item.turn))
+
+
+def _chance(item: Item) -> Text:
+    if item.exceeds_chance is None:
+        return Text()
+    return plain(f"{'beyond' if item.exceeds_chance else 'may be'} chance (p = {item.p_value:g})", "dim")
+
+
+def _change(change: Change) -> Blocks:
+    what = joined(": ", plain(change.subject, "bold"), change.description or change.action)
+    when = change.create_time[:16].replace("T", " ")
+    edits = [
+        joined(" ", plain(f"{sign} {words}", style), plain(f"({edit.field})", "dim"))
+        for edit in change.edits
+        for sign, words, style in (("-", edit.removed, "red"), ("+", edit.added, "green"))
+        if words
+    ]
+    remarks = {
+        f"and {counted(change.more_edits, 'other edit')}": bool(change.more_edits),
+        "Undone by a later edit": change.undone,
+        f"Touches {some(change.touches, _MOST_NAMED)}": bool(change.touches),
+    }
+    heading = joined("  ", what, plain(f"{when} {change.author}".strip(), "dim"))
+    return [*lines([heading]), *lines([*edits, *filter(remarks.get, remarks)], indent=4)]
+
+
+def change(entry: Change | Json) -> RenderableType:
+    """One of a comparison's `changes`."""
+    return Group(*_change(Change.model_validate(entry)))

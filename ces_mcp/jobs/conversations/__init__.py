@@ -1,0 +1,1 @@
+"""The recorded conversations that went badly, and a test drafted from one."""

@@ -1,0 +1,83 @@
+"""From Google's draft of a whole conversation to a test of the turn that went wrong."""
+
+from copy import deepcopy
+
+from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION, NEEDS_TEST_VALUE
+from ces_mcp.domain.redaction import MASK, Redactor, with_masks
+from ces_mcp.domain.secrets import without_secrets
+from ces_mcp.errors import ReplyError
+from ces_mcp.jobs.conversations.signals import Turns, signs_in
+from ces_mcp.models import ces
+from ces_mcp.models.base import Json
+from ces_mcp.wording import as_text, sentences
+
+_NOTE = f"{NEEDS_CORRECTION}: this is what the agent did. Write what it should do, then remove this note."
+_SILENCE = {"agentResponse": {"chunks": [{"text": "The agent said nothing here. Write what it should say."}]}}
+
+
+class Draft(Answer):
+    headline: str
+    turn: int
+    """Of the conversation. It is the draft's last."""
+    marked: int
+    """How many expectations need correction."""
+    masked: int = 0
+    """How many keys and personal details need a test value."""
+    path: str = ""
+    evaluation: Json
+    operation: str
+    """In which Google drafted it."""
+
+
+def bad_turns(turns: Turns) -> dict[int, str]:
+    """The turns on which the agent went wrong, in order, each with a signal's kind. A golden cannot check time."""
+    signs = [(sign.began or sign.turn, kind) for kind, sign in signs_in(turns) if kind != "slow_turn"]
+    return dict(sorted(dict(reversed(signs)).items()))
+
+
+def place_in(draft: ces.EvaluationGolden, turns: Turns, number: int) -> int:
+    """Which of the draft's turns, from 1, is that turn of the conversation. Google may leave out empty ones."""
+    if len(draft.turns) == len(turns):
+        return number
+    words = turns[number - 1].user
+    before = sum(turn.user == words for turn in turns[: number - 1])
+    inputs = ((step.user_input.text for step in turn.steps if step.user_input) for turn in draft.turns)
+    places = [place for place, texts in enumerate(inputs, 1) if words and sentences(*texts) == words]
+    if len(places) <= before:
+        raise ReplyError(
+            f"Google's draft has {len(draft.turns)} turns for the conversation's {len(turns)}, and none of them "
+            f"is turn {number}. Choose a turn on which the user spoke."
+        )
+    return places[before]
+
+
+def cut_and_marked(draft: Json, place: int) -> tuple[Json, int]:
+    """Returns the draft up to that turn, and how many of the turn's expectations were marked."""
+    turns = [
+        {key: deepcopy(value) for key, value in turn.items() if key != "rootSpan"}
+        for turn in draft["golden"]["turns"][:place]
+    ]
+    steps = turns[-1].setdefault("steps", [])
+    if not any(step.get("expectation") for step in steps):
+        steps.append({"expectation": deepcopy(_SILENCE)})
+    expectations = [step["expectation"] for step in steps if step.get("expectation")]
+    for expectation in expectations:
+        expectation["note"] = _NOTE
+    return draft | {"golden": draft["golden"] | {"turns": turns}}, len(expectations)
+
+
+def without_private_values(draft: Json, plain_name: str) -> tuple[Json, int]:
+    """Returns it with a numbered mark for each key and personal detail, and how many there are."""
+    keys: dict[str, str] = {}
+
+    def mark(key: str) -> str:
+        return keys.setdefault(key, f"[{NEEDS_TEST_VALUE}: key {len(keys) + 1}]")
+
+    # Keys go first, since the digits in one may look like a phone number.
+    masked = Redactor().resource(without_secrets(draft, mark))
+    # The display name also names the file, so it cannot wait for a test value.
+    if masked["displayName"] != draft["displayName"]:
+        masked["displayName"] = plain_name
+    details = {found.group("kind", "value") for found in MASK.finditer(as_text(masked))}
+    return with_masks(masked, lambda mask: f"[{NEEDS_TEST_VALUE}: {mask[0][1:]}"), len(keys) + len(details)

@@ -1,0 +1,54 @@
+"""What is untested: an app's coverage, and the conversations that went badly."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from ces_mcp import names
+from ces_mcp.jobs.conversations.draft import Draft
+from ces_mcp.jobs.conversations.triage import FlaggedConversation, Signal, Triage
+from ces_mcp.render.console import plain
+from ces_mcp.render.terminal import (
+    Blocks,
+    Cell,
+    facts,
+    gaps,
+    in_words,
+    joined,
+    lines,
+    unbroken,
+)
+from ces_mcp.wording import some, times, titled
+
+MOST_CONVERSATIONS = 30
+
+
+def triage(found: Triage) -> RenderableType:
+    counts = ", ".join(f"{in_words(kind)} {count}" for kind, count in found.counts.items())
+    hidden = len(found.conversations[MOST_CONVERSATIONS:])
+    return Group(
+        plain(found.headline, "bold"),
+        *lines([counts] if counts else [], indent=0),
+        *(block for each in found.conversations[:MOST_CONVERSATIONS] for block in _conversation(each)),
+        *gaps([], {"conversations; --json has them all": hidden} if hidden else {}),
+    )
+
+
+def _conversation(found: FlaggedConversation) -> Blocks:
+    started = plain(found.start_time[:16].replace("T", " "), "dim")
+    details = facts(
+        *map(_signal, found.signals),
+        ("Untested", plain(some(found.untested), "yellow")),
+        ("Alike", some([names.id_of(name) for name in found.alike], 3)),
+        indent=2,
+    )
+    return [Text(), joined("  ", plain(names.id_of(found.name), "bold"), started), *details]
+
+
+def _signal(signal: Signal) -> tuple[str, Cell]:
+    repeats = plain(times(signal.times), "dim") if signal.times > 1 else ""
+    kind = plain(titled(signal.kind), "red")
+    return f"Turn {signal.turn}", joined("  ", kind, plain(signal.subject, "bold"), signal.excerpt, repeats)
+
+
+def draft(made: Draft) -> RenderableType:
+    return Group(plain(made.headline), unbroken(made.path))

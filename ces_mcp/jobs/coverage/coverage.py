@@ -1,0 +1,204 @@
+"""Which of an app's tools, agents, transfers and guardrails its evaluations check."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, PrivateAttr
+
+from ces_mcp.analysis.runs.run_results import RunResults
+from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.definitions.demands import demands_of
+from ces_mcp.domain.definitions.evaluation import Evaluation
+from ces_mcp.domain.inventory import Inventory, Part, PartKind
+from ces_mcp.domain.results.trail import Trail
+from ces_mcp.models.base import Report
+from ces_mcp.wording import MAX_LABEL, clip, counted, percent, sentences, some
+
+Status = Literal["untouched", "exercised", "asserted"]
+STATUSES: tuple[Status, ...] = ("untouched", "exercised", "asserted")
+"""Gaps first."""
+MAX_MISSING = 5
+
+
+class Covered(Report):
+    name: str
+    status: Status
+    evaluations: list[str] = Field(default_factory=list)
+    """Those that give it its status."""
+    more_evaluations: int = 0
+    note: str = ""
+
+    def naming(self, most: int) -> Self:
+        more = self.more_evaluations + len(self.evaluations[most:])
+        return self.model_copy(update={"evaluations": self.evaluations[:most], "more_evaluations": more})
+
+
+class StatusCounts(Report):
+    total: int
+    asserted: int
+    exercised: int
+    untouched: int
+
+    @classmethod
+    def of(cls, parts: Sequence[Covered]) -> Self:
+        counts = Counter(part.status for part in parts)
+        return cls(total=len(parts), **{str(status): counts[status] for status in STATUSES})
+
+
+class CoverageCounts(Report):
+    tools: StatusCounts
+    agents: StatusCounts
+    transfers: StatusCounts
+    guardrails: StatusCounts
+    evaluations: int
+
+
+class BrokenEvaluation(Report):
+    name: str
+    missing: list[str] = Field(default_factory=list)
+    invalid: bool = False
+    """Google marks it so."""
+
+    @property
+    def reason(self) -> str:
+        refers = f"It refers to what is gone: {', '.join(self.missing)}." if self.missing else ""
+        return sentences(refers, "Google marks it invalid." if self.invalid else "")
+
+
+class Coverage(Answer):
+    max_chars: ClassVar[int] = 8000
+    shares: ClassVar[Mapping[str, float]] = {
+        "tools": 1,
+        "agents": 0.4,
+        "transfers": 0.4,
+        "guardrails": 0.3,
+        "broken": 0.3,
+        "assert_nothing": 0.3,
+        "in_no_dataset": 0.2,
+    }
+
+    headline: str
+    counts: CoverageCounts
+    tools: list[Covered] = Field(default_factory=list)
+    agents: list[Covered] = Field(default_factory=list)
+    transfers: list[Covered] = Field(default_factory=list)
+    guardrails: list[Covered] = Field(default_factory=list)
+    broken: list[BrokenEvaluation] = Field(default_factory=list)
+    assert_nothing: list[str] = Field(default_factory=list)
+    in_no_dataset: list[str] = Field(default_factory=list)
+    complete: bool = True
+    """False if a toolset's tools, a folder's files or a run's results could not be read, and notices say which."""
+    _knows_every_tool: bool = PrivateAttr(True)
+
+    @property
+    def tool_rate(self) -> float | None:
+        """The share of the tools that are asserted: 1 without tools, and None if some could not be listed."""
+        tools = self.counts.tools
+        if not self._knows_every_tool:
+            return None
+        return tools.asserted / tools.total if tools.total else 1
+
+    @property
+    def by_kind(self) -> dict[str, list[Covered]]:
+        return {kind: getattr(self, kind) for kind in ("tools", "agents", "transfers", "guardrails")}
+
+    def clippings(self) -> Iterator[Self]:
+        for most in (10, 3, 1):
+            yield self.model_copy(
+                update={kind: [part.naming(most) for part in parts] for kind, parts in self.by_kind.items()}
+            )
+
+
+class Ledger:
+    """For each part of the app, the evaluations that check it and those that only pass through it."""
+
+    def __init__(self, inventory: Inventory, evaluations: Iterable[Evaluation]) -> None:
+        self._inventory = inventory
+        self._parts = dict(inventory.parts)
+        self._asserting: defaultdict[Part, set[str]] = defaultdict(set)
+        self._exercising: defaultdict[Part, set[str]] = defaultdict(set)
+        self._broken: list[BrokenEvaluation] = []
+        self._assert_nothing: list[str] = []
+        self._in_no_dataset: list[str] = []
+        self._results: RunResults | None = None
+        ordered = sorted(evaluations, key=lambda each: (each.display_name.casefold(), each.id))
+        self._count = len(ordered)
+        for evaluation in ordered:
+            self._add_evaluation(evaluation)
+
+    def _add_evaluation(self, evaluation: Evaluation) -> None:
+        label = clip(evaluation.display_name or evaluation.id, MAX_LABEL)
+        demands = demands_of(evaluation, self._inventory.app)
+        for part, checked in self._inventory.passed(demands.trail):
+            # An evaluation can expect a transfer that the app does not declare, such as one back to a parent.
+            self._parts.setdefault(part, "")
+            (self._asserting if checked else self._exercising)[part].add(label)
+        missing = [clip(name, 2 * MAX_LABEL) for name in self._inventory.gone(demands.trail, demands.custom)]
+        if missing or evaluation.invalid:
+            self._broken.append(
+                BrokenEvaluation(name=label, missing=missing[:MAX_MISSING], invalid=evaluation.invalid)
+            )
+        if not demands.can_fail:
+            self._assert_nothing.append(label)
+        if not evaluation.datasets:
+            self._in_no_dataset.append(label)
+
+    def add_run(self, results: RunResults) -> None:
+        self._results = results
+        for evaluation_id, trail in {(digest.evaluation_id, digest.trail) for digest in results.digests}:
+            for part, _ in self._inventory.passed(trail):
+                self._exercising[part].add(results.label(evaluation_id))
+
+    def untested(self, trail: Trail) -> list[str]:
+        """Names the parts that the trail passes and no evaluation checks."""
+        passed = dict.fromkeys(part for part, _ in self._inventory.passed(trail))
+        return [f"{part.kind} {clip(part.label, MAX_LABEL)}" for part in passed if not self._asserting[part]]
+
+    def coverage(self) -> Coverage:
+        tools, agents = self._listed("tool"), self._listed("agent")
+        transfers, guardrails = self._listed("transfer"), self._listed("guardrail")
+        counts = CoverageCounts(
+            tools=StatusCounts.of(tools),
+            agents=StatusCounts.of(agents),
+            transfers=StatusCounts.of(transfers),
+            guardrails=StatusCounts.of(guardrails),
+            evaluations=self._count,
+        )
+        coverage = Coverage(
+            headline=_headline(counts, [tool.name for tool in tools if tool.status != "asserted"]),
+            counts=counts,
+            tools=tools,
+            agents=agents,
+            transfers=transfers,
+            guardrails=guardrails,
+            broken=self._broken,
+            assert_nothing=self._assert_nothing,
+            in_no_dataset=self._in_no_dataset,
+            complete=self._inventory.knows_every_tool and (not self._results or self._results.complete),
+        )
+        coverage._knows_every_tool = self._inventory.knows_every_tool
+        return coverage
+
+    def _listed(self, kind: PartKind) -> list[Covered]:
+        listed = [self._covered(part) for part in self._parts if part.kind == kind]
+        return sorted(listed, key=lambda each: (STATUSES.index(each.status), each.name.casefold()))
+
+    def _covered(self, part: Part) -> Covered:
+        asserting, exercising = self._asserting[part], self._exercising[part]
+        return Covered(
+            name=clip(part.label, 2 * MAX_LABEL),
+            status="asserted" if asserting else "exercised" if exercising else "untouched",
+            evaluations=sorted(asserting or exercising),
+            note=self._parts[part],
+        )
+
+
+def _headline(counts: CoverageCounts, gaps: list[str]) -> str:
+    tools, evaluations = counts.tools, counted(counts.evaluations, "evaluation")
+    if not tools.total:
+        return f"The app has no tools, and {evaluations}."
+    share = f"{tools.asserted} of {counted(tools.total, 'tool')} ({percent(tools.asserted / tools.total)})"
+    return sentences(
+        f"{share} asserted by {evaluations}.", f"Nothing checks {some(gaps, 3)}." if gaps else ""
+    )

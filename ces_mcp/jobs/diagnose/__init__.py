@@ -1,0 +1,1 @@
+"""Why a run failed, down to the edit."""

@@ -1,0 +1,261 @@
+"""Why a run failed, in one answer: its problems, most important first, each with its suspect edits."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from ces_mcp.analysis.edits.suspects import Lead
+from ces_mcp.analysis.results.digest import Digest
+from ces_mcp.analysis.results.findings import detail
+from ces_mcp.analysis.runs.caveats import setup_warnings
+from ces_mcp.analysis.runs.latency import analyze
+from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
+from ces_mcp.analysis.runs.standing import differ_beyond_chance, status_of
+from ces_mcp.analysis.runs.summary import SUSPICIOUS_NOTES, count
+from ces_mcp.domain.results.cause import Cause
+from ces_mcp.domain.runs.timeline import Cell
+from ces_mcp.jobs.diagnose.answer import Diagnosis, Example, NextStep, Oddity, Problem, Suspect
+from ces_mcp.jobs.diagnose.problems import Evidence, Failing, Past, Status, failing_evaluations
+from ces_mcp.wording import MAX_LABEL, clip, counted
+
+STATUSES: tuple[Status, ...] = ("new", "ongoing", "flaky")
+# A tool is much slower if its median took this many times as long, and this many seconds more.
+_SLOWER_BY, _SLOWER_SECONDS = 2, 0.25
+
+
+def diagnose(evidence: Evidence) -> Diagnosis:
+    results, baseline = evidence.results, evidence.baseline
+    cells = evidence.cells()
+    failing = failing_evaluations(evidence)
+    groups: dict[object, list[Failing]] = defaultdict(list)
+    for each in (*failing, *_errored(results, cells)):
+        if each.example:
+            first = each.example.findings[0]
+            lead = each.leads[0].edit.entry.id if each.leads else ""
+            groups[first.cause, first.subject, lead, each.past.status, each.owner].append(each)
+    problems = sorted((_problem(group, results) for group in groups.values()), key=_importance)
+    oddities = list(_oddities(results, baseline))
+    return Diagnosis(
+        headline=_headline(evidence, failing, len(oddities)),
+        counts=count(results),
+        complete=results.complete,
+        problems=problems,
+        looks_wrong=oddities,
+        fixed=[results.label(id_) for id_, own in sorted(cells.items()) if _is_fixed(own)],
+        # With three, explaining gives way: each problem names its result already.
+        next=_next_steps(problems, evidence)[-2:],
+        run=RunLabel.of(results.run),
+        baseline=RunLabel.of(baseline.run) if baseline else None,
+        warnings=list(setup_warnings(baseline, results)) if baseline else [],
+        lacking=_lacking(evidence),
+    )
+
+
+def _errored(results: RunResults, cells: dict[str, list[Cell]]) -> Iterator[Failing]:
+    """Of a large run only a sample of the errors is read, and its commonest kind stands for the rest."""
+    errors = {
+        digest.evaluation_id: digest for digest in reversed(results.digests) if digest.verdict == "error"
+    }
+    kinds = Counter(digest.findings[0].subject for digest in errors.values())
+    usual = max(errors.values(), key=lambda digest: kinds[digest.findings[0].subject], default=None)
+    for id_, (*before, now) in sorted(cells.items(), key=lambda item: item[0] not in errors):
+        if now.tally.errored:
+            ran = (cell for cell in reversed(before) if any(cell.tally))
+            again = list(takewhile(lambda cell: not cell.tally.judged, ran))
+            past = Past("flaky") if now.tally.judged else Past("ongoing", again[-1]) if again else Past("new")
+            yield Failing(id_, errors.get(id_, usual), past, owner="platform", reason="The execution broke.")
+
+
+def _problem(group: Sequence[Failing], results: RunResults) -> Problem:
+    shown = max(
+        group, key=lambda each: (each.leads[0].likely, each.leads[0].score) if each.leads else (False, 0)
+    )
+    assert shown.example
+    first = shown.example.findings[0]
+    began = min(
+        (each.past.since for each in group if each.past.since), key=lambda cell: cell.position, default=None
+    )
+    ordered = [shown, *(each for each in group if each is not shown)]
+    return Problem(
+        cause=first.cause,
+        subject=first.subject,
+        evaluations=[results.label(each.evaluation_id) for each in ordered],
+        evaluation_ids=tuple(each.evaluation_id for each in ordered),
+        status=shown.past.status,
+        since=_since(began) if began and shown.past.status == "ongoing" else "",
+        fix=shown.owner,
+        reason=shown.reason,
+        example=_example(shown.example),
+        suspects=list(map(_suspect, shown.leads)),
+    )
+
+
+def _since(first: Cell) -> str:
+    when = f"{first.run.create_time[:10]} ({first.run.version})"
+    return f"{when} or earlier" if first.position == 0 else when
+
+
+def _example(digest: Digest) -> Example:
+    first = digest.findings[0]
+    return Example(
+        turn=first.turn,
+        user_input=first.user_input,
+        expected=first.expected,
+        observed=first.observed,
+        reason=first.reason,
+        diagnostic_summary=digest.diagnostic_summary,
+        result=digest.name,
+    )
+
+
+def _suspect(lead: Lead) -> Suspect:
+    entry, hunk = lead.edit.entry, lead.hunk
+    # A tool's fields all lie under one that only says what kind of tool it is.
+    field = (
+        hunk.field.partition(".")[2]
+        if entry.collection in ("tools", "toolsets") and "." in hunk.field
+        else hunk.field
+    )
+    return Suspect(
+        id=entry.id,
+        edited=clip(f"{entry.label}: {field or entry.action.lower()}", 2 * MAX_LABEL),
+        author=clip(entry.author, MAX_LABEL),
+        create_time=entry.create_time,
+        removed=hunk.removed,
+        added=hunk.added,
+        confidence="likely" if lead.likely else "possible",
+        why=lead.why,
+    ).clipped(600)
+
+
+def _importance(problem: Problem) -> tuple[object, ...]:
+    explained = bool(problem.suspects) and problem.suspects[0].confidence == "likely"
+    return (
+        STATUSES.index(problem.status),
+        -len(problem.evaluations),
+        not explained,
+        list(Cause).index(problem.cause),
+    )
+
+
+def _is_fixed(cells: list[Cell]) -> bool:
+    """A flaky evaluation that happens to pass is not fixed."""
+    *before, now = cells
+    judged = [cell for cell in before if cell.tally.judged]
+    if not (judged and now.tally.passed) or now.tally.failed or judged[-1].tally.passed:
+        return False
+    return status_of([*judged, now])[0] != "flaky" or differ_beyond_chance(judged[-1:], [now])
+
+
+def _oddities(results: RunResults, baseline: RunResults | None) -> Iterator[Oddity]:
+    noted = {
+        (note.kind, digest.evaluation_id): note
+        for digest in reversed(results.digests)
+        for note in reversed(digest.notes)
+        if note.kind in SUSPICIOUS_NOTES and digest.verdict == "pass"
+    }
+    for timing in analyze(results, baseline).tools if baseline else ():
+        if (was := timing.baseline) and timing.p50 > max(was.p50 * _SLOWER_BY, was.p50 + _SLOWER_SECONDS):
+            yield Oddity(
+                kind="slower_tool",
+                subject=timing.name,
+                detail=f"Median {timing.p50:g} s, up from {was.p50:g} s.",
+            )
+    for (kind, id_), note in sorted(noted.items()):
+        yield Oddity(kind=kind, subject=results.label(id_), turn=note.turn, detail=detail(note))
+
+
+def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
+    results = evidence.results
+    run, tallies = results.run, results.tallies.values()
+    total, passed = len(tallies), sum(tally.passed > 0 and not tally.failed for tally in tallies)
+    if failing:
+        statuses = Counter(each.past.status for each in failing)
+        kinds = ", ".join(f"{statuses[status]} {status}" for status in STATUSES if statuses[status])
+        # With nothing to compare with, "new" would tell whoever is sent this line that they passed before.
+        kinds = f" ({kinds})" if evidence.earlier else ""
+        clauses = [f"{len(failing)} of {counted(total, 'evaluation')} failed in {run.title}{kinds}"]
+        if explained := sum(each.owner == "agent" for each in failing):
+            clauses.append(f"edits to the app likely broke {explained}")
+        if stale := sum(each.owner == "test" for each in failing):
+            clauses.append(f"{counted(stale, 'test')} may need fixing")
+    elif not results.total:
+        clauses = [f"{run.title} has no results"]
+    elif passed == total > 0:
+        clauses = [
+            f"{'The one evaluation' if total == 1 else f'All {total} evaluations'} passed in {run.title}"
+        ]
+    else:
+        clauses = [f"{passed} of {counted(total, 'evaluation')} passed in {run.title}, and none failed"]
+    if errored := sum(tally.errored > 0 for tally in tallies):
+        clauses.append(f"{errored} hit platform errors")
+    if oddities and not failing:
+        clauses.append(
+            f"{counted(oddities, 'thing')} passed but {'looks' if oddities == 1 else 'look'} wrong"
+        )
+    if run.state != "COMPLETED":
+        clauses.append(
+            {"ERROR": "the run ended in an error", "CANCELLED": "the run was cancelled"}.get(
+                run.state, "the run is still going"
+            )
+        )
+    elif not results.complete:
+        clauses.append("some results could not be read")
+    return "; ".join(clauses) + "."
+
+
+def _next_steps(problems: list[Problem], evidence: Evidence) -> list[NextStep]:
+    results = evidence.results
+    if not results.run.finished:
+        return [
+            NextStep(
+                tool="wait_for_evaluation_run",
+                arguments={"name": results.run.name},
+                why="Wait for the run to end.",
+            )
+        ]
+    steps = [NextStep.explain(problems)] if problems else []
+    allowed = {
+        d.name for d in results.digests if d.is_acceptable and not results.tallies[d.evaluation_id].passed
+    }
+    acceptable = [each for each in problems if each.example.result in allowed and each.status != "flaky"]
+    unproven = [problem for problem in problems if problem.fix == "unclear" and problem.status == "new"]
+    stale = [problem for problem in acceptable if problem.fix == "test"]
+    pasts = evidence.pasts()
+    searchable = [each for each in unproven if _can_bisect(pasts[each.evaluation_ids[0]], evidence)]
+    if searchable and not stale:
+        steps.append(NextStep.bisect(f"{results.run.app}/evaluations/{searchable[0].evaluation_ids[0]}"))
+    for problem in (stale or acceptable)[:1]:
+        why = f"If the new behaviour in {problem.evaluations[0]} is right, accept it."
+        preview = {"name": problem.example.result, "dryRun": True}
+        steps.append(NextStep(tool="accept_evaluation_result", arguments=preview, why=why))
+    return steps
+
+
+def _can_bisect(past: Past, evidence: Evidence) -> bool:
+    """Bisecting needs a saved version that passed, and a later state of the app that fails."""
+    good = past.last_good.version_id if past.last_good else ""
+    return good not in ("", evidence.results.run.version_id) and past.window not in evidence.rolled_back
+
+
+def _lacking(evidence: Evidence) -> list[str]:
+    results, baseline = evidence.results, evidence.baseline
+    gaps = [*results.lacking, *(f"Baseline: {line}" for line in (baseline.lacking if baseline else ()))]
+    if results.error:
+        gaps.insert(0, f"The run's error: {results.error}")
+    if not (baseline or any(tally.judged for run in evidence.earlier for tally in run.tallies.values())):
+        why = (
+            "There is no earlier run to compare with"
+            if evidence.past_is_known
+            else "The earlier runs could not be read"
+        )
+        gaps.append(f"{why}, so every failure counts as new and has no suspects.")
+    windows = {past.window for past in evidence.pasts().values() if past.window}
+    if windows - evidence.edits.keys():
+        gaps.append("The changelog was not read for every failure, so some have no suspects.")
+    if results.skipped:
+        gaps.append(
+            f"{len(results.digests)} of {results.total} results were read: one failure of each failing "
+            "evaluation, and a sample of the passing results and errors."
+        )
+    return gaps

@@ -1,0 +1,1 @@
+"""Judging a run or a search evaluation for CI."""

@@ -1,0 +1,49 @@
+"""What the gate answers."""
+
+from pydantic import Field, PrivateAttr
+
+from ces_mcp.analysis.decision import Decision
+from ces_mcp.analysis.runs.summary import Summary
+from ces_mcp.domain.answer import Answer
+from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.gate.edited_tests import EditedTest
+from ces_mcp.jobs.gate.flakes import Flake
+from ces_mcp.jobs.gate.rules import KnownFailure
+from ces_mcp.jobs.report.job import ReportContent
+from ces_mcp.jobs.search.summary import SearchSummary
+
+
+class GateResult(Decision, Answer):
+    summary: Summary | SearchSummary | None = None
+    """Of the run itself, whatever a retry then did."""
+    flaky: list[Flake] = Field(default_factory=list)
+    """The evaluations whose failures were excused."""
+    known_failures: list[KnownFailure] = Field(default_factory=list)
+    """Every evaluation of the run with the tag known-failure, whether or not that excused it."""
+    retries: list[str] = Field(default_factory=list)
+    """The names of the runs that retried the failures."""
+    not_run: list[str] = Field(default_factory=list)
+    """The evaluations of the baseline that were no part of the run."""
+    edited: list[EditedTest] = Field(default_factory=list)
+    """The tests that themselves changed since the baseline, or left the suite."""
+    diagnosis: Diagnosis | None = None
+    """Of the results that counted. It is made only for the Markdown."""
+    snapshot: str = ""
+    """The file, if the run was saved."""
+    _content: ReportContent | None = PrivateAttr(None)
+
+    @classmethod
+    def decided(cls, content: ReportContent) -> "GateResult":
+        assert content.decision
+        result = cls(**dict(content.decision), summary=content.evidence.summary)
+        result._content = content
+        return result
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "pass"
+
+    @property
+    def content(self) -> ReportContent | None:
+        """All that was read, for the log and the files."""
+        return self._content

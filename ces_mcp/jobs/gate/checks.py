@@ -1,0 +1,221 @@
+"""Judging a CX Agent Studio run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ces_mcp import names
+from ces_mcp.analysis.decision import Decision, GateCheck, held, tolerated, unknown
+from ces_mcp.analysis.results.digest import Digest
+from ces_mcp.analysis.runs.latency import NO_PERCEIVED_LATENCY, Latency, Timing, analyze
+from ces_mcp.analysis.runs.run_results import RunResults
+from ces_mcp.analysis.runs.summary import Counts, Summary, count, summarize
+from ces_mcp.domain.runs.run import Run, RunCounts
+from ces_mcp.errors import did_you_mean, quoted
+from ces_mcp.jobs.compare.comparison import Comparison
+from ces_mcp.jobs.coverage.coverage import Coverage
+from ces_mcp.jobs.gate.flakes import Flake
+from ces_mcp.jobs.gate.regressions import REGRESSIONS, SuiteChanges, against_baseline, same_tests
+from ces_mcp.jobs.gate.rules import Rules, known_failures, note_on
+from ces_mcp.wording import counted, percent, sentences, some
+
+_NO_PREVIOUS_RUN = (
+    "No earlier run shares an evaluation and its set-up with this one. If a push deletes the app's runs, keep the "
+    "baseline in a file with --snapshot."
+)
+
+
+@dataclass
+class RunEvidence:
+    results: RunResults
+    baseline: RunResults | None = None
+    comparison: Comparison | None = None
+    flakes: list[Flake] = field(default_factory=list)
+    coverage: Coverage | None = None
+    changes: SuiteChanges = field(default_factory=SuiteChanges)
+    wider: Run | None = None
+    """If the run was taken for being the latest: a recent one that failed, of which it is only a small part."""
+    overwritten: set[str] | None = field(default_factory=set)
+    """The ids of the evaluations that were pushed for this run and have since changed. None if that is not known."""
+
+    @classmethod
+    def not_begun(cls, operation: str) -> "RunEvidence":
+        """Returns the evidence for a run that Google has accepted, but not yet named."""
+        return cls(RunResults(Run(operation, "QUEUED"), []))
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarize(self.results)
+
+    @cached_property
+    def latency(self) -> Latency:
+        return analyze(self.results, self.baseline)
+
+    @property
+    def title(self) -> str:
+        return self.summary.display_name or names.id_of(self.summary.run)
+
+
+def judge(evidence: RunEvidence, rules: Rules) -> Decision:
+    """A run that is not whole is not judged at all: the rest of it could move any figure."""
+    checks = list(_obstacles(evidence, rules)) or list(_checks(evidence, rules))
+    known = known_failures(evidence.results, rules)
+    return Decision.of([*checks, note_on(known)] if known else checks)
+
+
+def is_whole(evidence: RunEvidence) -> bool:
+    return not any(_obstacles(evidence, Rules()))
+
+
+def _obstacles(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
+    results, counts = evidence.results, evidence.summary.counts
+    absent = [results.label(id_) for id_ in results.tallies if id_ not in results.by_evaluation]
+    if not results.run.finished:
+        waiting = f"{counts.pending} of {counted(counts.total, 'result')} pending"
+        yield unknown("Run", f"The run has not finished: it is {results.run.state or 'QUEUED'}, {waiting}.")
+    elif results.run.state != "COMPLETED":
+        ended = "was cancelled" if results.run.state == "CANCELLED" else "ended in an error"
+        yield unknown("Run", f"The run {ended}. {results.error}")
+    elif not results.complete:
+        yield unknown("Run", sentences("Not every result could be read.", *results.lacking))
+    elif not counts.total:
+        yield unknown("Run", "The run has no results.")
+    elif counts.pending:
+        yield unknown("Run", f"The run is over, but has {counted(counts.pending, 'unfinished result')}.")
+    elif absent:
+        yield unknown("Run", f"The run has no result for {some(absent)}.")
+    elif evidence.overwritten is None:
+        yield unknown("Run", "The tests could not be read again, so they may have changed since the push.")
+    elif changed := [results.label(id_) for id_ in results.tallies if id_ in evidence.overwritten]:
+        yield unknown(
+            "Run", f"Changed in the app since the push, so perhaps not run as written: {some(changed)}."
+        )
+    elif not counts.passed + counts.failed:
+        yield unknown("Run", f"No result has a verdict: {_unjudged(counts)}.")
+    else:
+        yield from (_unmatched(results, tag) for tag in rules.must_pass_tags if not _tagged(results, tag))
+
+
+def _checks(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
+    results = evidence.results
+    known = {id_ for id_ in results.tallies if rules.excuses(results.context.evaluation(id_))}
+    counts = count(
+        _of(results, [d for d in results.digests if d.evaluation_id not in known or d.verdict == "pass"])
+    )
+    dips = {f.evaluation_id: f for f in evidence.flakes if not f.retry and f.evaluation_id not in known}
+    if evidence.wider:
+        yield _too_narrow(results.run, evidence.wider)
+    if rules.min_pass_rate is not None:
+        yield _pass_rate(counts.passed, counts.failed, rules.min_pass_rate)
+    # Beside "every result must pass", a tag or a baseline would decide nothing.
+    elif not (rules.must_pass_tags or rules.needs_baseline or evidence.comparison):
+        yield _pass_rate(counts.passed, counts.failed - sum(len(dip.results) for dip in dips.values()), 1)
+    errors = counts.errored + counts.skipped + counts.cancelled
+    yield tolerated(errors, rules.max_errors, _unjudged(counts) or "No result errored")
+    for tag in rules.must_pass_tags:
+        yield _tag(evidence.results, tag)
+    if evidence.baseline and evidence.comparison:
+        excused = known | dips.keys()
+        yield from against_baseline(
+            results, evidence.baseline, evidence.comparison, evidence.changes, excused, rules
+        )
+        yield from same_tests(evidence.comparison, required=rules.same_tests)
+    elif rules.needs_baseline:
+        yield unknown(REGRESSIONS, _NO_PREVIOUS_RUN)
+    if evidence.flakes:
+        listed = some([f"{flake.evaluation} ({flake.excuse})" for flake in evidence.flakes])
+        yield held(
+            "Flaky", True, f"{counted(len(evidence.flakes), 'evaluation')} excused as flaky: {listed}."
+        )
+    if rules.max_p90 is not None:
+        yield from _latency(
+            _of(results, [d for d in results.digests if d.evaluation_id not in known]), rules.max_p90
+        )
+    if rules.min_coverage is not None:
+        yield _coverage(evidence.coverage, rules.min_coverage)
+
+
+def _of(results: RunResults, digests: list[Digest]) -> RunResults:
+    """A whole run, as if it had only these results."""
+    return replace(results, run=replace(results.run, progress=RunCounts()), digests=digests)
+
+
+def _too_narrow(run: Run, wider: Run) -> GateCheck:
+    return unknown(
+        "Whole suite",
+        f"The latest run has only {counted(len(run.evaluation_ids), 'evaluation')}, and {wider.title} ({wider.setup}), "
+        "with over twice as many, has not passed. Run the whole suite, or name the run to judge.",
+    )
+
+
+def _unjudged(counts: Counts) -> str:
+    kinds = {"errored": counts.errored, "skipped": counts.skipped, "cancelled": counts.cancelled}
+    return ", ".join(f"{counted(count, 'result')} {kind}" for kind, count in kinds.items() if count)
+
+
+def _pass_rate(passed: int, failed: int, least: float) -> GateCheck:
+    if not (judged := passed + failed):
+        return held("Pass rate", True, "Every result that has a verdict is an excused failure.")
+    needed = "all must pass" if least == 1 else f"at least {least * 100:.10g}% must pass"
+    reason = f"{passed} of {counted(judged, 'judged result')} passed ({percent(passed / judged)}); {needed}."
+    return held("Pass rate", passed / judged >= least, reason)
+
+
+def _coverage(coverage: Coverage | None, least: float) -> GateCheck:
+    if not coverage:
+        return unknown("Coverage", "The app's tools, agents or evaluations could not be read for coverage.")
+    if coverage.tool_rate is None:
+        return unknown("Coverage", "A toolset could not be listed, so the app's tools are not all known.")
+    needed = f"At least {least * 100:.10g}% must be asserted."
+    return held("Coverage", coverage.tool_rate >= least, sentences(coverage.headline, needed))
+
+
+def must_pass(results: RunResults, rules: Rules) -> set[str]:
+    return {id_ for tag in rules.must_pass_tags for id_ in _tagged(results, tag)}
+
+
+def _tagged(results: RunResults, tag: str) -> list[str]:
+    known = results.context.evaluations or {}
+    return [id_ for id_ in results.by_evaluation if id_ in known and tag in known[id_].tags]
+
+
+def _unmatched(results: RunResults, tag: str) -> GateCheck:
+    known = list(filter(None, map(results.context.evaluation, results.by_evaluation)))
+    if not known:
+        return unknown(f"Tag {tag}", "The run's evaluations could not be read, so their tags are not known.")
+    nearest = did_you_mean(tag, (used for evaluation in known for used in evaluation.tags))
+    return unknown(f"Tag {tag}", f"No evaluation in the run has the tag {quoted(tag)}.{nearest}")
+
+
+def _tag(results: RunResults, tag: str) -> GateCheck:
+    name, tagged = f"Tag {tag}", _tagged(results, tag)
+    of_all = f"of {counted(len(tagged), 'evaluation')} tagged {quoted(tag)}"
+    imperfect = {digest.evaluation_id for digest in results.digests if digest.verdict != "pass"}
+    if failed := [results.label(id_) for id_ in tagged if results.tallies[id_].failed]:
+        return held(name, False, f"{len(failed)} {of_all} failed: {some(failed)}.")
+    if unjudged := [results.label(id_) for id_ in tagged if id_ in imperfect]:
+        return unknown(name, f"{len(unjudged)} {of_all} had a result with no verdict: {some(unjudged)}.")
+    if gone := sorted(imperfect & results.deleted):
+        return unknown(name, f"Deleted since the run, so with unknown tags, and did not pass: {some(gone)}.")
+    return held(name, True, f"{len(tagged)} {of_all} passed.")
+
+
+def _latency(results: RunResults, most: float) -> Iterator[GateCheck]:
+    """Goldens and scenarios apart: scenarios are sampled, so pooled they would weigh too little."""
+    latency = analyze(results)
+
+    def within(name: str, turns: Timing, noun: str, remark: str) -> GateCheck:
+        reason = f"The p90 of {counted(turns.n, noun)} is {turns.p90:g} s; at most {most:g} s allowed."
+        return held(name, turns.p90 <= most, sentences(reason, remark))
+
+    if results.counts_speech:
+        yield unknown("Latency", NO_PERCEIVED_LATENCY)
+    elif latency.turns:
+        remarks = results.as_perceived, "" if latency.scenario_turns else results.untimed
+        yield within("Latency", latency.turns, "turn", sentences(*remarks))
+    if results.timing_failed:
+        yield unknown("Scenario latency", "The conversations could not be read to time their turns.")
+    elif latency.scenario_turns:
+        yield within("Scenario latency", latency.scenario_turns, "scenario turn", results.untimed)
+    elif not latency.turns:
+        yield unknown("Latency", "No turn was timed.")

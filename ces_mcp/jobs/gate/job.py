@@ -1,0 +1,131 @@
+"""Judging a run or a search evaluation for CI, after starting it and waiting for it if need be."""
+
+from collections.abc import Sequence
+
+from ces_mcp import files, names
+from ces_mcp.access import Effect
+from ces_mcp.errors import ArgumentError
+from ces_mcp.jobs.gate import search_checks as search_gate
+from ces_mcp.jobs.gate.answer import GateResult
+from ces_mcp.jobs.gate.options import PREVIOUS, RUN_RULES, GateOptions
+from ces_mcp.jobs.gate.run_gate import RunGate
+from ces_mcp.jobs.report.job import ReportContent, write_report
+from ces_mcp.jobs.search.evaluations import create_evaluation, follow_evaluation
+from ces_mcp.jobs.search.quality import search_evidence
+from ces_mcp.settings import flag
+from ces_mcp.sources.session import RunName, Session
+from ces_mcp.writes.running import started_name
+
+_COSTS = "which uses quota and may call the agent's real tools,"
+
+
+def kind_of(run: RunName, options: GateOptions) -> names.Kind:
+    if isinstance(run, str) and names.is_full(run.strip()):
+        return names.check(run.strip(), names.RUN, names.SEARCH_EVALUATION)
+    if options.start:
+        return names.SEARCH_EVALUATION if options.query_set or options.serving_config else names.RUN
+    return names.SEARCH_EVALUATION if options.min else names.RUN
+
+
+async def gate(session: Session, run: RunName, options: GateOptions) -> GateResult:
+    _check_options(session, run, options)
+    files.check_outputs(options.outputs)
+    texts = filter(None, (options.junit, options.markdown, options.html))
+    files.check_not_read(options.outputs.values(), [session.snapshot_path(run)])
+    # Only --snapshot is meant to take the baseline's place.
+    files.check_not_read(texts, [session.snapshot_path(options.baseline)])
+    kind = kind_of(run, options)
+    session.place(kind, run, options.baseline)
+    with session.redacting(options.redact) as reading:
+        if kind is names.RUN:
+            return await RunGate(session, reading, options).judge(run)
+        return GateResult.decided(await _judge_search(session, reading, run, options))
+
+
+def _check_options(session: Session, run: RunName, options: GateOptions) -> None:
+    """Refuses whatever can be refused before anything is read or started."""
+    if bool(str(run).strip()) == options.start:
+        raise ArgumentError("Give either a run to judge, or --start with a selection.")
+    is_search = kind_of(run, options) is names.SEARCH_EVALUATION
+    # A rule is refused from a variable too: to drop it would pass what it was meant to stop.
+    for rule in RUN_RULES if is_search else ("min",):
+        if getattr(options, rule) != GateOptions.model_fields[rule].default:
+            raise ArgumentError(
+                f"{flag(rule)} does not apply to {'a search evaluation' if is_search else 'a run'}."
+            )
+    if options.start:
+        session.require(Effect.WRITE, f"--start, {_COSTS}")
+    if is_search:
+        _check_for_search(options)
+    else:
+        _check_for_run(session, run, options)
+
+
+def _check_for_search(options: GateOptions) -> None:
+    if options.baseline == PREVIOUS:
+        raise ArgumentError(
+            f"--baseline {PREVIOUS} does not apply to a search evaluation. Name the baseline."
+        )
+    if options.start and not (
+        options.query_set and options.serving_config and (options.min or options.baseline)
+    ):
+        raise ArgumentError(
+            "To start a search evaluation, give --query-set, --serving-config, and --min or --baseline."
+        )
+
+
+def _check_for_run(session: Session, run: RunName, options: GateOptions) -> None:
+    selections = bool(options.dataset) + bool(options.evaluation or options.tag)
+    if options.start and (selections > 1 or not (selections or options.suite)):
+        raise ArgumentError(
+            "--start needs either --dataset, or any of --evaluation and --tag. With --suite, it can do without."
+        )
+    if options.suite and not options.start:
+        raise ArgumentError("--suite needs --start: a run that was already made did not test these files.")
+    if options.force and not options.suite:
+        raise ArgumentError("--force needs --suite.")
+    if options.require_same_tests and not options.baseline:
+        raise ArgumentError("--require-same-tests needs --baseline.")
+    if options.retry_failed:
+        session.require(Effect.WRITE, f"--retry-failed, {_COSTS}")
+        if session.snapshot_path(run):
+            raise ArgumentError("--retry-failed cannot rerun a snapshot. Give the run's name.")
+    if options.snapshot:
+        files.check_replaceable(options.snapshot)
+
+
+async def _judge_search(
+    session: Session, reading: Session, run: RunName, options: GateOptions
+) -> ReportContent:
+    kind = names.SEARCH_EVALUATION
+    if options.start:
+        config = await session.resolver.resolve(options.serving_config, names.SERVING_CONFIG)
+        session.place(names.SERVING_CONFIG, config)
+    if baseline := options.baseline and await session.resolver.resolve(options.baseline, kind):
+        state = (await follow_evaluation(session, baseline, 0, "state")).get("state")
+        if options.start and state == "FAILED":
+            raise ArgumentError(f"baseline: {baseline} is FAILED, so it has no metrics. Nothing was started.")
+    if options.start:
+        location = session.resolver.default(names.SEARCH_LOCATION)
+        name = started_name(
+            session, await create_evaluation(session, location, options.search_evaluation), kind, location
+        )
+    else:
+        name = await session.resolver.resolve(str(run), kind)
+    await follow_evaluation(session, name, options.timeout, "state", off_the_clock=True)
+    evidence = await search_evidence(reading, name, baseline)
+    return ReportContent(
+        evidence, search_gate.judge(evidence, options.floors, options.max_errors), session.origin
+    )
+
+
+def write_gate_files(result: GateResult, options: GateOptions, warnings: Sequence[str]) -> None:
+    from ces_mcp.jobs.gate.junit import junit
+    from ces_mcp.jobs.gate.markdown import markdown
+
+    if content := result.content:
+        for path, render in ((options.junit, junit), (options.markdown, markdown)):
+            if path:
+                files.write(path, render(result, list(dict.fromkeys(warnings))))
+        if options.html:
+            write_report(content, options.html, warnings)

@@ -1,0 +1,169 @@
+"""The gate's answer as a comment on a pull request: what a reviewer must see, and then the rest, folded."""
+
+from collections.abc import Iterator, Sequence
+
+from ces_mcp.analysis.decision import HEADLINES, SIGNS, GateCheck
+from ces_mcp.analysis.results.findings import Finding, detail
+from ces_mcp.analysis.runs.summary import Example
+from ces_mcp.jobs.diagnose.answer import Problem, Suspect
+from ces_mcp.jobs.gate.answer import GateResult
+from ces_mcp.jobs.gate.checks import RunEvidence
+from ces_mcp.jobs.gate.edited_tests import EditedTest
+from ces_mcp.jobs.gate.gfm import Page, folded, joined, section
+from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
+from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.wording import counted, percent, sentences, some, titled
+
+# A comment on GitHub holds 65,536 characters. Counting bytes errs on the safe side, and a workflow may add some.
+MAX_BYTES = 60_000
+_EVER_SHORTER = (Page(25, 900), Page(15, 400), Page(8, 300), Page(4, 200), Page(2, 120), Page(1, 80))
+_MOST_NOT_RUN, _MOST_EDITS = 10, 3
+
+
+def markdown(result: GateResult, warnings: Sequence[str]) -> str:
+    for page in _EVER_SHORTER:
+        text = joined(_blocks(page, result, warnings)) + "\n"
+        if len(text.encode()) <= MAX_BYTES:
+            break
+    return text
+
+
+def _blocks(page: Page, result: GateResult, warnings: Sequence[str]) -> Iterator[str]:
+    assert result.content
+    evidence = result.content.evidence
+    yield f"## {HEADLINES[result.outcome]}: {page.text(evidence.title)}"
+    yield page.paragraph(result.content.origin)
+    yield page.paragraph(result.diagnosis.headline if result.diagnosis else "")
+    # A gate can pass with failures in the headline, so it too must give its reasons.
+    deciding = [check for check in result.checks if result.passed or check.outcome != "pass"]
+    yield page.items([f"{SIGNS[check.outcome]} {check.reason}" for check in deciding])
+    if isinstance(evidence, RunEvidence):
+        yield from _for_review(page, result, evidence)
+        details = _run_details(page, result, evidence)
+    else:
+        yield _metrics(page, evidence)
+        details = _search_details(page, evidence)
+    yield section("Warnings", page.items(warnings))
+    yield folded("Details", _checks(page, result.checks), *details)
+
+
+def _checks(page: Page, checks: list[GateCheck]) -> str:
+    rows = [(f"{SIGNS[check.outcome]} {check.outcome}", check.name, check.reason) for check in checks]
+    return section("Checks", page.table(("Outcome", "Check", "Reason"), rows))
+
+
+def _for_review(page: Page, result: GateResult, evidence: RunEvidence) -> Iterator[str]:
+    yield section(
+        "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
+    )
+    edited = [(test.name, test.effect, _edits(test)) for test in result.edited]
+    yield section("Tests edited since the baseline", page.table(("Test", "Effect", "Edits"), edited))
+    known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]
+    yield section("Known failures", page.table(("Evaluation", "Passed", "Tag", "Standing"), known))
+    yield section("Flaky", page.table(("Evaluation", "Passed", "Excused"), _flaky(result, evidence)))
+    if result.not_run:
+        lack = f"{counted(len(result.not_run), 'evaluation')} of the baseline"
+        yield section("Not run", page.paragraph(f"{lack}: {some(result.not_run, _MOST_NOT_RUN)}."))
+
+
+def _problems_of(result: GateResult) -> list[Problem]:
+    return result.diagnosis.problems if result.diagnosis else []
+
+
+def _problems(page: Page, problems: list[Problem]) -> str:
+    rows = [(_where(problem), _what(problem), _why(problem)) for problem in problems]
+    return page.table(("In", "Problem", "Suspect"), rows)
+
+
+def _where(problem: Problem) -> str:
+    turn = problem.example.turn if len(problem.evaluations) == 1 else None
+    return some(problem.evaluations) + (f", turn {turn}" if turn else "")
+
+
+def _what(problem: Problem) -> str:
+    example = problem.example
+    finding = Finding(expected=example.expected, observed=example.observed, reason=example.reason)
+    heading = f"{titled(problem.cause)} ({problem.subject})" if problem.subject else titled(problem.cause)
+    return ": ".join(filter(None, (heading, detail(finding, 160))))
+
+
+def _why(problem: Problem) -> str:
+    since = f"Failing since {problem.since}." if problem.since else ""
+    reason = "" if problem.fix == "agent" else problem.reason
+    return sentences(since, reason, *(_suspect(each.clipped(120)) for each in problem.suspects[:1]))
+
+
+def _suspect(suspect: Suspect) -> str:
+    author = f", by {suspect.author}" if suspect.author else ""
+    changes = (
+        f"{verb} “{text}”" for verb, text in (("Removed", suspect.removed), ("Added", suspect.added)) if text
+    )
+    return sentences(f"{titled(suspect.confidence)}: {suspect.edited}{author}.", *changes)
+
+
+def _edits(test: EditedTest) -> str:
+    lines = test.lines(100)
+    more = [f"and {len(lines) - _MOST_EDITS} more"] if len(lines) > _MOST_EDITS else []
+    return "; ".join([*lines[:_MOST_EDITS], *more])
+
+
+def _flaky(result: GateResult, evidence: RunEvidence) -> list[tuple[str, str, str]]:
+    excused = {flake.evaluation for flake in result.flaky}
+    mixed = [
+        (each.evaluation, each.passed, "No")
+        for each in evidence.summary.flaky
+        if each.evaluation not in excused
+    ]
+    return [*mixed, *((flake.evaluation, flake.passed, f"Yes: {flake.excuse}") for flake in result.flaky)]
+
+
+def _example(example: Example) -> str:
+    return f"{example.evaluation}{f', turn {example.turn}' if example.turn else ''}: {example.detail}"
+
+
+def _run_details(page: Page, result: GateResult, evidence: RunEvidence) -> Iterator[str]:
+    summary = evidence.summary
+    counts = {
+        label: count for label, count in summary.counts if count or label in ("total", "passed", "failed")
+    }
+    totals = [(summary.app_version, *map(str, counts.values()), percent(summary.pass_rate))]
+    yield section("Results", page.table(("Version", *map(titled, counts), "Pass rate"), totals))
+    others = [problem for problem in _problems_of(result) if problem.status != "new"]
+    yield section("Ongoing and flaky problems", _problems(page, others))
+    causes = [
+        (str(c.count), titled(c.cause), c.subject, _example(c.example), some(c.other_evaluations))
+        for c in summary.causes
+    ]
+    yield section("Causes", page.table(("Results", "Cause", "Subject", "Example", "Also in"), causes))
+    if comparison := evidence.comparison:
+        fallen = [(i.evaluation, i.baseline, i.candidate, titled(i.cause)) for i in comparison.regressed]
+        yield section(
+            "Passed less often than in the baseline",
+            page.table(("Evaluation", "Was", "Now", "Cause"), fallen),
+        )
+        edits = [
+            (c.subject, c.description or c.action, some(c.touches)) for c in comparison.changes if c.touches
+        ]
+        yield section("Changes to the app that touch them", page.table(("Changed", "How", "Touches"), edits))
+    notes = [(str(n.count), titled(n.kind), _example(n.example)) for n in summary.notes if n.example]
+    yield section("Did not count, but worth a look", page.table(("Results", "Note", "Example"), notes))
+    yield section("Runs", page.items([summary.run, *(f"Retry: {name}" for name in result.retries)]))
+
+
+def _metrics(page: Page, evidence: SearchEvidence) -> str:
+    metrics = evidence.summary.metrics
+    rows = [(metric, *(f"{values[k]:.3f}" for k in CUTOFFS)) for metric, values in metrics.items()]
+    return page.table(("Metric", *CUTOFFS), rows)
+
+
+def _search_details(page: Page, evidence: SearchEvidence) -> Iterator[str]:
+    summary = evidence.summary
+    measure = parse_measure(summary.ranked_by)
+    worst = [
+        (f"{measure.of(q.metrics) or 0:.3f}", q.query, some([target.uri for target in q.targets]))
+        for q in summary.worst_queries
+    ]
+    yield section("Worst queries", page.table((summary.ranked_by, "Query", "Should find"), worst))
+    errors = [(str(error.count), error.message) for error in summary.error_samples]
+    yield section("Errors", page.table(("Count", "Message"), errors))
+    yield page.paragraph(f"Evaluation: {summary.name}")

@@ -1,0 +1,86 @@
+"""Judging a Vertex AI Search evaluation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import floor, nan
+
+from ces_mcp import names
+from ces_mcp.analysis.decision import Decision, GateCheck, held, tolerated, unknown
+from ces_mcp.errors import ArgumentError, quoted
+from ces_mcp.jobs.search.comparison import SearchComparison
+from ces_mcp.jobs.search.metrics import Measure, parse_measure
+from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.summary import ENDED, SearchSummary
+from ces_mcp.wording import counted
+
+# Google's averages are sums of floats: ten scores of 0.7 come to 0.6999999999999999.
+_NOISE = 1e-9
+
+
+@dataclass(frozen=True)
+class Floor:
+    measure: Measure
+    least: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Floor":
+        measure, _, number = text.partition("=")
+        try:
+            least = float(number)
+        except ValueError:
+            least = nan
+        if not 0 <= least <= 1:
+            raise ArgumentError(f"{quoted(text)} is not a floor from 0 to 1, such as docNdcg.top10=0.7.")
+        return cls(parse_measure(measure.strip()), least)
+
+
+def judge(evidence: SearchEvidence, floors: Sequence[Floor], max_errors: int = 0) -> Decision:
+    return Decision.of(_checks(evidence, floors, max_errors))
+
+
+def _checks(evidence: SearchEvidence, floors: Sequence[Floor], max_errors: int) -> Iterator[GateCheck]:
+    summary = evidence.summary
+    if obstacle := _obstacle(summary):
+        yield unknown("Evaluation", obstacle)
+        return
+    if not (floors or evidence.comparison):
+        yield unknown("Floors", "There is no floor and no baseline to judge a search evaluation by.")
+    yield from (_floor(summary, each) for each in floors)
+    if evidence.comparison:
+        yield _regression(evidence.comparison)
+    errors = sum(sample.count for sample in summary.error_samples)
+    yield tolerated(errors, max_errors, f"{counted(errors, 'error')} reported")
+
+
+def _obstacle(summary: SearchSummary) -> str:
+    if summary.state not in ENDED:
+        return f"The evaluation has not finished: it is {summary.state}."
+    if summary.state != "SUCCEEDED":
+        return f"The evaluation ended in an error. {summary.error}"
+    if not summary.complete:
+        return "Not every result could be read."
+    return "" if summary.query_count else "The evaluation has no results."
+
+
+def _floor(summary: SearchSummary, wanted: Floor) -> GateCheck:
+    name, value = str(wanted.measure), wanted.measure.of(summary.metrics)
+    if value is None:
+        return unknown(name, f"{name} was not measured.")
+    # The figure is rounded down, so that a miss never shows as the floor itself.
+    shown = floor((value + _NOISE) * 10_000) / 10_000
+    return held(
+        name, value + _NOISE >= wanted.least, f"{name} is {shown:g}; at least {wanted.least:g} needed."
+    )
+
+
+def _regression(comparison: SearchComparison) -> GateCheck:
+    name, measure = "Regressions", parse_measure(comparison.ranked_by)
+    change = comparison.metrics.get(measure.metric, {}).get(measure.cutoff)
+    if names.same(comparison.baseline.name, comparison.candidate.name):
+        return unknown(name, "The baseline is the evaluation itself.")
+    if not (change and comparison.complete and comparison.paired_count):
+        return unknown(name, "No query could be compared with the baseline.")
+    moved = f"{measure} went from {change.baseline:g} to {change.candidate:g}"
+    if comparison.verdict == "UNCLEAR" and change.change < 0:
+        return unknown(name, f"{moved}, which may be chance.")
+    return held(name, comparison.verdict != "WORSE", f"{moved}.")

@@ -1,0 +1,176 @@
+"""Starting the run that a gate judges: the push of its suite, its selection and its set-up."""
+
+from collections import defaultdict
+from contextlib import aclosing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ces_mcp import names
+from ces_mcp.analysis.runs.matching import Likeness
+from ces_mcp.domain.definitions.references import PERSONA
+from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.runs.run import Run
+from ces_mcp.domain.runs.setup import REAL, TOOL_CALLS, Setup
+from ces_mcp.domain.runs.timeline import by_setup
+from ces_mcp.errors import ArgumentError, UpstreamError, quoted
+from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
+from ces_mcp.models.base import Json
+from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER, likeness_in
+from ces_mcp.sources.runs.results import OpenRun
+from ces_mcp.sources.session import Session
+from ces_mcp.sources.source import Source
+from ces_mcp.wording import first_lines
+from ces_mcp.writes.reruns import NAME_THE_TOOLS, like, with_tools_told
+from ces_mcp.writes.running import check_tags, run_request, send_run, started_name
+
+if TYPE_CHECKING:
+    from ces_mcp.jobs.suite.push import Push
+
+# The usual set-up of some tests is that of most of this many runs.
+_PEERS = 5
+
+
+class Started(NamedTuple):
+    name: str
+    """Of the run, or of its operation."""
+    baseline: OpenRun | None
+    """The one that was given, with its set-up as it was found to be."""
+    push: "Push | None"
+
+
+async def start(session: Session, options: GateOptions, baseline: OpenRun | None) -> Started:
+    """Refusals come before the push, except over the set-up of `previous`, which is sought by the pushed tests."""
+    session.place(names.DATASET, options.dataset)
+    session.place(names.EVALUATION, *options.evaluation)
+    source = session.source()
+    request = options.run_request | {"personaRunConfigs": await _personas(source, options)}
+    if baseline:
+        baseline = await with_tools_told(baseline, source)
+        request = await _in_setup_of(baseline, source, request)
+    push = await _push(session, options.suite, options) if options.suite else None
+    if push and not (options.dataset or options.evaluation or options.tag):
+        request["evaluations"] = push.evaluations()
+    request = await run_request(session, source.app, request, options.tag)
+    if options.baseline == PREVIOUS and (last := await _last_alike(source, request)):
+        request = await _in_setup_of(await with_tools_told(last, source), source, request)
+    name = started_name(session, await send_run(session, source.app, request), names.RUN, source.app)
+    return Started(name, baseline, push)
+
+
+async def _personas(source: Source, options: GateOptions) -> list[Json]:
+    if not options.persona:
+        return []
+    app = await source.get(names.APP, source.app, "evaluationPersonas")
+    index = AppIndex(source.app, {PERSONA: app.get("evaluationPersonas") or ()})
+    chosen = dict.fromkeys(index.find(PERSONA, text) for text in index.rejoined(PERSONA, options.persona))
+    return [
+        {"persona": name} | ({"taskCount": options.run_count} if options.run_count else {}) for name in chosen
+    ]
+
+
+async def _in_setup_of(baseline: OpenRun, source: Source, request: Json) -> Json:
+    """Only runs with one set-up are compared. The number of repeats is no part of it."""
+    run, asked = baseline.run, request.get("config", {})
+    # That somebody once asked for real tools is no reason to overrule today's default, with other tests perhaps.
+    config = {key: value for key, value in run.settings.get("config", {}).items() if value != REAL}
+    settings = {key: value for key, value in run.settings.items() if key != "runCount"} | {"config": config}
+    inherited = await like(
+        OpenRun(baseline.source, replace(run, settings=settings)), source, request, NAME_THE_TOOLS
+    )
+    if not (taken := run.setup.given(inherited.get("config", {}))).matches(Setup().given(asked)):
+        source.session.tell(f"Taking the set-up of {run.title}: {taken}.")
+    return {key: value for key, value in inherited.items() if value}
+
+
+async def _last_alike(source: Source, request: Json) -> OpenRun | None:
+    """The last run of these tests in the set-up that they usually have, even if it only errored.
+
+    So a colleague's one run by voice, or with real tools, does not change every night after it.
+    """
+    config = request.get("config", {})
+    peers = await source.timeline.placed(await _peers(source, request))
+    peers = [run for run in peers if run.setup.is_as_asked(config)] or peers
+    peers = sorted(peers, key=lambda run: run.place)[-_PEERS:]
+    if not peers:
+        return None
+    usual = max(by_setup(peers), key=lambda own: (len(own), own[-1].setup.has_fakes, own[-1].place))[-1]
+    if peers[-1].setup.has_fakes and not usual.setup.has_fakes and TOOL_CALLS not in config:
+        raise ArgumentError(
+            f"{peers[-1].title} ran these tests with fake tools, and most runs before it with real ones, so nothing "
+            f"was started. {NAME_THE_TOOLS}"
+        )
+    return OpenRun(source, await source.run(usual.name))
+
+
+async def _peers(source: Source, request: Json) -> list[Run]:
+    """Recent runs of about the same tests or, with none, those that have the most of them."""
+    wanted = Run(
+        source.app,
+        dataset_id=names.id_of(request.get("evaluationDataset", "")),
+        requested=tuple(map(names.id_of, await _members(source, request))),
+    )
+    peers, others = [], defaultdict(list)
+    async with aclosing(source.runs()) as runs:
+        async for run in runs:
+            has = await likeness_in(source, run, wanted)
+            others[has].append(run)
+            if has >= Likeness.MOSTLY_THE_SAME and len(run.evaluation_ids) <= 2 * len(wanted.requested):
+                peers.append(run)
+            if len(peers) == _PEERS + RUNS_OUT_OF_ORDER:
+                break
+    return peers or next((others[each] for each in reversed(Likeness) if each and others[each]), [])
+
+
+async def _members(source: Source, request: Json) -> list[str]:
+    dataset = request.get("evaluationDataset")
+    holder = await source.get(names.DATASET, dataset, "evaluations") if dataset else request
+    return list(holder.get("evaluations") or ())
+
+
+async def _push(session: Session, folder: Path, options: GateOptions) -> "Push":
+    """Returns once the app holds the folder's evaluations as they are written."""
+    # Only a gate with a suite should wait for the YAML parser's import.
+    from ces_mcp.jobs.suite.push import Push
+
+    push = await Push.plan(session, folder, force=options.force)
+    if not push.suite.of_kind(names.EVALUATION):
+        raise ArgumentError(f"{folder} holds no evaluation, so nothing was pushed and no run was started.")
+    _refuse_drift(push, options)
+    if options.app_version:
+        version = await session.resolver.resolve(options.app_version, names.VERSION)
+        (await session.source().index(names.VERSION)).find(names.VERSION, version)
+    if options.dataset and not push.members(options.dataset):
+        raise ArgumentError(
+            f"The dataset {quoted(options.dataset)} holds no evaluation, so nothing was pushed and no run was started."
+        )
+    for text in push.index.rejoined(names.EVALUATION, options.evaluation):
+        push.index.find(names.EVALUATION, text)
+    check_tags(options.tag, push.tags)
+    await push.run()
+    pushed = push.answer()
+    if not push.is_finished:
+        errors = [f"{change.display_name}: {change.error}" for change in pushed.changes if change.error]
+        raise UpstreamError(
+            "\n".join([f"The push did not finish, so no run was started. {pushed.headline}", *errors[:3]])
+        )
+    session.tell(f"Pushed {folder}. {pushed.headline}")
+    for line in (
+        *(f"--force overwrote {each.in_short}" for each in pushed.replaced),
+        *map(str, pushed.warnings),
+        *(f"{each.file} was skipped: {each.reason}" for each in pushed.skipped),
+    ):
+        session.warn(line)
+    return push
+
+
+def _refuse_drift(push: "Push", options: GateOptions) -> None:
+    """A dataset that is not the one to run changes no test."""
+    dataset = options.dataset and push.index.label(push.index.find(names.DATASET, options.dataset))
+    drifts = (*push.diff.conflicts, *push.diff.kept)
+    if lines := [each.in_short for each in drifts if each.kind != "dataset" or each.display_name == dataset]:
+        heading = (
+            "The app's tests would differ from their files, so nothing was pushed and no run was started. Pull, and "
+            "commit what you want to keep. For an app that is only for CI, give --force."
+        )
+        raise ArgumentError(first_lines(heading, lines))

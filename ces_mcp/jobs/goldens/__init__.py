@@ -1,0 +1,1 @@
+"""Check, import and export goldens as CSV."""

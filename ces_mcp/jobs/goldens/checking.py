@@ -1,0 +1,110 @@
+"""Checking a CSV of goldens: on its own, and against an app's names."""
+
+import asyncio
+from collections import defaultdict
+from typing import ClassVar
+
+import anyio
+from pydantic import Field
+
+from ces_mcp import names
+from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.index import AppIndex
+from ces_mcp.errors import CredentialsError, DeadlineError, UpstreamError
+from ces_mcp.jobs.goldens.format import Golden
+from ces_mcp.jobs.goldens.reader import Reading, read
+from ces_mcp.jobs.goldens.to_api import to_evaluation
+from ces_mcp.models.base import Json
+from ces_mcp.sources.session import Session
+from ces_mcp.sources.source import Source
+from ces_mcp.sources.spreadsheet.problems import CsvProblem
+
+LOOKUP_SECONDS = 20
+MANY_PROBLEMS = 20
+
+
+class ProblemGroup(CsvProblem):
+    """The first of a column's errors, or of its warnings."""
+
+    count: int
+
+
+class Validation(Answer):
+    shares: ClassVar = {"problems": 1, "evaluations": 1}
+
+    valid: bool
+    error_count: int
+    warning_count: int
+    evaluation_count: int
+    names_checked: bool
+    by_column: list[ProblemGroup] = Field(default=[])
+    """Given when problems are many, so that a rare one is seen though the list is shortened."""
+    problems: list[CsvProblem]
+    evaluations: list[Json]
+
+
+async def check_goldens(
+    session: Session, content: bytes | str, encoding: str = "", *, app: str = "", full: bool = False
+) -> Validation:
+    """With `full`, the evaluations come in the API's JSON form, and otherwise as an outline."""
+    app = app or session.resolver.app
+    index = await _index_if_reachable(session, app) if app else None
+    reading = await read_goldens(session, content, encoding, index)
+    return await asyncio.to_thread(validation_of, reading, index, full=full)
+
+
+async def index_for_csv(source: Source) -> AppIndex:
+    """Returns the index with all that a cell can name, and the root agent."""
+    index = await source.tool_index()
+    await source.index(names.DATASET)
+    index.root_agent = str((await source.get(names.APP, source.app, "rootAgent")).get("rootAgent") or "")
+    return index
+
+
+async def read_goldens(
+    session: Session, content: bytes | str, encoding: str, app: AppIndex | None
+) -> Reading:
+    reading = await asyncio.to_thread(read, content, encoding, app)
+    if reading.assumption:
+        session.warn(reading.assumption)
+    return reading
+
+
+def validation_of(reading: Reading, app: AppIndex | None, *, full: bool = False) -> Validation:
+    errors = sum(problem.severity == "error" for problem in reading.problems)
+    known = app or AppIndex()
+    return Validation(
+        valid=reading.valid,
+        error_count=errors,
+        warning_count=len(reading.problems) - errors,
+        evaluation_count=len(reading.goldens),
+        names_checked=app is not None,
+        by_column=_by_column(reading.problems) if len(reading.problems) > MANY_PROBLEMS else [],
+        problems=reading.problems,
+        evaluations=[
+            to_evaluation(golden, known) if full else _outline(golden) for golden in reading.goldens
+        ],
+    )
+
+
+def _by_column(problems: list[CsvProblem]) -> list[ProblemGroup]:
+    groups: dict[tuple[str, str], list[CsvProblem]] = defaultdict(list)
+    for problem in sorted(problems, key=lambda problem: problem.severity):
+        groups[problem.severity, problem.column].append(problem)
+    return [ProblemGroup(**dict(group[0]), count=len(group)) for group in groups.values()]
+
+
+def _outline(golden: Golden) -> Json:
+    outline = {"displayName": golden.display_name, "row": golden.row, "turns": len(golden.turns)}
+    return outline | ({"evaluationId": golden.id} if golden.id else {})
+
+
+async def _index_if_reachable(session: Session, app: str) -> AppIndex | None:
+    """The file's own problems are worth having without Google."""
+    try:
+        with anyio.fail_after(min(LOOKUP_SECONDS, session.api.remaining / 2)):
+            return await index_for_csv(session.source(app))
+    except (CredentialsError, UpstreamError, DeadlineError, TimeoutError) as error:
+        why = str(error) or "Google did not answer in time."
+        session.warn(f"Tool, agent and group names were not checked. {why}")
+        return None

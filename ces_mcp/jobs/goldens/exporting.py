@@ -1,0 +1,186 @@
+"""Exporting goldens as CSV. A page ends between goldens, since the result budget would cut the text short."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from ces_mcp import files, names
+from ces_mcp.api.client import PAGE_SIZE
+from ces_mcp.api.cursor import Cursor, mark_of
+from ces_mcp.api.replies import parse
+from ces_mcp.api.request import Request
+from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.index import AppIndex
+from ces_mcp.errors import ArgumentError
+from ces_mcp.jobs.goldens.checking import index_for_csv
+from ces_mcp.jobs.goldens.from_api import Loss, from_evaluation
+from ces_mcp.jobs.goldens.other_formats import refuse_other_ending
+from ces_mcp.jobs.goldens.writer import HEADER, rows_of
+from ces_mcp.models import ces
+from ces_mcp.models.base import Json, Report, camel
+from ces_mcp.sources.session import Session
+
+# Not the results and metrics that each evaluation embeds, which are most of its size.
+_FIELDS = ",".join(
+    name
+    for name in map(camel, ces.Evaluation.model_fields)
+    if name == "evaluationDatasets" or name not in ces.Evaluation.output_only_fields
+)
+
+
+class Entry(Report):
+    evaluation_id: str
+    display_name: str
+    losses: list[Loss] = Field(default=[])
+    reason: str = ""
+    """Why it was skipped."""
+
+
+class CsvExport(Answer):
+    csv: str | None = None
+    """A whole file, header and all. Absent only with `too_large`."""
+    too_large: str = ""
+    evaluations: list[Entry]
+    skipped: list[Entry] = Field(default=[])
+    next_page_token: str = ""
+
+    def fits(self, max_chars: int) -> bool:
+        return not max_chars or self._size() <= max_chars
+
+    def within(self, max_chars: int) -> Self:
+        """Returns a page that is too large without its text, and with the way to get it."""
+        if self.fits(max_chars):
+            return self
+        advice = (
+            f"This golden's CSV has {len(self.csv or ''):,} characters, more than a reply holds. Repeat this call "
+            "with part=/csv and follow `next`, joining the pieces; or run `ces-mcp goldens export`."
+        )
+        return self.model_copy(update={"csv": None, "too_large": advice})
+
+
+@dataclass(frozen=True)
+class _Converted:
+    entry: Entry
+    rows: str
+    token: str
+    """For a page that starts with it."""
+
+    @property
+    def size(self) -> int:
+        return len(to_json([self.entry.to_json(), self.rows]).decode())
+
+
+async def export_goldens(
+    session: Session,
+    app: str = "",
+    evaluations: Sequence[str] = (),
+    dataset: str = "",
+    *,
+    page_token: str = "",
+    max_chars: int = 0,
+) -> CsvExport:
+    """Exports every golden, or only those chosen. A page holds what fits `max_chars`, and at least one."""
+    if evaluations and dataset:
+        raise ArgumentError("Give evaluations or evaluationDataset, not both.")
+    session.place(names.EVALUATION, *evaluations)
+    session.place(names.DATASET, dataset)
+    index = await index_for_csv(session.source(app))
+    ids = await _ids(session, index.app, names.EVALUATION, evaluations)
+    datasets = await _ids(session, index.app, names.DATASET, [dataset] if dataset else [])
+    page: list[_Converted] = []
+    used, token = 0, ""
+    async for converted in _goldens(session, index, ids, datasets, page_token):
+        used += converted.size
+        if page and used > (max_chars or math.inf):
+            token = converted.token
+            break
+        page.append(converted)
+    # The header, the token and the warnings may push the last goldens out.
+    while not (export := _page(session, page, token)).fits(max_chars) and len(page) > 1:
+        token = page.pop().token
+    return export
+
+
+def check_csv_output(path: Path, *, force: bool) -> None:
+    refuse_other_ending(path)
+    if path.is_file() and not force:
+        raise ArgumentError(f"{path} exists. Choose another name, or add --force to replace it.")
+    files.check_writable(path)
+
+
+def save_csv(path: Path, text: str, *, force: bool) -> None:
+    check_csv_output(path, force=force)
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    files.write(path, text if text.isascii() else f"\N{BYTE ORDER MARK}{text}")
+
+
+async def _ids(session: Session, app: str, kind: names.Kind, texts: Sequence[str]) -> set[str]:
+    """A full name is not looked up when it is resolved, and one that is wrong must not give an empty export."""
+    found = await session.resolver.resolve_all(texts, kind)
+    for name in found:
+        if not names.is_under(name, app):
+            raise ArgumentError(f"{name} is not in {app}. Export one app at a time.")
+        if not (await session.source(app).index(kind)).matches(kind, name):
+            raise ArgumentError(f"The {kind.label} {name} does not exist.")
+    return set(map(names.id_of, found))
+
+
+def _page(session: Session, page: list[_Converted], token: str) -> CsvExport:
+    export = CsvExport(
+        csv=HEADER + "".join(converted.rows for converted in page),
+        evaluations=[converted.entry for converted in page if converted.rows],
+        skipped=[converted.entry for converted in page if not converted.rows],
+        next_page_token=token,
+    )
+    export.add_notices(session.api.warnings)
+    return export
+
+
+async def _goldens(
+    session: Session, app: AppIndex, ids: set[str], datasets: set[str], page_token: str
+) -> AsyncIterator[_Converted]:
+    """Those asked for, from the page token on. In order of name, which no edit changes."""
+    cursor = Cursor.read(page_token, None)
+    request = Request.listing(
+        names.EVALUATION,
+        app.app,
+        orderBy="name",
+        pageSize=PAGE_SIZE,
+        pageToken=cursor.token,
+        fields=f"evaluations({_FIELDS}),nextPageToken",
+    )
+
+    def convert(reply: Json, cursor: Cursor) -> list[_Converted]:
+        items = reply.get("evaluations") or []
+        marks = list(map(mark_of, items))
+        listed = list(enumerate(parse(ces.ListEvaluationsResponse, reply).evaluations))
+        return [
+            _convert(items[index], app, cursor.token_after(marks, index) if index else cursor.token)
+            for index, evaluation in listed[cursor.position(marks) :]
+            if (not ids or names.id_of(evaluation.name) in ids)
+            and (not datasets or datasets & set(map(names.id_of, evaluation.evaluation_datasets)))
+        ]
+
+    async for reply in session.api.pages(request):
+        for converted in await asyncio.to_thread(convert, reply, cursor):
+            yield converted
+        cursor = Cursor(str(reply.get("nextPageToken") or ""))
+
+
+def _convert(evaluation: Json, app: AppIndex, token: str) -> _Converted:
+    conversion = from_evaluation(evaluation, app)
+    entry = Entry(
+        evaluation_id=names.id_of(evaluation.get("name", "")), display_name=evaluation.get("displayName", "")
+    )
+    if "scenario" in evaluation:
+        entry.reason = "A scenario: CSV holds only goldens."
+    else:
+        entry.losses = conversion.losses
+        entry.reason = "" if conversion.golden else "CSV can hold none of its steps."
+    return _Converted(entry, rows_of(conversion.golden, guard=True) if conversion.golden else "", token)

@@ -1,0 +1,1 @@
+"""An app's evaluations over its recent runs."""

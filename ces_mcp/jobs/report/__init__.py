@@ -1,0 +1,1 @@
+"""A run or a search evaluation as a page to pass round."""

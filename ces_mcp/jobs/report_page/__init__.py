@@ -1,0 +1,1 @@
+"""The HTML page that the report and the gate both write."""

@@ -1,0 +1,112 @@
+"""What a run's report holds, with the links between its problems, evaluations and edits."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from ces_mcp.analysis.edits.changes import Change, Edit
+from ces_mcp.domain.runs.run import evaluation_id_of
+from ces_mcp.jobs.diagnose.answer import Problem, Suspect
+from ces_mcp.jobs.gate.checks import RunEvidence
+from ces_mcp.jobs.history.history import History
+from ces_mcp.jobs.report.job import ReportContent
+from ces_mcp.jobs.report_page.addresses import address
+from ces_mcp.jobs.report_page.rows import Row, rows_of
+
+MOST_EDITS = 200
+
+
+@dataclass
+class LinkedEdit:
+    change: Change
+    likely: dict[str, Problem] = field(default_factory=dict)
+    """The problems that it likely caused, by address."""
+    possible: dict[str, Problem] = field(default_factory=dict)
+    touched: list[Row] = field(default_factory=list)
+    """The other regressions that it may lie behind."""
+
+
+class Outline:
+    def __init__(self, evidence: RunEvidence, content: ReportContent) -> None:
+        self.rows = rows_of(evidence.results, content.shown)
+        self.problems = _by_address(content.diagnosis.problems if content.diagnosis else ())
+        self.history = content.history and _history_of(self.rows, content.history)
+        self._by_label = {row.label: row for row in self.rows.values()}
+        self._link_rows(evidence, content)
+        edits = self._linked_edits(evidence.comparison.changes if evidence.comparison else ())
+        self.edits = {edit.change.id: edit for edit in edits[:MOST_EDITS]}
+        self.more_edits = len(edits[MOST_EDITS:])
+
+    def row_named(self, label: str) -> Row | None:
+        return self._by_label.get(label)
+
+    def _link_rows(self, evidence: RunEvidence, content: ReportContent) -> None:
+        for place, problem in self.problems.items():
+            for id_ in problem.evaluation_ids:
+                self.rows[id_].problems[place] = problem
+        for past in self.history.evaluations if self.history else ():
+            self.rows[past.evaluation_id].past = past
+        for number, slow in enumerate(evidence.latency.slowest_turns, 1):
+            self.rows[evaluation_id_of(slow.result)].slow_turns[number] = slow
+        for item in evidence.comparison.regressed if evidence.comparison else ():
+            self.rows[item.evaluation_id].regressed = True
+        for flake in evidence.flakes:
+            self.rows[flake.evaluation_id].excuse = flake.excuse
+        for label in content.diagnosis.fixed if content.diagnosis else ():
+            if row := self.row_named(label):
+                row.fixed = True
+
+    def _linked_edits(self, changes: Sequence[Change]) -> list[LinkedEdit]:
+        """The edits since the baseline, and the suspects of any date. The likeliest causes come first."""
+        edits = {change.id: LinkedEdit(change.model_copy(deep=True)) for change in changes}
+        listed = set(edits)
+        for place, problem in self.problems.items():
+            for suspect in main_suspects(problem):
+                edit = edits.setdefault(suspect.id, LinkedEdit(_change_of(suspect)))
+                (edit.likely if suspect.confidence == "likely" else edit.possible)[place] = problem
+                hunk = Edit(field="", removed=suspect.removed, added=suspect.added)
+                if suspect.id not in listed and hunk not in edit.change.edits:
+                    edit.change.edits.append(hunk)
+        for edit in edits.values():
+            rows = filter(None, map(self.row_named, edit.change.touches))
+            edit.touched = [
+                row for row in rows if row.problems.keys().isdisjoint(edit.likely | edit.possible)
+            ]
+        return sorted(edits.values(), key=lambda edit: (not edit.likely, not edit.possible))
+
+
+def main_suspects(problem: Problem) -> list[Suspect]:
+    """Once an edit explains a problem, the others are hardly worth a look."""
+    return problem.suspects[:1] if problem.fix == "agent" else problem.suspects
+
+
+def _history_of(ids: Collection[str], history: History) -> History | None:
+    """Keeps these evaluations, and the runs that tried any of them. One run alone is no history."""
+    own = [row for row in history.evaluations if row.evaluation_id in ids]
+    kept = [place for place in range(len(history.runs)) if any(row.outcomes[place] != "-" for row in own)]
+    rows = [
+        row.model_copy(
+            update={
+                "outcomes": [row.outcomes[place] for place in kept],
+                "since": row.since and row.since.model_copy(update={"run": kept.index(row.since.run)}),
+            }
+        )
+        for row in own
+    ]
+    narrowed = {"runs": [history.runs[place] for place in kept], "evaluations": rows}
+    return history.model_copy(update=narrowed) if len(kept) > 1 else None
+
+
+def _by_address(problems: Sequence[Problem]) -> dict[str, Problem]:
+    """An address says what the problem is and not where it stands, so it outlasts a change of order."""
+    found: dict[str, Problem] = {}
+    for problem in problems:
+        place = address("problems", problem.cause, min(problem.evaluation_ids))
+        # One evaluation may both fail and error for the same cause.
+        found[f"{place}/{len(found)}" if place in found else place] = problem
+    return found
+
+
+def _change_of(suspect: Suspect) -> Change:
+    return Change(
+        id=suspect.id, subject=suspect.edited, author=suspect.author, create_time=suspect.create_time
+    )

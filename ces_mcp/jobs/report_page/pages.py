@@ -1,0 +1,170 @@
+"""The report: one file that asks the network for nothing, and can be read with scripts off."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ces_mcp import __version__, names
+from ces_mcp.analysis.decision import HEADLINES
+from ces_mcp.analysis.results.explanation import TranscriptLine
+from ces_mcp.analysis.results.findings import detail
+from ces_mcp.jobs.gate.checks import RunEvidence
+from ces_mcp.jobs.report.job import ReportContent
+from ces_mcp.jobs.report_page import addresses
+from ces_mcp.jobs.report_page.marks import marked
+from ces_mcp.jobs.report_page.outline import Outline, main_suspects
+from ces_mcp.jobs.report_page.rows import Row, cause_choices, kind_choices
+from ces_mcp.jobs.report_page.steps import steps_of
+from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
+from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.models.times import instant
+from ces_mcp.render.console import printable
+from ces_mcp.render.inline import asset
+from ces_mcp.wording import as_text, clip, counted, percent, some, titled
+
+MAX_BYTES = 4_800_000
+_PACKAGE = "ces_mcp.jobs.report_page"
+
+
+class Detail(NamedTuple):
+    """How much of one evaluation is shown."""
+
+    chars: int
+    findings: int | None = None
+    every_turn: bool = False
+    waterfall: bool = False
+
+
+DETAILS = (
+    Detail(4000, every_turn=True, waterfall=True),
+    Detail(400, every_turn=True),
+    Detail(300, findings=3),
+    Detail(100, findings=1),
+    Detail(0, findings=0),
+)
+
+
+def page(content: ReportContent, warnings: Sequence[str] = ()) -> str:
+    evidence = content.evidence
+    common: dict[str, Any] = {
+        "decision": content.decision,
+        "evidence": evidence,
+        "source": content.origin,
+        "warnings": _warnings(content, warnings),
+    }
+    if isinstance(evidence, SearchEvidence):
+        before, now = side_names(evidence)
+        measure = parse_measure(evidence.summary.ranked_by)
+        return _page("search.html", **common, cutoffs=CUTOFFS, measure=measure, before=before, now=now)
+    outline = Outline(evidence, content)
+    rows = list(outline.rows.values())
+    common |= {"content": content, "outline": outline}
+    common |= {"kinds": kind_choices(rows), "causes": list(cause_choices(rows))}
+    macros: Any = _environment().get_template("evaluation.html").make_module({"outline": outline})
+
+    def with_bodies(bodies: list[Markup]) -> str:
+        return _page("run.html", **common, bodies=bodies)
+
+    room = MAX_BYTES - len(with_bodies([Markup()] * len(rows)).encode())
+    return with_bodies(_fitted(rows, macros.body, room))
+
+
+def side_names(evidence: SearchEvidence) -> tuple[str, str]:
+    """Names the baseline and the candidate by their serving configurations, with more if those are alike."""
+
+    def spellings(name: str, config: str) -> tuple[str, ...]:
+        own, app = names.id_of(config or name), names.id_of(names.parent_of(config or name))
+        return own, f"{own} of {app}", f"{own} in {names.id_of(name)}"
+
+    now = spellings(evidence.summary.name, evidence.summary.serving_config)
+    if not evidence.comparison:
+        return "", now[0]
+    before = spellings(evidence.comparison.baseline.name, evidence.comparison.baseline.serving_config)
+    return next((pair for pair in zip(before, now, strict=True) if pair[0] != pair[1]), (before[0], now[0]))
+
+
+def _warnings(content: ReportContent, given: Sequence[str]) -> list[str]:
+    """Adds what the analyses lacked, unless a warning already says it."""
+    if diagnosis := content.diagnosis:
+        own = [*diagnosis.warnings, *diagnosis.lacking]
+    else:
+        own = content.evidence.results.lacking if isinstance(content.evidence, RunEvidence) else []
+    return [*given, *(line for line in own if not any(line in warning for warning in given))]
+
+
+def _fitted(rows: list[Row], render: Callable[[Row, Detail], Markup], room: int) -> list[Markup]:
+    """Each row in as much detail as its share of the room allows. The short ones leave more to the long."""
+    bodies = [render(row, DETAILS[0]) for row in rows]
+    shortest_first = sorted(range(len(rows)), key=lambda index: len(bodies[index].encode()))
+    for done, index in enumerate(shortest_first):
+        for less in DETAILS[1:]:
+            if len(bodies[index].encode()) > room / (len(rows) - done):
+                bodies[index] = render(rows[index], less)
+        room -= len(bodies[index].encode())
+    return bodies
+
+
+def _page(template: str, **values: Any) -> str:
+    script = asset("report.js", _PACKAGE)
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            style=Markup(asset("shared.css") + asset("report.css", _PACKAGE)),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            **values,
+        )
+    )
+
+
+def _shown(value: Any) -> Any:
+    """Every value passes here before it is escaped."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _when(timestamp: str, pattern: str = "%Y-%m-%d %H:%M %Z") -> str:
+    return moment.strftime(pattern) if (moment := instant(timestamp)) else ""
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        headlines=HEADLINES,
+        line_of=TranscriptLine.of,
+        main_suspects=main_suspects,
+        marked=marked,
+        steps_of=steps_of,
+        version=__version__,
+    )
+    environment.filters.update(
+        edit_address=addresses.edit_address,
+        evaluation_address=addresses.evaluation_address,
+        history_address=addresses.history_address,
+        result_address=addresses.result_address,
+        as_text=as_text,
+        clip=clip,
+        counted=counted,
+        detail=detail,
+        id=names.id_of,
+        percent=percent,
+        some=some,
+        when=_when,
+        words=titled,
+        seconds=lambda value: f"{value * 1000:.0f} ms" if abs(value) < 1 else f"{value:.2f} s",
+        share=lambda part, whole: f"{100 * part / whole if whole else 0:.1f}%",
+    )
+    return environment

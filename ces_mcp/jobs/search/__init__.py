@@ -1,0 +1,1 @@
+"""Measure how well a Vertex AI Search app finds documents."""

@@ -1,0 +1,213 @@
+"""Why a query scored badly: what the search returns for it now, and where its targets are."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ces_mcp import names
+from ces_mcp.api.replies import parse
+from ces_mcp.api.request import Request
+from ces_mcp.jobs.search.metrics import are_all_zero
+from ces_mcp.jobs.search.references import URI_KEYS, first_text
+from ces_mcp.jobs.search.summary import FoundInstead, NearMiss, RankedTarget, SearchSummary, WorstQuery
+from ces_mcp.models import search
+from ces_mcp.models.base import Json
+from ces_mcp.names import Service
+from ces_mcp.sources.pool import for_each
+from ces_mcp.sources.session import Session
+from ces_mcp.wording import clip, counted, listing, sentences
+
+DEPTH = 25
+"""Every kind of data store gives this many results a page."""
+SCORED_DEPTH = 10
+SHOWN = 3
+
+_ADDRESS = re.compile(r"(?:([a-z][a-z0-9+.-]*):(?=//))?(?://([^/?#]*))?(.*)", re.IGNORECASE | re.DOTALL)
+_BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/|www\.", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Hit:
+    rank: int
+    id: str
+    document: str
+    title: str
+    uris: tuple[str, ...]
+
+    def is_called(self, target: str) -> bool:
+        return target in (*self.uris, self.id) or names.same(target, self.document)
+
+
+class _Address(NamedTuple):
+    scheme: str
+    host: str
+    rest: str
+
+    @classmethod
+    def of(cls, text: str) -> "_Address":
+        """A target may lack its scheme, or be only a path or an id."""
+        parts = _ADDRESS.fullmatch(f"//{text}" if _BARE_HOST.match(text) else text)
+        assert parts
+        return cls(*parts.groups(""))
+
+    @property
+    def path(self) -> str:
+        return re.sub(r"/+(?=[?#]|$)", "", self.rest).lstrip("/")
+
+
+def probed(query: WorstQuery, response: search.SearchResponse) -> WorstQuery:
+    hits = [_hit(rank, result) for rank, result in enumerate(response.results, 1)]
+    targets = [_ranked(target, hits) for target in query.targets]
+    others = [hit for hit in hits if not any(hit.is_called(target.uri) for target in targets)]
+    found = [
+        FoundInstead(rank=hit.rank, uri=next(iter(hit.uris), ""), id=hit.id, title=clip(hit.title, 200))
+        for hit in others[:SHOWN]
+    ]
+    remarks = [remark for target in targets if (remark := _about_the_target(target, query, hits))]
+    hint = "\n".join(filter(None, [_about_the_search(response), *remarks[:SHOWN]]))
+    return query.model_copy(update={"targets": targets, "found_instead": found, "hint": hint})
+
+
+def _hit(rank: int, result: search.SearchResponseSearchResult) -> _Hit:
+    document, chunk = result.document or search.Document(), result.chunk or search.Chunk()
+    origin = chunk.document_metadata or search.ChunkDocumentMetadata()
+    records = [
+        document.derived_struct_data,
+        document.struct_data,
+        origin.struct_data,
+        _record(document.json_data),
+    ]
+    # A schema may mark any field as the URI, so every address in the record counts, after the usual fields.
+    uris = [
+        origin.uri,
+        *(first_text(record, key) for record in records for key in URI_KEYS),
+        document.content.uri if document.content else "",
+        *(
+            v
+            for record in records
+            for v in (record or {}).values()
+            if isinstance(v, str) and re.match(r"\w+://", v)
+        ),
+    ]
+    titles = [origin.title, *(first_text(record, "title", "name") for record in records)]
+    name = document.name or chunk.name.partition("/chunks/")[0]
+    id_ = document.id or names.id_of(name) or result.id
+    return _Hit(rank, id_, name, next(filter(None, titles), ""), tuple(filter(None, uris)))
+
+
+def _record(json_data: str) -> Json | None:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(json_data), dict):
+            return record
+    return None
+
+
+def _ranked(target: RankedTarget, hits: Sequence[_Hit]) -> RankedTarget:
+    if not target.uri:
+        return target
+    if hit := next((hit for hit in hits if hit.is_called(target.uri)), None):
+        return target.model_copy(update={"rank": hit.rank})
+    misses = (
+        NearMiss(rank=hit.rank, uri=uri, differs_by=differences)
+        for hit in hits
+        for uri in (*hit.uris, hit.id)
+        if (differences := slight_differences(target.uri, uri))
+    )
+    # Google documents targets as URIs, so a URI is offered before an id.
+    nearest = min(misses, key=lambda miss: ("/" not in miss.uri, len(miss.differs_by)), default=None)
+    return target.model_copy(update={"near_miss": nearest})
+
+
+def slight_differences(target: str, result: str) -> list[str]:
+    """Returns how two addresses differ, if only by scheme, host, slashes or case. Otherwise the list is empty."""
+    one, other = _Address.of(target), _Address.of(result)
+    hosts = [address.host.casefold() for address in (one, other)]
+    if not result or one.path.casefold() != other.path.casefold():
+        return []
+    # The home pages of two sites have nothing in common.
+    if not one.path and all(hosts) and hosts[0].removeprefix("www.") != hosts[1].removeprefix("www."):
+        return []
+    rests = [address.rest.lstrip("/").casefold() for address in (one, other)]
+    differences = {
+        "scheme": one.scheme.casefold() != other.scheme.casefold(),
+        "host": hosts[0] != hosts[1],
+        "leading slash": not any(hosts) and one.rest.startswith("/") != other.rest.startswith("/"),
+        "trailing slash": rests[0] != rests[1] or (not one.path and one.rest != other.rest),
+        "case": any(
+            a != b and a.casefold() == b.casefold()
+            for a, b in ((one.scheme, other.scheme), (one.host, other.host), (one.path, other.path))
+        ),
+    }
+    return [name for name, differs in differences.items() if differs]
+
+
+def _about_the_search(response: search.SearchResponse) -> str:
+    if response.redirect_uri:
+        return f"The query redirects to {response.redirect_uri}, so nothing is searched."
+    corrected = (
+        response.corrected_query and f"Google's spelling for the query is {response.corrected_query!r}."
+    )
+    return sentences(corrected, "" if response.results else "The search returns nothing.")
+
+
+def _about_the_target(target: RankedTarget, query: WorstQuery, hits: Sequence[_Hit]) -> str:
+    if miss := target.near_miss:
+        return (
+            f"The test is at fault: {target.uri} differs from result {miss.rank} only by "
+            f"{listing(miss.differs_by)}. Write it as {miss.uri}"
+        )
+    if target.rank and target.rank > SCORED_DEPTH:
+        return f"{target.uri} is result {target.rank}, and only the first {SCORED_DEPTH} count."
+    if not (target.rank and are_all_zero(query.metrics) and target.score != 0):
+        return ""
+    changed = f"{target.uri} is found now, but was not in the evaluation: the search may have changed since."
+    uris = hits[target.rank - 1].uris
+    if uris and target.uri not in uris:
+        return f"{changed} If it has not, give the document's URI in place of its id: {uris[0]}"
+    return changed
+
+
+PROBED_QUERIES = 5
+
+
+async def probe_worst(session: Session, summary: SearchSummary, evaluation: str, settings: Json) -> None:
+    """Adds what is found now to the summary. `settings` is the evaluation's search request."""
+    worst, config = summary.worst_queries, summary.serving_config
+    if not worst:
+        return
+    if not names.SERVING_CONFIG.matches(config):
+        session.warn("The evaluation names no serving configuration, so there is nothing to probe.")
+        return
+    config = names.beside(evaluation, config) if names.same_project(evaluation, config) else config
+
+    async def search_again(place: int) -> None:
+        reply = await session.api.send(_search_request(config, settings, worst[place].query))
+        worst[place] = probed(worst[place], parse(search.SearchResponse, reply))
+
+    for error in (await for_each(range(len(worst[:PROBED_QUERIES])), search_again)).values():
+        session.warn_unread("what the search returns now", error)
+    if near := sum(bool(target.near_miss) for query in worst for target in query.targets):
+        session.warn(
+            f"The search finds {counted(near, 'target')} under a slightly different address, so the test is at "
+            "fault. Correct the targets before you trust the scores."
+        )
+
+
+def _search_request(config: str, settings: Json, query: str) -> Request:
+    body = {key: value for key, value in settings.items() if key != "servingConfig"}
+    # A generated summary costs extra, and does not change the ranking.
+    if content := body.get("contentSearchSpec"):
+        body["contentSearchSpec"] = {key: value for key, value in content.items() if key != "summarySpec"}
+    body |= {"query": query, "pageSize": DEPTH}
+    return Request(
+        Service.SEARCH,
+        "POST",
+        config,
+        ":search",
+        body=body,
+        routing_field="serving_config",
+        changes_nothing=True,
+    )

@@ -1,0 +1,1 @@
+"""Saving a run in one file."""

@@ -1,0 +1,149 @@
+"""Every problem in a folder. Google checks no reference on a write, so a dangling one shows only in a run."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from ces_mcp import names
+from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.definitions.bodies import MODELS, fingerprint
+from ces_mcp.domain.definitions.evaluation import MAX_TURNS, NEEDS_CORRECTION, NEEDS_TEST_VALUE
+from ces_mcp.domain.definitions.naming import display_name, full_name, resolved
+from ces_mcp.domain.definitions.references import messages_in
+from ces_mcp.domain.directives import directives_in
+from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.known_failure import TAG, known_failure_tags, last_day
+from ces_mcp.domain.secret_patterns import MARK
+from ces_mcp.errors import ArgumentError, quoted
+from ces_mcp.models import ces
+from ces_mcp.models.base import Json
+from ces_mcp.models.repair import Path, Problem
+from ces_mcp.sources.folder.contents import Suite
+from ces_mcp.sources.folder.definitions import DATASETS, Definition
+from ces_mcp.sources.folder.problems import FileProblem, Skipped, in_order
+from ces_mcp.wording import some
+
+MAX_ERRORS = 1000
+_UNFILLED = re.compile(rf"\[{NEEDS_TEST_VALUE}[^]]*\]?|{MARK.pattern}")
+Novelties = Collection[tuple[str, ...]]
+"""Fields and values that are newer than our models, and that Google is known to take."""
+
+
+class SuiteCheck(Answer):
+    max_chars = 8000
+    shares: ClassVar = {"problems": 1, "skipped": 0.25}
+
+    valid: bool
+    errors: int
+    warnings: int
+    evaluations: int
+    expectations: int
+    datasets: int
+    problems: list[FileProblem] = Field(default_factory=list)
+    skipped: list[Skipped] = Field(default_factory=list)
+    checked_against: str = ""
+    """The app that names were looked up in."""
+    unchecked: list[str] = Field(default_factory=list)
+    """The kinds of reference that there was nothing to check against."""
+
+
+def check(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> SuiteCheck:
+    problems = problems_of(suite, index, novelties)
+    errors = sum(problem.severity == "error" for problem in problems)
+    return SuiteCheck(
+        valid=not errors,
+        errors=errors,
+        warnings=len(problems) - errors,
+        evaluations=len(suite.of_kind(names.EVALUATION)),
+        expectations=len(suite.of_kind(names.EXPECTATION)),
+        datasets=len(suite.of_kind(names.DATASET)),
+        problems=problems,
+        skipped=suite.skipped,
+        checked_against=index.app or ("the folder's app" if suite.has_app else ""),
+        unchecked=[kind.collection for kind in (names.TOOL, names.AGENT, *MODELS) if not index.knows(kind)],
+    )
+
+
+def problems_of(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> list[FileProblem]:
+    warnings = sum(problem.severity == "warning" for problem in suite.problems)
+    found = [*suite.problems, *suite.app.problems]
+    for definition in (*suite.definitions.values(), *suite.unnamed):
+        if len(found) - warnings > MAX_ERRORS:
+            message = f"Checking stopped here, after over {MAX_ERRORS:,} problems."
+            return [*in_order(found), definition.problem((), message)]
+        faults = [fault for fault in definition.faults if not fault.novelty or fault.novelty not in novelties]
+        faults += (*_rules(definition), *resolved(MODELS[definition.kind], definition.body, index)[1])
+        faults += _dangling_datasets(definition, index)
+        found += [definition.problem(fault.path, fault.message) for fault in faults]
+        found += _misdated_tags(definition)
+    if not (suite.definitions or found):
+        message = "It holds no evaluation, expectation or dataset."
+        found.append(FileProblem(severity="error", file=".", message=message))
+    return in_order([*found, *_unlisted_members(suite, index)])
+
+
+def _rules(definition: Definition) -> Iterator[Problem]:
+    body = definition.body
+    if definition.kind is names.EVALUATION and not body.keys() & {"golden", "scenario"}:
+        yield Problem((), "give golden or scenario.")
+    if _UNFILLED.search(fingerprint(body)):
+        yield from _unfilled(body, ())
+    for model, message, path in messages_in(MODELS[definition.kind], body):
+        if model is ces.EvaluationGolden and len(message.get("turns", ())) > MAX_TURNS:
+            yield Problem((*path, "turns"), f"a golden has at most {MAX_TURNS} turns.")
+        elif model is ces.EvaluationScenario:
+            yield from _scenario_rules(message, path)
+        elif model is ces.EvaluationGoldenExpectation and message.get("note", "").startswith(
+            NEEDS_CORRECTION
+        ):
+            advice = "Write what the agent should have done, then remove the note."
+            yield Problem((*path, "note"), f"this step is marked {NEEDS_CORRECTION}. {advice}")
+        elif model is ces.ToolCall:
+            if not (message.get("tool") or message.get("toolsetTool")):
+                yield Problem((*path, "tool"), "required.")
+            for place, directive in directives_in(message.get("args"), (*path, "args")):
+                if directive.problem:
+                    yield Problem(place, directive.problem)
+
+
+def _unfilled(value: Any, path: Path) -> Iterator[Problem]:
+    if isinstance(value, str) and (mark := _UNFILLED.search(value)):
+        yield Problem(path, f"{mark[0]} stands for a real value. Put a made-up one in its place.")
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from (*_unfilled(key, path), *_unfilled(item, (*path, key)))
+
+
+def _misdated_tags(definition: Definition) -> Iterator[FileProblem]:
+    for position, tag in enumerate(definition.body.get("tags") or ()):
+        if tag and known_failure_tags([tag]) and not last_day(tag):
+            message = f"this excuses nothing. Write {TAG}, or {TAG}:YYYY-MM-DD."
+            yield definition.problem(("tags", position), message, "warning")
+
+
+def _scenario_rules(scenario: Json, path: Path) -> Iterator[Problem]:
+    if not scenario.keys() & {"task", "milestones"}:
+        yield Problem(path, "give task or milestones.")
+    if not 0 <= scenario.get("maxTurns", 0) <= MAX_TURNS:
+        yield Problem((*path, "maxTurns"), f"expected 1 to {MAX_TURNS}.")
+
+
+def _dangling_datasets(evaluation: Definition, index: AppIndex) -> Iterator[Problem]:
+    for position, text in enumerate(evaluation.datasets or () if index.knows(names.DATASET) else ()):
+        try:
+            full_name(index, names.DATASET, text)
+        except ArgumentError as error:
+            yield Problem((DATASETS, position), str(error))
+
+
+def _unlisted_members(suite: Suite, index: AppIndex) -> Iterator[FileProblem]:
+    """Membership can be written on either side, so to take a member off the list may not remove it."""
+    claims = suite.claims(index)
+    for dataset in suite.of_kind(names.DATASET):
+        listed = filter(None, dataset.body.get("evaluations", ()))
+        members = {display_name(index, names.EVALUATION, text) for text in listed}
+        if unlisted := [quoted(each, 60) for each in sorted(claims[dataset.display_name] - members)]:
+            message = f"these are members too, by their own {DATASETS}: {some(unlisted, 3)}."
+            yield dataset.problem(("evaluations",), message, "warning")

@@ -1,0 +1,1 @@
+"""Writing a suite's files, and editing them in place."""

@@ -1,0 +1,1 @@
+"""A run's counts and causes, and its results as rows."""

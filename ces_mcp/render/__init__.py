@@ -1,0 +1,1 @@
+"""The terminal and HTML parts that several jobs share."""

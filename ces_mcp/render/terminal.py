@@ -1,0 +1,96 @@
+"""The blocks that the terminal views are made of. Every string passes through `plain`."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from ces_mcp.render.console import console, plain
+
+Cell = str | Text
+Blocks = list[RenderableType]
+
+
+def text(cell: Cell) -> Text:
+    return plain(cell) if isinstance(cell, str) else cell
+
+
+def joined(separator: str, *cells: Cell) -> Text:
+    return Text(separator).join(text(cell) for cell in cells if cell)
+
+
+def facts(*pairs: tuple[str, Cell], indent: int = 0) -> Blocks:
+    """Labelled values, without the empty ones."""
+    shown = [(label, value) for label, value in pairs if value]
+    grid = Table.grid(Column(style="dim", no_wrap=True, min_width=8), Column(overflow="fold"), padding=(0, 2))
+    for label, value in shown:
+        grid.add_row(plain(label), text(value))
+    return [Padding(grid, (0, 0, 0, indent), expand=False)] if shown else []
+
+
+def section(heading: Cell, blocks: Iterable[RenderableType]) -> Blocks:
+    body = list(blocks)
+    return [Text(), plain(heading, "bold") if isinstance(heading, str) else heading, *body] if body else []
+
+
+def table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    numeric: Collection[str] = (),
+    *,
+    tight: bool = False,
+) -> Blocks:
+    columns = (
+        Column(header, justify="right", no_wrap=True)
+        if header in numeric
+        else Column(header, overflow="fold")
+        for header in headers
+    )
+    grid = Table(
+        *columns,
+        box=box.SIMPLE_HEAD,
+        header_style="dim",
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=tight,
+    )
+    for row in rows:
+        grid.add_row(*map(text, row))
+    return [grid] if grid.row_count else []
+
+
+def lines(items: Iterable[Cell], indent: int = 2) -> Blocks:
+    return [Padding(text(item), (0, 0, 0, indent), expand=False) for item in items]
+
+
+def gaps(lacking: Sequence[str], left_out: dict[str, int]) -> Blocks:
+    return section(
+        plain("Not shown", "bold yellow"),
+        lines([*lacking, *(f"{count} more of {what}" for what, count in left_out.items())]),
+    )
+
+
+def unbroken(name: str) -> Text:
+    """A name to copy: the terminal wraps it, so that no line break enters it."""
+    return Text(plain(name).plain, style="dim", no_wrap=True, overflow="ignore")
+
+
+def in_words(name: str) -> str:
+    """Of a cause or a kind of note."""
+    return name.replace("_", " ")
+
+
+def on_turn(turn: int | None) -> str:
+    return f"turn {turn}" if turn else ""
+
+
+def show(view: RenderableType) -> None:
+    """On standard output. Nothing is padded with spaces, and a pipe gets no colour."""
+    terminal = console()
+    with terminal.capture() as captured:
+        terminal.print(view, crop=False)
+    terminal.file.write("".join(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1]))
+    terminal.file.flush()

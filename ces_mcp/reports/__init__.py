@@ -1,1 +1,0 @@
-"""Pure: findings as terminal text, Markdown, JUnit and HTML."""

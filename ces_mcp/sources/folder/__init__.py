@@ -1,0 +1,1 @@
+"""Reading a folder of evaluations, or a whole exported app."""

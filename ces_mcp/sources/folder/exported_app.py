@@ -1,0 +1,101 @@
+"""The app, agents, tools, toolsets and guardrails of an exported app folder, in the API's shape."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any
+
+from ces_mcp import names
+from ces_mcp.domain.definitions.naming import full_name
+from ces_mcp.domain.index import AppIndex
+from ces_mcp.errors import ArgumentError
+from ces_mcp.models import ces, ces_app
+from ces_mcp.models.base import Json, Wire
+from ces_mcp.models.repair import Repair
+from ces_mcp.models.shape import Shape
+from ces_mcp.names import Kind
+from ces_mcp.sources.folder.documents import SUFFIXES, UnreadableError, decode, shown, typed
+from ces_mcp.sources.folder.problems import FileProblem
+from ces_mcp.sources.folder.tree import Tree
+
+PARTS: dict[Kind, type[Wire]] = {
+    names.TOOL: ces_app.Tool,
+    names.TOOLSET: ces_app.Toolset,
+    names.AGENT: ces_app.Agent,
+    names.GUARDRAIL: ces_app.Guardrail,
+}
+FOLDERS = (*(kind.collection for kind in PARTS), "examples")
+"""Under an app's root, these hold no evaluations."""
+
+# An export puts the path of a file in place of these texts.
+_LONG_TEXTS = ("instruction", "globalInstruction", "pythonCode", "openApiSchema")
+_REFERENCES = {
+    "rootAgent": names.AGENT,
+    "childAgents": names.AGENT,
+    "transferRules.childAgent": names.AGENT,
+    "action.transferAgent.agent": names.AGENT,
+    "agentTool.agent": names.AGENT,
+    "agentTool.rootAgent": names.AGENT,
+    "guardrails": names.GUARDRAIL,
+    "tools": names.TOOL,
+    "toolsets.toolset": names.TOOLSET,
+}
+
+
+class ExportedApp:
+    """Its parts are what the suite is checked against, and are not checked themselves."""
+
+    def __init__(self, tree: Tree, root: PurePosixPath, file: PurePosixPath | None) -> None:
+        self.file = file
+        self.problems: list[FileProblem] = []
+        self._tree, self._root, self._files = tree, root, set(tree.files)
+        self.resource = self._read(file, ces.App) if file else {}
+        self.parts = {kind: list(self._parts(kind)) for kind in PARTS}
+
+    def _parts(self, kind: Kind) -> Iterator[Json]:
+        folder = self._root / kind.collection
+        for file in self._tree.files:
+            if file.suffix.lower() in SUFFIXES and folder in (file.parent, file.parent.parent):
+                part = self._read(file, PARTS[kind])
+                # A file that cannot be read, such as a template, still tells that its part exists.
+                if "displayName" in part or file.stem == file.parent.name:
+                    yield {"displayName": file.stem} | part
+
+    def _read(self, file: PurePosixPath, model: type[Wire]) -> Json:
+        try:
+            value = typed(self._tree.document(file).value, Shape("object", model=model))
+        except UnreadableError as error:
+            problem = FileProblem(severity="warning", file=shown(file), line=error.line, message=str(error))
+            self.problems.append(problem)
+            return {}
+        filled: Json = self._filled(Repair().message(model, value)) if isinstance(value, dict) else {}
+        return filled
+
+    def _filled(self, value: Any, key: str = "") -> Any:
+        """Returns the value with its long texts in place, and without what had the wrong type."""
+        if isinstance(value, dict):
+            return {k: self._filled(item, k) for k, item in value.items() if item is not None}
+        if isinstance(value, list):
+            return [self._filled(item) for item in value if item is not None]
+        if key in _LONG_TEXTS and isinstance(value, str) and self._root / value in self._files:
+            with suppress(UnreadableError):
+                return decode(self._tree.content(self._root / value))
+        return value
+
+
+def with_full_names(part: Json, index: AppIndex) -> Json:
+    """Returns a copy in which each reference that resolves is a full name."""
+
+    def resolve(value: Any, path: str) -> Any:
+        if isinstance(value, dict):
+            return {key: resolve(item, f"{path}.{key}".lstrip(".")) for key, item in value.items()}
+        if isinstance(value, list):
+            return [resolve(item, path) for item in value]
+        if (kind := _REFERENCES.get(path)) and isinstance(value, str):
+            with suppress(ArgumentError):
+                if kind is names.TOOL and not index.named(kind, value):
+                    return index.find_tool(value).get("tool", value)
+                return full_name(index, kind, value)
+        return value
+
+    return {key: resolve(item, key) for key, item in part.items()}

@@ -1,0 +1,74 @@
+"""What a suite does not read, and yet looks like a test. To pass over it would pass a test that never ran."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ces_mcp.models.base import camel
+from ces_mcp.sources.folder.documents import Document, UnreadableError, decode, shown
+from ces_mcp.sources.folder.tree import MAX_ENTRIES, Tree
+
+_TEST_KEY = re.compile(
+    r"""(?:^|[{,])[ \t-]*["']?(?:golden|scenario|conversations?|turns)["']?[ \t]*:""", re.M
+)
+_GOLDEN_HEADER = re.compile(r"^(?=.*display.?name)(?=.*turn.?index).*action.?type", re.I | re.M)
+_NAMED_AS_DATA = re.compile(r"\.(\w*json|ya?ml)", re.I)
+_BEGINS_AS_A_TEST = re.compile(
+    r"""\A[\s{\[-]*["']?(display_?name|golden|scenario|conversations?)["']?\s*:""", re.I
+)
+
+
+def tests_within(value: Any, *, of_scrapi: bool = True) -> Iterator[str]:
+    """The display name of each evaluation or cxas-scrapi golden in it, however deep; empty for one without."""
+    if isinstance(value, dict):
+        fields = {camel(key): item for key, item in value.items()}
+        name = next(
+            (own for key in ("displayName", "conversation") if isinstance(own := fields.get(key), str)), ""
+        )
+        golden, scenario = (
+            part if isinstance(part := fields.get(key), dict) else {} for key in ("golden", "scenario")
+        )
+        is_evaluation = (
+            (name and (golden or scenario))
+            or isinstance(golden.get("turns"), list)
+            or isinstance(scenario.get("task"), str)
+        )
+        if is_evaluation or (of_scrapi and name and isinstance(fields.get("turns"), list)):
+            yield name
+            return
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from tests_within(item, of_scrapi=of_scrapi)
+
+
+def tests_in_text(tree: Tree, file: PurePosixPath) -> list[str]:
+    """The same for a file that is named as neither JSON nor YAML, such as Refund.yaml.txt or a golden CSV."""
+    start = "\n".join(tree.beginning(file).splitlines())
+    if file.suffix.lower() in (".csv", ".tsv") and _GOLDEN_HEADER.search(start):
+        with suppress(UnreadableError, csv.Error):
+            rows = csv.DictReader(io.StringIO(decode(tree.content(file)), newline=""))
+            return [name for row in rows if (name := row.get("display_name"))] or [""]
+        return [""]
+    if not _TEST_KEY.search(start):
+        return []
+    with suppress(UnreadableError):
+        return list(tests_within(Document.parse(shown(file), tree.content(file)).value))
+    # Prose that quotes a test is no test. A file that is named or begins like one is, even if it cannot be parsed.
+    return [""] if _NAMED_AS_DATA.search(file.name) or _BEGINS_AS_A_TEST.match(start) else []
+
+
+def may_hide_tests(tree: Tree, link: PurePosixPath) -> bool:
+    """By names alone: what lies behind a link may be outside the folders that may be read."""
+    target, root = Path(os.path.realpath(tree.root / link)), Path(os.path.realpath(tree.root))
+    if target.is_relative_to(root) and tree.holds(PurePosixPath(target.relative_to(root).as_posix())):
+        return False
+    if not target.is_dir():
+        was_a_folder = not (target.exists() or link.suffix)
+        return was_a_folder or any(map(_NAMED_AS_DATA.search, (link.name, target.name)))
+    behind = islice(target.rglob("*"), MAX_ENTRIES)
+    return any(_NAMED_AS_DATA.search(path.name) or (path.is_symlink() and path.is_dir()) for path in behind)

@@ -1,0 +1,114 @@
+"""The files of a folder, read within limits and without following links."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from ces_mcp.domain.definitions.bodies import MODELS
+from ces_mcp.errors import ArgumentError
+from ces_mcp.sources.folder.documents import MAX_FILE_BYTES, Document, UnreadableError, shown
+
+MAX_ENTRIES = 20_000
+MAX_FOLDER_BYTES = 128 * 2**20
+COLLECTIONS = {kind.collection: kind for kind in MODELS}
+_BEGINNING_BYTES = 16 * 2**10
+TOOLING = ("node_modules", "__pycache__", "venv")
+_TEMPORARY = re.compile(r"tmp[a-z0-9_]{8}")
+
+
+class Tree:
+    """Hidden files and folders, and those of package managers, are not part of it."""
+
+    def __init__(self, path: Path, may_be_missing: bool = False) -> None:
+        """`path` may also be one file."""
+        self.files: list[PurePosixPath] = []
+        self.links: list[PurePosixPath] = []
+        self.unlisted: dict[PurePosixPath, str] = {}
+        """Why a folder within could not be listed."""
+        self._bytes = 0
+        try:
+            self.is_one_file = path.is_file()
+            self.root = path.parent if self.is_one_file else path
+            if self.is_one_file:
+                self.files.append(PurePosixPath(path.name))
+            elif path.exists() or not may_be_missing:
+                self._list()
+        except (OSError, ValueError) as error:
+            raise ArgumentError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+
+    def _list(self) -> None:
+        pending, count = [PurePosixPath()], 0
+        while pending:
+            folder = pending.pop()
+            try:
+                with os.scandir(self.root / folder) as listing:
+                    entries = [entry for entry in listing if not entry.name.startswith(".")]
+            except OSError as error:
+                if not folder.parts:
+                    raise
+                self.unlisted[folder] = str(error.strerror)
+                continue
+            if (count := count + len(entries)) > MAX_ENTRIES:
+                raise ArgumentError(
+                    f"{self.root} holds over {MAX_ENTRIES:,} files and folders. Name the one that holds the suite."
+                )
+            for entry in entries:
+                if entry.is_symlink():
+                    self.links.append(folder / entry.name)
+                elif not entry.is_dir():
+                    self.files.append(folder / entry.name)
+                elif entry.name not in TOOLING or folder.name in COLLECTIONS:
+                    pending.append(folder / entry.name)
+        listed = set(self.files)
+        self.files = sorted(file for file in listed if not _is_left_over(file, listed))
+
+    def holds(self, path: PurePosixPath) -> bool:
+        """Whether it has that file, or a file in that folder."""
+        return any(file.is_relative_to(path) for file in self.files)
+
+    def beginning(self, file: PurePosixPath) -> str:
+        """Enough to tell what kind of file it is. It is empty if the file cannot be read."""
+        with suppress(OSError):
+            if (self.root / file).is_file():
+                with (self.root / file).open("rb") as stream:
+                    start = stream.read(_BEGINNING_BYTES)
+                return start.decode(json.detect_encoding(start), errors="replace")
+        return ""
+
+    def content(self, file: PurePosixPath) -> bytes:
+        """Raises UnreadableError."""
+        try:
+            # A pipe would never end.
+            if not (self.root / file).is_file():
+                raise UnreadableError("This is not a regular file.")
+            with (self.root / file).open("rb") as stream:
+                content = stream.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise UnreadableError(f"It cannot be read: {error.strerror}.") from None
+        if len(content) > MAX_FILE_BYTES:
+            raise UnreadableError(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        self._spend(len(content))
+        return content
+
+    def document(self, file: PurePosixPath) -> Document:
+        """Raises UnreadableError."""
+        content = self.content(file)
+        document = Document.parse(shown(file), content)
+        self._spend(max(document.size - len(content), 0))
+        return document
+
+    def _spend(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > MAX_FOLDER_BYTES:
+            raise ArgumentError(
+                f"The files in {self.root} are over the limit of {MAX_FOLDER_BYTES >> 20} MiB."
+            )
+
+
+def _is_left_over(file: PurePosixPath, files: set[PurePosixPath]) -> bool:
+    """Whether it is the draft of a file in the folder above, from a write that was killed."""
+    target = file.parent.parent / file.name
+    is_new = file.stem == target.parent.name and target.parent.parent.name in COLLECTIONS
+    return bool(_TEMPORARY.fullmatch(file.parent.name)) and (target in files or is_new)

@@ -1,0 +1,1 @@
+"""Reading runs from any source: their results, their past and their evidence."""

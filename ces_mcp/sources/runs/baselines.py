@@ -1,0 +1,131 @@
+"""Choosing what a run is compared with, and reading both sides."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from ces_mcp import names
+from ces_mcp.analysis.edits.hunks import AppEdit
+from ces_mcp.analysis.runs import sampling
+from ces_mcp.analysis.runs.matching import Likeness, can_precede, likeness
+from ces_mcp.analysis.runs.run_results import RunResults
+from ces_mcp.domain.runs.run import Run
+from ces_mcp.errors import ArgumentError
+from ces_mcp.models.times import chronological
+from ces_mcp.sources.runs.results import OnResult, OpenRun
+from ces_mcp.sources.source import MAX_RUNS_SEARCHED, Source
+
+RUNS_OUT_OF_ORDER = 10
+"""How many runs of old versions may lie between a run and the one before it."""
+
+Earlier = list[tuple[Likeness, Run]]
+
+
+async def likeness_in(source: Source, other: Run, run: Run) -> Likeness:
+    like = likeness(other, run, {})
+    if like < Likeness.SAME_TESTS and other.evaluation_ids - run.evaluation_ids:
+        # Its evaluations may have been deleted and made again since.
+        context = await source.context(other.evaluation_ids | run.evaluation_ids, with_names=False)
+        like = likeness(other, run, context.labels)
+    return like
+
+
+async def earlier_runs(opened: OpenRun, most: int = 1) -> Earlier:
+    """The runs that led to this one: with its set-up, some of its tests, and a state of the app no newer than its own.
+
+    The nearest state comes first. A run of an old version may have no such past, and then newer states stand in.
+    If this run has errors, the earlier runs that only errored are given too, as `Likeness.NONE`.
+    """
+    found = await _started_earlier(opened, most)
+    run, *others = await opened.source.timeline.placed([opened.run, *(each for _, each in found)])
+    placed = [(like, other) for (like, _), other in zip(found, others, strict=True)]
+    placed.sort(key=lambda each: each[1].place, reverse=True)
+    older = [each for each in placed if each[1].place < run.place]
+    newer = sorted(placed[: len(placed) - len(older)], key=lambda each: each[1].app_state.since)
+
+    def worth(side: Earlier) -> Likeness:
+        return min(max((like for like, _ in side), default=Likeness.NONE), Likeness.MOSTLY_THE_SAME)
+
+    return max(older, newer, key=worth)
+
+
+async def _started_earlier(opened: OpenRun, most: int) -> Earlier:
+    """Newest first, until one has the same tests and `most` have mostly the same."""
+    source, run = opened
+    found: Earlier = []
+    searched = 0
+    async with aclosing(source.runs(math.inf)) as runs:
+        async for earlier in runs:
+            if earlier.started >= run.started:
+                continue
+            if can_precede(earlier, run) and (like := await likeness_in(source, earlier, run)):
+                found.append((like, earlier))
+            elif run.progress.errored and _only_errored(earlier) and earlier.setup.matches(run.setup):
+                found.append((Likeness.NONE, earlier))
+            searched += 1
+            close = [each for like, each in found if like >= Likeness.MOSTLY_THE_SAME]
+            # Only among runs of the draft, or of one version, is the clock's order that of the states.
+            in_order = [each for each in close if each.version_id == run.version_id]
+            is_enough = len(in_order) >= most or searched >= 2 * most + RUNS_OUT_OF_ORDER
+            if searched == MAX_RUNS_SEARCHED or (is_enough and Likeness.SAME_TESTS in dict(found)):
+                break
+    return found
+
+
+def _only_errored(run: Run) -> bool:
+    return run.finished and run.progress.errored > 0 and not (run.progress.passed or run.progress.failed)
+
+
+def best_baseline(earlier: Earlier) -> Run | None:
+    """The nearest of those that are most alike."""
+    like, run = max(earlier, key=lambda each: each[0], default=(Likeness.NONE, None))
+    return run if like else None
+
+
+async def previous_run(opened: OpenRun) -> OpenRun:
+    if not (found := best_baseline(await earlier_runs(opened))):
+        raise ArgumentError(
+            f"No completed run before {opened.run.name} shares an evaluation and its set-up ({opened.run.setup}), "
+            f"of at most {MAX_RUNS_SEARCHED} searched. Name a baseline."
+        )
+    return OpenRun(opened.source, await opened.source.run(found.name))
+
+
+async def read_both(
+    baseline: OpenRun, candidate: OpenRun, *, whole: bool = False, on_result: OnResult | None = None
+) -> tuple[RunResults, RunResults]:
+    """Reads only what explains a difference, apart from a candidate that is wanted `whole`."""
+    new = await candidate.context(also=baseline.run.evaluation_ids)
+    old = await baseline.context()
+    return await asyncio.gather(
+        baseline.read(old, sampling.of_baseline(baseline.run, old, candidate.run, new)),
+        candidate.read(new, None if whole else sampling.of_candidate(candidate.run), on_result),
+    )
+
+
+async def ran_an_older_state(baseline: OpenRun, candidate: OpenRun) -> bool:
+    before, after = [await side.source.changelog.built_at(side.run) for side in (baseline, candidate)]
+    return chronological(after) < chronological(before)
+
+
+async def warn_if_older(baseline: OpenRun, candidate: OpenRun, edits: Sequence[AppEdit] | None) -> None:
+    if edits and await ran_an_older_state(baseline, candidate):
+        candidate.source.session.warn(
+            "The candidate ran an older state of the app: the baseline has these changes, and it does not."
+        )
+
+
+async def edits_between(baseline: OpenRun, candidate: OpenRun) -> list[AppEdit] | None:
+    """The edits between the two states of the app. None, with a warning, if they are not known."""
+    if not names.same(baseline.run.app, candidate.run.app):
+        candidate.source.session.warn("The runs are of different apps, so no changelog lies between them.")
+        return None
+    before, after = [
+        (await side.source.changelog.built_at(side.run), side.run.version_id)
+        for side in (baseline, candidate)
+    ]
+    older, newer = sorted((before, after), key=lambda state: chronological(state[0]))
+    # A snapshot holds only the edits that came before its own run.
+    source = max(candidate.source, baseline.source, key=lambda each: each.holds_edits(older[0], newer[0]))
+    return await source.changelog.edits(older[0], newer[0], (older[1], newer[1]))

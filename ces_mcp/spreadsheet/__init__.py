@@ -1,1 +1,0 @@
-"""Pure: reading CSV as people save it, whatever its columns."""

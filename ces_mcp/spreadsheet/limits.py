@@ -1,7 +1,0 @@
-"""Our limits on any CSV file."""
-
-MAX_BYTES = 20 * 2**20
-MAX_LINES = 2_000_000
-MAX_ROWS = 250_000
-MAX_COLUMNS = 16_384
-MAX_ERRORS = 10_000

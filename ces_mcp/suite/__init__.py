@@ -1,1 +1,0 @@
-"""Evaluations as files: reading, checking, comparing and writing them. Nothing here reaches Google."""

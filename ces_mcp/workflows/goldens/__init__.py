@@ -1,1 +1,0 @@
-"""Checking, importing and exporting goldens as CSV."""

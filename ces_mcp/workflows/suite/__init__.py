@@ -1,1 +1,0 @@
-"""The jobs on a folder of evaluations."""

@@ -1,0 +1,1 @@
+"""The writes that jobs and tools share: request bodies, runs and imports."""
