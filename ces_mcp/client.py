@@ -10,7 +10,6 @@ from typing import Any, Self, TypeVar, cast
 from pydantic import NonNegativeInt
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from ces_mcp import files
 from ces_mcp.analysis.results.explanation import Explanation
 from ces_mcp.analysis.runs.latency import Latency
 from ces_mcp.analysis.runs.summary import Summary
@@ -31,7 +30,7 @@ from ces_mcp.jobs.diagnose.answer import Diagnosis
 from ces_mcp.jobs.diagnose.job import diagnose_run
 from ces_mcp.jobs.explain.job import explain_result
 from ces_mcp.jobs.gate.answer import GateResult
-from ces_mcp.jobs.gate.job import gate, write_gate_files
+from ces_mcp.jobs.gate.job import gate
 from ces_mcp.jobs.gate.options import GateOptions, RedactOption
 from ces_mcp.jobs.goldens.checking import Validation, check_goldens
 from ces_mcp.jobs.goldens.exporting import CsvExport, check_csv_output, export_goldens, save_csv
@@ -39,30 +38,32 @@ from ces_mcp.jobs.goldens.importing import CsvImport, import_goldens
 from ces_mcp.jobs.history.history import History
 from ces_mcp.jobs.history.job import evaluation_history
 from ces_mcp.jobs.latency.job import analyze_latency
-from ces_mcp.jobs.report.job import Written, report_content, write_report
+from ces_mcp.jobs.report.job import Written, write_report
 from ces_mcp.jobs.search.answers import AnswerExplanation, answer_explanation
 from ces_mcp.jobs.search.apps import SearchAppList, search_apps
 from ces_mcp.jobs.search.comparison import SearchComparison
 from ces_mcp.jobs.search.evaluate import evaluate_file
 from ces_mcp.jobs.search.quality import evaluation_name, search_comparison, search_summary
 from ces_mcp.jobs.search.summary import SearchSummary
-from ces_mcp.jobs.snapshot.job import SavedSnapshot, save_snapshot
+from ces_mcp.jobs.snapshot.job import save_snapshot
+from ces_mcp.jobs.snapshot.recording import SavedSnapshot
 from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
 from ces_mcp.jobs.suite.checks import SuiteCheck
 from ces_mcp.jobs.suite.job import check_suite, pull_suite
 from ces_mcp.jobs.suite.push import diff_suite, push_suite
 from ces_mcp.jobs.summary.job import result_rows, summarize_run
+from ces_mcp.journal import Progress
 from ces_mcp.models.base import Json
 from ces_mcp.registry.method_arguments import checking_arguments
+from ces_mcp.session import Caller, Session
 from ces_mcp.settings import TOOLSETS, UNLIMITED, Settings
 from ces_mcp.sources.resolver import LATEST
-from ces_mcp.sources.session import Caller, Progress, RunName, Session
 from ces_mcp.sources.spreadsheet.loading import load_csv
+from ces_mcp.sources.workspace import FilePath, RunName
 from ces_mcp.writes.importing import Strategy
 from ces_mcp.writes.reruns import run_config
 
 T = TypeVar("T")
-FilePath = str | os.PathLike[str]
 Since = str | date | datetime
 """A date or a time, or a span such as 90d."""
 _LOCAL = Caller("cli")
@@ -190,9 +191,7 @@ class Client:
         rules = GateOptions.build(options)
 
         async def judge(session: Session) -> GateResult:
-            result = await gate(session, run, rules)
-            write_gate_files(result, rules, session.api.warnings)
-            return result
+            return await gate(session, run, rules)
 
         return await self._ask("gate", judge)
 
@@ -204,25 +203,20 @@ class Client:
         baseline: RunName = "",
         redact: bool | None = None,
     ) -> Written:
-        """Writes the run's report as one HTML file."""
-
-        async def write(session: Session) -> Written:
-            files.check_writable(Path(output))
-            files.check_not_read([Path(output)], map(session.snapshot_path, (run, baseline)))
-            with session.redacting(RedactOption.build({"redact": redact}).redact) as reading:
-                content = await report_content(reading, run, baseline)
-            return write_report(content, Path(output), session.api.warnings)
-
-        return await self._ask("report", write)
+        return await self._ask(
+            "report",
+            lambda session: write_report(
+                session, run, output, baseline, RedactOption.build({"redact": redact}).redact
+            ),
+        )
 
     async def snapshot(self, run: RunName, output: FilePath, *, redact: bool | None = None) -> SavedSnapshot:
-        """Saves the run in one file, which the other methods take in place of a run."""
-
-        async def save(session: Session) -> SavedSnapshot:
-            with session.redacting(RedactOption.build({"redact": redact}).redact) as reading:
-                return await save_snapshot(reading, run, Path(output))
-
-        return await self._ask("snapshot", save)
+        return await self._ask(
+            "snapshot",
+            lambda session: save_snapshot(
+                session, run, Path(output), RedactOption.build({"redact": redact}).redact
+            ),
+        )
 
     async def accept(
         self,
@@ -265,7 +259,7 @@ class Client:
         """Lists every problem in a CSV file. Without `full`, its evaluations come only as an outline."""
 
         async def check(session: Session) -> Validation:
-            content = await load_csv(session, None, os.fspath(file))
+            content = await load_csv(session.workspace, None, os.fspath(file))
             return await check_goldens(session, content, encoding, full=full)
 
         return await self._ask("goldens check", check)
@@ -282,7 +276,7 @@ class Client:
         """`on_conflict` is skip, overwrite or duplicate. A file with errors raises InvalidCsvError."""
 
         async def upload(session: Session) -> CsvImport:
-            content = await load_csv(session, None, os.fspath(file))
+            content = await load_csv(session.workspace, None, os.fspath(file))
             strategy = cast("Strategy", on_conflict.upper())
             return await import_goldens(
                 session, "", content, encoding, strategy=strategy, dry_run=dry_run, force=force
@@ -344,7 +338,9 @@ class Client:
         """The baseline defaults to the evaluation of the same query set before the candidate."""
         return await self._ask(
             "search compare",
-            lambda session: search_comparison(session, baseline, candidate, rank_by=rank_by, limit=limit),
+            lambda session: search_comparison(
+                session.sources, baseline, candidate, rank_by=rank_by, limit=limit
+            ),
         )
 
     async def search_report(
@@ -356,7 +352,7 @@ class Client:
         redact: bool | None = None,
     ) -> Written:
         name = await self._ask(
-            "search report", lambda session: evaluation_name(session, evaluation, beside=baseline)
+            "search report", lambda session: evaluation_name(session.sources, evaluation, beside=baseline)
         )
         return await self.report(name, output, baseline=baseline, redact=redact)
 
@@ -376,9 +372,9 @@ class Client:
         with self._dispatcher.attending(session, name):
             answer = await workflow(session)
         if isinstance(answer, Answer):
-            answer.add_notices(session.api.warnings)
+            answer.add_notices(session.journal.warnings)
         else:
-            for notice in session.api.warnings:
+            for notice in session.journal.warnings:
                 # The caller is beyond the method and the two frames that check its arguments.
                 warnings.warn(notice, stacklevel=5)
         return answer

@@ -77,6 +77,7 @@ SCHEDULE = APP.child("scheduled run", "scheduledEvaluationRuns")
 
 SEARCH_LOCATION = Kind("location", Service.SEARCH, ((),))
 SEARCH_EVALUATION = SEARCH_LOCATION.child("search evaluation", "evaluations")
+SEARCH_RESULT = SEARCH_EVALUATION.child("search evaluation result", "results")
 QUERY_SET = SEARCH_LOCATION.child("sample query set", "sampleQuerySets")
 SAMPLE_QUERY = QUERY_SET.child("sample query", "sampleQueries")
 SEARCH_OPERATION = Kind(

@@ -130,6 +130,13 @@ class Settings(Options):
         None, description="Folder that `path` arguments may read over stdio, beside the working directory."
     )
 
+    @property
+    def origin(self) -> str:
+        """Where the API's data comes from, unless from Google."""
+        if self.demo:
+            return SAMPLE_NOTICE
+        return self.endpoint and f"Read from {self.endpoint}, in place of Google's hosts."
+
     @field_validator("app")
     @classmethod
     def _is_an_app(cls, app: str) -> str:

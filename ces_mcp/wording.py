@@ -9,6 +9,8 @@ from typing import Any
 MAX_LABEL = 80
 """The most characters of a display name that an answer shows."""
 
+# Control characters but the line feed, and those that reorder text.
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_NAMES = {"\n": "newline", "\r": "carriage return", "\t": "tab"}
 # A space between two words shows. One at an end, or after another, does not.
 _SEEN_SPACE_OR_CHARACTER = re.compile(r"(?P<seen>(?<=\S) (?=\s*\S))|.", re.DOTALL)
@@ -79,3 +81,8 @@ def _spelt_out(text: str) -> str:
         return f"[{name or f'U+{ord(char):04X}'}]"
 
     return _SEEN_SPACE_OR_CHARACTER.sub(spelt, text)
+
+
+def printable(text: str) -> str:
+    """With each control character spelt out, as \\x1b."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

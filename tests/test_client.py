@@ -129,7 +129,7 @@ async def test_an_argument_of_the_wrong_type_is_named(ask, message):
 
 async def test_a_warning_points_at_the_callers_line(monkeypatch):
     async def rows(session, run):
-        session.warn("One result was not read.")
+        session.journal.warn("One result was not read.")
         return []
 
     monkeypatch.setattr("ces_mcp.client.result_rows", rows)

@@ -1,7 +1,7 @@
 """A gate's answer, and the checks that it rests on."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, Self
 
 from ces_mcp.models.base import Report
 
@@ -15,6 +15,31 @@ class GateCheck(Report):
     outcome: Outcome | Literal["noted"]
     """What is only noted decides nothing, and has earned no tick."""
     reason: str
+
+    @classmethod
+    def passed(cls, name: str, reason: str) -> Self:
+        return cls(name=name, outcome="pass", reason=reason)
+
+    @classmethod
+    def failed(cls, name: str, reason: str) -> Self:
+        return cls(name=name, outcome="fail", reason=reason)
+
+    @classmethod
+    def passed_if(cls, name: str, holds: bool, reason: str) -> Self:
+        return cls.passed(name, reason) if holds else cls.failed(name, reason)
+
+    @classmethod
+    def unknown(cls, name: str, reason: str) -> Self:
+        return cls(name=name, outcome="inconclusive", reason=reason.strip())
+
+    @classmethod
+    def noted(cls, name: str, reason: str) -> Self:
+        return cls(name=name, outcome="noted", reason=reason)
+
+    @classmethod
+    def tolerated(cls, errors: int, most: int, what: str) -> Self:
+        """An error says nothing about what was tested, so too many are no failure."""
+        return (cls.passed if errors <= most else cls.unknown)("Errors", f"{what}; {most or 'none'} allowed.")
 
 
 class Decision(Report):
@@ -32,24 +57,6 @@ class Decision(Report):
             check.reason for kind in (outcome, "noted") for check in made if check.outcome == kind
         )
         return cls(outcome=outcome, reason=reason or "Nothing was checked.", checks=made)
-
-
-def held(name: str, holds: bool, reason: str) -> GateCheck:
-    return GateCheck(name=name, outcome="pass" if holds else "fail", reason=reason)
-
-
-def unknown(name: str, reason: str) -> GateCheck:
-    return GateCheck(name=name, outcome="inconclusive", reason=reason.strip())
-
-
-def noted(name: str, reason: str) -> GateCheck:
-    return GateCheck(name=name, outcome="noted", reason=reason)
-
-
-def tolerated(errors: int, most: int, what: str) -> GateCheck:
-    """An error says nothing about what was tested, so too many are no failure."""
-    reason = f"{what}; {most or 'none'} allowed."
-    return GateCheck(name="Errors", outcome="pass" if errors <= most else "inconclusive", reason=reason)
 
 
 HEADLINES = {"pass": "Passed", "fail": "Failed", "inconclusive": "Inconclusive"}

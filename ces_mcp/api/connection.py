@@ -1,13 +1,13 @@
 """HTTP requests, with no retries and no knowledge of Google."""
 
 import asyncio
-from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import anyio
 import httpx
 
 from ces_mcp import __version__
+from ces_mcp.api.request import HttpOutcome
 from ces_mcp.errors import ConfigurationError
 
 MAX_REPLY_BYTES = 64 * 2**20
@@ -16,22 +16,6 @@ CONNECT_TIMEOUT = 10
 
 # Google compresses only for user agents that mention gzip.
 _HEADERS = {"user-agent": f"ces-mcp/{__version__} (gzip)", "accept-encoding": "gzip"}
-
-
-@dataclass(frozen=True)
-class HttpOutcome:
-    """How one request ended. With a `fault`, `status` is 0 unless the reply had begun."""
-
-    status: int = 0
-    body: bytes = b""
-    retry_after: str = ""
-    fault: str = ""
-    timed_out: bool = False
-    """The fault is that the request's deadline passed."""
-    sent: bool = True
-    """This is false only when the request cannot have reached the server."""
-    oversize: str = ""
-    """The limit that the body went past, in words."""
 
 
 class Connection:

@@ -42,11 +42,13 @@ async def follow(api: Api, started_by: Request, reply: Json, resume: str = "get_
     try:
         state = parse(ces.Operation, reply)
         if state.name and not state.done:
-            state = await wait_until(api, look, lambda seen: bool(seen.done or not seen.name), known=state)
+            state = await wait_until(
+                api.journal, look, lambda seen: bool(seen.done or not seen.name), known=state
+            )
     except CesMcpError as error:
-        api.warnings.append(f"The operation started, but its state could not be read: {error}")
+        api.journal.warn(f"The operation started, but its state could not be read: {error}")
     if state.name and not state.done:
-        api.warnings.append(f"Not finished yet. Do not start it again: call {resume} with {state.name}.")
+        api.journal.warn(f"Not finished yet. Do not start it again: call {resume} with {state.name}.")
     return state
 
 

@@ -1,4 +1,4 @@
-"""One REST request, and where it goes."""
+"""One REST request, where it goes, and what came of sending it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,6 +28,11 @@ class Request:
     """The request field that holds `resource`, where it is neither `parent` nor `name`."""
     changes_nothing: bool = False
     """A POST that only reads, and so may be retried."""
+    mask_is_optional: bool = False
+    """Its `fields` only save bytes, so it goes without them if Google refuses them."""
+    is_page: bool = False
+    waits_for_quota: bool = False
+    """A write that is refused for the quota has done nothing, so it may be sent again."""
 
     @classmethod
     def get(cls, kind: Kind, name: str, **query: Any) -> "Request":
@@ -41,6 +46,8 @@ class Request:
             return cls(
                 kind.service, "POST", parent, ":retrieveTools", mask, {}, "toolset", changes_nothing=True
             )
+        if kind is names.SEARCH_RESULT:
+            return cls(kind.service, "GET", parent, ":listResults", query, routing_field="evaluation")
         return cls(kind.service, "GET", parent, f"/{kind.collection}", query)
 
     @property
@@ -81,3 +88,19 @@ class Request:
 def items_key(kind: Kind) -> str:
     """The field of a list reply that holds the resources."""
     return _ITEMS_KEYS.get(kind.collection, kind.collection)
+
+
+@dataclass(frozen=True)
+class HttpOutcome:
+    """How one request ended. With a `fault`, `status` is 0 unless the reply had begun."""
+
+    status: int = 0
+    body: bytes = b""
+    retry_after: str = ""
+    fault: str = ""
+    timed_out: bool = False
+    """The fault is that the request's deadline passed."""
+    sent: bool = True
+    """This is false only when the request cannot have reached the server."""
+    oversize: str = ""
+    """The limit that the body went past, in words."""

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from cachetools import LRUCache, TTLCache
 
@@ -34,6 +35,8 @@ class Upstream:
         )
         """The same, for the few long reads that the next call is to go on with."""
         self.cache_epoch = 0
+        self.sample_id = uuid4().hex if settings.demo else ""
+        """Under --demo, an id for this copy of the sample app. The next process has a fresh one."""
         self._transport = transport
         self._pacers: LRUCache[tuple[object, ...], Pacer] = LRUCache(1024)
 

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from time import monotonic
 from typing import TypeVar
 
-from ces_mcp.api.client import Api
 from ces_mcp.errors import CesMcpError, DeadlineError, UpstreamError
+from ces_mcp.journal import Journal
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ LONGEST_OUTAGE = 300
 
 
 async def wait_until(
-    api: Api,
+    journal: Journal,
     look: Callable[[], Awaitable[T]],
     done: Callable[[T], bool],
     seconds: float = math.inf,
@@ -32,8 +32,8 @@ async def wait_until(
     Once a state is `known`, the wait outlasts a passing outage. A command waits `off_the_clock`: its
     --call-timeout then bounds each look, and not the wait.
     """
-    end = monotonic() + (seconds if off_the_clock else min(seconds, api.remaining))
-    longest_outage = min(LONGEST_OUTAGE, api.seconds)
+    end = monotonic() + (seconds if off_the_clock else min(seconds, journal.clock.remaining))
+    longest_outage = min(LONGEST_OUTAGE, journal.clock.seconds)
     pause, answered_at = FIRST_POLL, monotonic()
     try:
         while True:
@@ -49,12 +49,12 @@ async def wait_until(
             left, asked = end - monotonic(), failure.retry_after if isinstance(failure, UpstreamError) else 0
             if left <= asked or (failure and monotonic() - answered_at > longest_outage):
                 if isinstance(failure, UpstreamError) or (failure and off_the_clock):
-                    api.warnings.append(f"This is the last state seen; the next look failed. {failure}")
+                    journal.warn(f"This is the last state seen; the next look failed. {failure}")
                 return known
             await asyncio.sleep(min(max(pause, asked), left))
             pause = min(pause * 1.5, SLOWEST_POLL)
             if off_the_clock:
-                api.restart_clock()
+                journal.clock.restart()
     finally:
         if off_the_clock:
-            api.restart_clock()
+            journal.clock.restart()

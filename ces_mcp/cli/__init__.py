@@ -89,7 +89,7 @@ class _Commands(click.Group):
                 ctx.fail(f"{error.message}. Options follow the command: ces-mcp COMMAND --option")
             raise
         except CesMcpError as error:
-            from ces_mcp.render.console import printable
+            from ces_mcp.wording import printable
 
             # Google's message can quote a conversation, escape sequences and all.
             click.echo(f"Error: {printable(str(error))}", err=True)

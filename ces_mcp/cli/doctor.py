@@ -18,11 +18,10 @@ from ces_mcp.errors import ApiError, CesMcpError, CredentialsError, RefusedError
 from ces_mcp.jobs.search.apps import search_apps
 from ces_mcp.models.base import Json
 from ces_mcp.registry.dispatch import Dispatcher
-from ces_mcp.render.console import printable
 from ces_mcp.render.streams import say
+from ces_mcp.session import Caller
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
-from ces_mcp.sources.session import Caller
-from ces_mcp.wording import sentences
+from ces_mcp.wording import printable, sentences
 
 Status = Literal["ok", "warning", "failed", "skipped"]
 
@@ -201,7 +200,7 @@ class _Examination:
             )
             return False
         lines = [sentences(f"{app.id} in {names.location_of(app.name)}.", app.reason) for app in found.apps]
-        unread = session.api.warnings
+        unread = session.api.journal.warnings
         self._note(
             SEARCH,
             "warning" if unread else "ok",

@@ -6,7 +6,7 @@ import sys
 import click
 
 from ces_mcp import names
-from ces_mcp.analysis.decision import Decision, unknown
+from ces_mcp.analysis.decision import Decision, GateCheck
 from ces_mcp.cli.options import json_flag, terminal_settings, with_options
 from ces_mcp.cli.session import ask, print_json
 from ces_mcp.cli.unused import refuse_flags
@@ -44,7 +44,7 @@ def gate(settings: Settings, options: GateOptions, run: str, as_json: bool) -> N
     # Left alone, each of these would exit 1, which says that the run failed.
     except KeyboardInterrupt:
         result = GateResult(
-            **dict(Decision.of([unknown("Run", "Interrupted. A run that was started goes on.")]))
+            **dict(Decision.of([GateCheck.unknown("Run", "Interrupted. A run that was started goes on.")]))
         )
         _show(result, as_json)
     except CesMcpError:
@@ -62,8 +62,8 @@ def _show(result: GateResult, as_json: bool) -> None:
         if as_json:
             print_json(result.to_json())
             return
-        if result.content:
-            terminal.show(log(result, result.content.evidence))
+        if result.summary:
+            terminal.show(log(result, result.summary))
         click.secho(last_line(result), bold=True)
     except BrokenPipeError:
         # A reader such as `head` has left. The exit code must still be the verdict.

@@ -12,11 +12,10 @@ from ces_mcp.jobs.goldens.exporting import save_csv
 from ces_mcp.jobs.goldens.importing import CsvImport, InvalidCsvError
 from ces_mcp.jobs.goldens.template import EXAMPLES
 from ces_mcp.jobs.goldens.writer import for_spreadsheet
-from ces_mcp.render.console import printable
 from ces_mcp.render.streams import print_data, warn
 from ces_mcp.settings import Settings
 from ces_mcp.sources.spreadsheet.problems import CsvProblem
-from ces_mcp.wording import counted
+from ces_mcp.wording import counted, printable
 
 EXIT_FAILED = 1
 EXIT_UNFINISHED = 3

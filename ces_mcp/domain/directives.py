@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ces_mcp.domain.redaction import MASK
+from ces_mcp.domain.redaction import holds_mask
 from ces_mcp.errors import did_you_mean, quoted
 from ces_mcp.wording import as_text
 
@@ -39,7 +39,7 @@ class Directive:
         """Whether the value matches. None means that only Google's judge can tell."""
         wanted, seen = as_text(self.value), as_text(observed)
         match self.type:
-            case "contains" | "regexp" if MASK.search(wanted + seen):
+            case "contains" | "regexp" if holds_mask(wanted + seen):
                 return wanted == seen or None
             case "ignore":
                 return True

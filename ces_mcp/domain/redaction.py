@@ -113,3 +113,7 @@ def with_masks(value: Any, spell: Callable[[re.Match[str]], str]) -> Any:
     if isinstance(value, list):
         return [with_masks(item, spell) for item in value]
     return MASK.sub(spell, value) if isinstance(value, str) else value
+
+
+def holds_mask(text: str) -> bool:
+    return MASK.search(text) is not None

@@ -12,8 +12,7 @@ from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json, camel
 from ces_mcp.models.repair import Problem, Repair, refuse
 from ces_mcp.models.shape import fields_of
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, Tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, Tool
 from ces_mcp.sources.resolver import DEFAULTED, default_flag
 
 # Gemini CLI adds this to every call.

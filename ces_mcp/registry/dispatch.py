@@ -7,27 +7,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
-from uuid import uuid4
 
 import anyio
 from pydantic import BaseModel
 
 from ces_mcp.access import Effect
 from ces_mcp.api.advice import unknown_fate
-from ces_mcp.api.client import Api
 from ces_mcp.api.cursor import Cursor, mark_of
 from ces_mcp.api.replies import parse
 from ces_mcp.api.upstream import Upstream
 from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import ArgumentError, CesMcpError, DeadlineError, InternalError, ReplyError, in_short
+from ces_mcp.journal import Clock, Journal, Progress
 from ces_mcp.models.base import Json, Report
 from ces_mcp.registry.arguments import prepare, references
 from ces_mcp.registry.budget import part_argument
 from ces_mcp.registry.budget.fitting import Page, Reply, compact, fit
-from ces_mcp.registry.call import Call
 from ces_mcp.registry.catalog import Catalog
-from ces_mcp.registry.tool import Arguments, Tool
-from ces_mcp.sources.session import Caller, Progress
+from ces_mcp.registry.tool import Arguments, Call, Tool
+from ces_mcp.session import Caller
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +53,6 @@ class Dispatcher:
         self.settings = upstream.settings
         self.observers: list[Callable[[CallRecord], None]] = []
         self._upstream = upstream
-        self._sample = uuid4().hex if self.settings.demo else ""
 
     def begin(
         self,
@@ -63,12 +60,10 @@ class Dispatcher:
         progress: Progress | None = None,
         on_message: Callable[[str], None] | None = None,
     ) -> Call:
-        seconds = _working_time(self.settings.call_timeout) or math.inf
-        call = Call(
-            self.settings, Api(self._upstream, caller.credentials, seconds), caller, progress, on_message
-        )
-        call.sample = self._sample
-        return call
+        clock = Clock(_working_time(self.settings.call_timeout) or math.inf)
+        # Only a server with a cache remembers how far a call got.
+        can_resume = caller.transport != "cli" and bool(self.settings.cache_ttl)
+        return Call(self._upstream, caller, Journal(clock, progress, on_message, can_resume=can_resume))
 
     async def call(
         self, name: str, arguments: Json, caller: Caller, progress: Progress | None = None
@@ -92,7 +87,7 @@ class Dispatcher:
                 raise _out_of_time(call) from None
         except CesMcpError as error:
             record.outcome = getattr(error, "status", type(error).__name__)
-            error.args = (in_short(str(error), MAX_MESSAGE_CHARS),)
+            error.args = (in_short(call.journal.mask(str(error)), MAX_MESSAGE_CHARS),)
             raise
         except asyncio.CancelledError:
             record.outcome = "cancelled"
@@ -103,7 +98,7 @@ class Dispatcher:
             logger.error("%s failed: %s", name, bug.where)
             raise bug from error
         finally:
-            call.close()
+            call.workspace.close()
             record.seconds, record.upstream_requests = monotonic() - started, call.api.request_count
             for observe in self.observers:
                 observe(record)
@@ -140,8 +135,8 @@ async def _run(call: Call, tool: Tool, raw: Json, record: CallRecord) -> Reply:
     data, page = await (_read_page if tool.items else _read_whole)(call, tool, arguments)
     budget = call.settings.max_result_chars
     warnings = (
-        {"_warnings": [in_short(w, MAX_MESSAGE_CHARS) for w in dict.fromkeys(call.api.warnings)]}
-        if call.api.warnings
+        {"_warnings": [in_short(w, MAX_MESSAGE_CHARS) for w in call.journal.warnings]}
+        if call.journal.warnings
         else {}
     )
     data |= warnings
@@ -168,7 +163,7 @@ async def _read_whole(call: Call, tool: Tool, arguments: Arguments) -> tuple[Jso
     reply = await tool.handler(call, arguments)
     if isinstance(reply, Answer) and not (call.part or getattr(arguments, "full", False)):
         # The notices take room too.
-        reply.add_notices(call.api.warnings)
+        reply.add_notices(call.journal.warnings)
         reply = reply.brief(call.settings.max_result_chars)
     if isinstance(reply, Report):
         return reply.to_json(), None
@@ -177,7 +172,7 @@ async def _read_whole(call: Call, tool: Tool, arguments: Arguments) -> tuple[Jso
     except ReplyError as error:
         if tool.effect is Effect.READ:
             raise
-        call.warn(f"The request succeeded. What does not fit its schema is under `_invalid`. {error}")
+        call.journal.warn(f"The request succeeded. What does not fit its schema is under `_invalid`. {error}")
         return _set_aside_invalid(tool.output, reply), None
     return reply, None
 

@@ -2,16 +2,21 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict
 
 from ces_mcp.access import Effect
 from ces_mcp.models.base import Json, Report, camel
 from ces_mcp.names import Kind
+from ces_mcp.session import Session
 
-if TYPE_CHECKING:
-    from ces_mcp.registry.call import Call
+
+class Call(Session):
+    part = ""
+    """The piece of the reply that was asked for, if any. Dispatch cuts it out."""
+    same_reply = "the same arguments"
+    """What to call again with to get this same reply, for the advice in `_omitted`."""
 
 
 class Arguments(BaseModel):
@@ -36,7 +41,7 @@ class Ref:
 
 
 A = TypeVar("A", bound=Arguments)
-Handler = Callable[["Call", A], Awaitable[Json | Report]]
+Handler = Callable[[Call, A], Awaitable[Json | Report]]
 
 
 @dataclass(frozen=True)

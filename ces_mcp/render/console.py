@@ -1,21 +1,14 @@
 """The terminal: colour for a person, plain text for a pipe, and no escape sequence from anyone's words."""
 
-import re
 import sys
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from ces_mcp.wording import printable
+
 PIPED_WIDTH = 160
-
-# Control characters but the line feed, and those that reorder text.
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """With each control character spelt out, as \\x1b."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def plain(value: object, style: str = "") -> Text:

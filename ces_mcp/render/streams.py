@@ -12,7 +12,7 @@ from typing import Any, TextIO
 
 import click
 
-from ces_mcp.render.console import printable
+from ces_mcp.wording import printable
 
 _SPELL_OUT = "ces_mcp.spell_out"
 # The charts and marks that we draw would be unreadable as escapes.

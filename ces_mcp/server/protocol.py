@@ -14,7 +14,7 @@ from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.registry.schemas import declaration
 from ces_mcp.server.instructions import instructions, title
 from ces_mcp.server.views import Views, with_view
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 from ces_mcp.tools.prompts import Prompt, offered_prompts
 
 Context = ServerRequestContext[Any]

@@ -4,7 +4,7 @@ from mcp.server.stdio import stdio_server
 
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.server.protocol import build_server
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 
 
 async def serve_stdio(dispatcher: Dispatcher) -> None:

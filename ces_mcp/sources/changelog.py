@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import AsyncGenerator, Set
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING
 
 from ces_mcp import names
 from ces_mcp.analysis.edits.hunks import AppEdit, edits_of
 from ces_mcp.api.replies import parse
+from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.changelog import Entry, entries_between
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.runs.timeline import EditTimes
@@ -15,9 +15,8 @@ from ces_mcp.errors import ApiError, CesMcpError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological, instant
-
-if TYPE_CHECKING:
-    from ces_mcp.sources.source import Source
+from ces_mcp.sources.lookup import Lookup
+from ces_mcp.sources.reader import AppReader
 
 MAX_EDITS = 300
 # A search for a resource's entry stops after this many entries.
@@ -27,13 +26,15 @@ _NO_BOOKKEEPING = 'NOT resource_type:"Evaluation"'
 
 
 class Changelog:
-    def __init__(self, source: "Source") -> None:
-        self._source = source
+    def __init__(self, reader: AppReader, lookup: Lookup) -> None:
+        self._reader, self._lookup = reader, lookup
         self._former: dict[str, str] = {}
         self._searched_all = False
         self._order = f"{_PLAIN_ORDER} desc"
         self.version_times: dict[str, str] = {}
         """When each saved version was made, by id. It is empty for one that could not be read."""
+        self.intervals_read: list[tuple[str, str]] = []
+        """The intervals of time for which every edit to the app has been read."""
 
     async def saved_at(self, version_id: str) -> str:
         if version_id not in self.version_times:
@@ -45,8 +46,7 @@ class Changelog:
         """When the app was as the run saw it. A saved version may be much older than its run."""
         if not run.version_id:
             return run.draft_time
-        what = "an app version, so changes are listed by the time of its run"
-        saved = await self._source.session.optional(what, self.saved_at(run.version_id))
+        saved = await self._reader.optional(Extra.VERSION, self.saved_at(run.version_id))
         return self.version_times.setdefault(run.version_id, saved or "") or run.create_time
 
     async def edits(
@@ -56,28 +56,29 @@ class Changelog:
 
         Where the changelog shows nothing between two saved `versions`, their snapshots give the net change.
         """
-        session = self._source.session
+        reader = self._reader
         if not (instant(after) and instant(until)) or chronological(after) >= chronological(until):
             return []
-        entries = await session.optional("the changelog", self.entries(after, until))
+        entries = await reader.optional(Extra.CHANGELOG, self.entries(after, until))
         if entries and len(entries) == MAX_EDITS:
-            session.warn(f"Only {MAX_EDITS} edits to the app were read. list_changelogs has the rest.")
-        if entries is not None and not self._source.holds_edits(after, until):
-            session.warn(f"The snapshot may not hold every edit to the app between {after} and {until}.")
+            reader.journal.warn(f"Only {MAX_EDITS} edits to the app were read. list_changelogs has the rest.")
+        if entries is not None and not reader.provenance.holds_edits(after, until):
+            reader.journal.warn(
+                f"The snapshot may not hold every edit to the app between {after} and {until}."
+            )
             entries = entries or None
         if not entries and all(versions) and versions[0] != versions[1]:
             with suppress(CesMcpError):
                 entries = entries_between(*await asyncio.gather(*map(self._version, versions))) or entries
         if not entries:
             return None if entries is None else []
-        app = await session.optional("the app", self._source.app_settings())
-        return edits_of(entries, await self._source.names_in_results(), app.root_agent if app else "")
+        app = await reader.optional(Extra.APP, reader.app_settings())
+        return edits_of(entries, await self._lookup.names_in_results(), app.root_agent if app else "")
 
     async def edit_times(self, after: str, until: str) -> EditTimes:
-        if not self._source.holds_edits(after, until):
+        if not self._reader.provenance.holds_edits(after, until):
             return EditTimes()
-        # A snapshot keeps one copy of an entry, which must also serve to show the edit.
-        only = "" if self._source.recorder else "name,resource,resourceType,createTime"
+        only = "name,resource,resourceType,createTime"
         times = [chronological(entry.create_time) for entry in await self.entries(after, until, only=only)]
         return EditTimes(times, times[0] if len(times) == MAX_EDITS else chronological(after))
 
@@ -106,10 +107,7 @@ class Changelog:
             found = []
         found = (found or await read(between))[::-1]
         found.sort(key=lambda entry: chronological(entry.create_time))
-        if self._source.recorder and not only:
-            self._source.recorder.intervals.append(
-                (found[0].create_time if len(found) == most else after, until)
-            )
+        self.intervals_read.append((found[0].create_time if len(found) == most else after, until))
         return found
 
     async def former_names(self, ids: Set[str]) -> dict[str, str]:
@@ -171,7 +169,7 @@ class Changelog:
 
     async def _as_sent(self, filter_: str, only: str) -> AsyncGenerator[Entry, None]:
         for order in dict.fromkeys((self._order, _PLAIN_ORDER)):
-            listed = self._source.items(names.CHANGELOG, only, filter=filter_, orderBy=order)
+            listed = self._reader.items(names.CHANGELOG, only, filter=filter_, orderBy=order)
             try:
                 async with aclosing(listed):
                     async for item in listed:
@@ -183,4 +181,4 @@ class Changelog:
                     raise
 
     async def _version(self, id_: str, fields: str = "") -> Json:
-        return await self._source.get(names.VERSION, f"{self._source.app}/versions/{id_}", fields)
+        return await self._reader.get(names.VERSION, f"{self._reader.app}/versions/{id_}", fields)

@@ -3,7 +3,9 @@
 import asyncio
 
 from ces_mcp import names
+from ces_mcp.analysis.evidence import AppContents
 from ces_mcp.api.replies import parse
+from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.index import TOOL_KINDS
 from ces_mcp.domain.inventory import Inventory
 from ces_mcp.models import ces, ces_app
@@ -12,12 +14,12 @@ from ces_mcp.sources.source import Source
 
 async def read_inventory(source: Source) -> Inventory:
     """Raises if the tools, toolsets or agents cannot be listed. It does without the rest, with a warning."""
-    index = await source.index(*TOOL_KINDS)
+    index = await source.lookup.index(*TOOL_KINDS)
     app, *_ = await asyncio.gather(
-        source.session.optional("the app's root agent and thresholds", source.app_settings()),
-        source.list_toolset_tools(index.resources(names.TOOLSET)),
-        source.try_index(names.GUARDRAIL, "the guardrails"),
-        source.try_index(names.EXPECTATION, "the custom expectations"),
+        source.optional(Extra.APP_RULES, source.reader.app_settings()),
+        source.lookup.list_toolset_tools(index.resources(names.TOOLSET)),
+        source.lookup.try_index(names.GUARDRAIL, Extra.GUARDRAILS),
+        source.lookup.try_index(names.EXPECTATION, Extra.EXPECTATIONS),
     )
     return Inventory(
         index,
@@ -26,3 +28,8 @@ async def read_inventory(source: Source) -> Inventory:
         [parse(ces_app.Tool, each) for each in index.resources(names.TOOL).values()],
         [parse(ces_app.Guardrail, each) for each in index.resources(names.GUARDRAIL).values()],
     )
+
+
+async def read_contents(source: Source) -> AppContents:
+    evaluations = await source.all_evaluations()
+    return AppContents(await read_inventory(source), evaluations)

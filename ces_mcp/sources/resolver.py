@@ -1,7 +1,7 @@
 """From the names that people use (an id, a display name, `latest`) to full resource names."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import aclosing
 
 from ces_mcp import names
@@ -14,7 +14,7 @@ from ces_mcp.models.times import chronological
 from ces_mcp.names import Kind, Service
 from ces_mcp.settings import Settings
 from ces_mcp.sources.search_apps import SearchApps
-from ces_mcp.sources.source import MAX_RUNS_SEARCHED, RUNS_A_PAGE, Source
+from ces_mcp.sources.source import MAX_RUNS_SEARCHED, RUNS_A_PAGE, LiveApps
 
 LATEST = "latest"
 DEFAULTED = (names.APP, names.LOCATION, names.SEARCH_LOCATION)
@@ -70,13 +70,16 @@ def _is_bare_id(text: str) -> bool:
 class Resolver:
     """It knows which app a call is about, and lives for that one call."""
 
-    def __init__(
-        self, source_of: Callable[[str], Source], search_apps: SearchApps, settings: Settings
-    ) -> None:
-        self._source_of, self._search_apps, self._project = source_of, search_apps, settings.project
+    def __init__(self, apps: LiveApps, settings: Settings) -> None:
+        self._apps, self._project = apps, settings.project
+        self.search_apps = SearchApps(apps.store)
         self.app = settings.app
         """The app of the call's first full name, else --app, else empty."""
         self._search_location = ""
+
+    def place(self, kind: Kind, *texts: object) -> None:
+        """Makes short names resolve beside the first full name among these."""
+        self.take_context((text, [kind]) for text in texts if isinstance(text, str))
 
     def take_context(self, given: Iterable[tuple[str, Sequence[Kind]]]) -> None:
         """Short names in a call resolve beside the first full one. Each text comes with the kinds it may name."""
@@ -105,7 +108,7 @@ class Resolver:
         """Resolves a list. It also finds a display name that was split at its commas, as an option's value is."""
         is_short = any(text.strip(" -") and not names.is_full(names.as_meant(text, *kinds)) for text in texts)
         if is_short and kinds[0] in _DISPLAYED - _DATED and (base := self._base(kinds[0])):
-            texts = (await self._source_of(base).index(kinds[0])).rejoined(kinds[0], texts)
+            texts = (await self._apps[base].lookup.index(kinds[0])).rejoined(kinds[0], texts)
         return [await self.resolve(text, *kinds) for text in texts]
 
     async def resolve(self, text: str, *kinds: Kind) -> str:
@@ -129,7 +132,7 @@ class Resolver:
                     names.check(name, kind)
                     return name
         if names.SEARCH_EVALUATION in bases and text != LATEST:
-            return await self._search_apps.evaluation(text, self.search_locations)
+            return await self.search_apps.evaluation(text, self.search_locations)
         may_be_result = names.RESULT in bases and _is_bare_id(text)
         for kind, base in bases.items():
             if kind.matches(f"{base}/{kind.collection}/id"):
@@ -147,7 +150,7 @@ class Resolver:
                 "For an older one, give evaluations/EVALUATION/results/ID."
             )
         if any(kind.service is Service.SEARCH for kind in bases) and (
-            name := await self._search_apps.resolve(text, kinds, self.search_locations)
+            name := await self.search_apps.resolve(text, kinds, self.search_locations)
         ):
             return name
         template = kinds[0].template
@@ -163,10 +166,10 @@ class Resolver:
         """Returns `tool` or `toolsetTool`, as a call or a response names it."""
         if names.TOOL.matches(text.strip()):
             return {"tool": await self.resolve(text, names.TOOL)}
-        source = self._source_of(self.app)
-        index = await source.index(names.TOOL)
+        source = self._apps[self.app]
+        index = await source.lookup.index(names.TOOL)
         if not any("tool" in use for use in index.tools_matching(text)):
-            index = await source.tool_index()
+            index = await source.lookup.tool_index()
         return index.find_tool(text)
 
     def _base(self, kind: Kind) -> str:
@@ -182,7 +185,7 @@ class Resolver:
         if kind not in _DISPLAYED or id_ == names.WILDCARD:
             names.check(by_id, kind)
             return by_id
-        source = self._source_of(parent)
+        source = self._apps[parent]
         # Runs pile up without limit, so an id is tried before they are all listed.
         if kind is names.RUN and _is_bare_id(id_):
             try:
@@ -191,11 +194,11 @@ class Resolver:
             except ApiError as error:
                 if error.http_status not in (400, 404):
                     raise
-        return (await source.index(kind)).find(kind, text)
+        return (await source.lookup.index(kind)).find(kind, text)
 
     async def _result(self, id_: str) -> str:
         """The result that has this id, or nothing. A page of runs names far more of them than a page of results."""
-        runs = self._source_of(self.app).items(
+        runs = self._apps[self.app].items(
             names.RUN, "name,evaluationResults", orderBy="create_time", pageSize=RUNS_A_PAGE
         )
         async with aclosing(runs):
@@ -210,7 +213,7 @@ class Resolver:
         return ""
 
     async def _latest(self, kind: Kind, parent: str) -> str:
-        source = self._source_of(parent)
+        source = self._apps[parent]
         if kind is names.RUN:
             # Newest first. The default order is by last update, which a re-score changes.
             runs = source.items(kind, "name,displayName", orderBy="create_time", pageSize=10)
@@ -224,8 +227,8 @@ class Resolver:
         return f"{parent}/{kind.collection}/{names.id_of(str(found.get('name')))}"
 
     async def _latest_of_dataset(self, text: str, app: str) -> str:
-        source = self._source_of(app)
-        dataset = names.id_of((await source.index(names.DATASET)).find(names.DATASET, text))
+        source = self._apps[app]
+        dataset = names.id_of((await source.lookup.index(names.DATASET)).find(names.DATASET, text))
         async with aclosing(source.runs()) as runs:
             async for run in runs:
                 if run.dataset_id == dataset:

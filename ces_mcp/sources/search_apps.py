@@ -3,14 +3,14 @@
 from collections.abc import AsyncIterator, Sequence
 
 from ces_mcp import names
-from ces_mcp.api.client import Api
-from ces_mcp.api.request import Request
+from ces_mcp.api.replies import parse
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ApiError, ArgumentError, did_you_mean, quoted
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 from ces_mcp.names import Kind
+from ces_mcp.sources.stores import Store
 from ces_mcp.wording import sentences, some
 
 DEFAULT_CONFIG = "default_search"
@@ -26,13 +26,13 @@ _QUERIES: dict[Kind, Json] = {
 class SearchApps:
     """It lives for one question, and reads a list only once."""
 
-    def __init__(self, api: Api) -> None:
-        self._api = api
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._indexes: dict[tuple[Kind, str], AppIndex] = {}
 
     async def index(self, kind: Kind, parent: str) -> AppIndex:
         if (kind, parent) not in self._indexes:
-            listed = [item async for item in self._api.items(kind, parent, **_QUERIES.get(kind, {}))]
+            listed = [item async for item in self._store.items(kind, parent, **_QUERIES.get(kind, {}))]
             self._indexes[kind, parent] = AppIndex(parent, {kind: listed})
         return self._indexes[kind, parent]
 
@@ -64,7 +64,7 @@ class SearchApps:
         except ArgumentError as error:
             raise ArgumentError(f"No search evaluation has the id {quoted(text)}. {error}") from None
         location = names.ancestor(config, names.SEARCH_LOCATION) or locations[0]
-        listed = await self._api.list_all(kind, location, search.Evaluation)
+        listed = [parse(search.Evaluation, item) async for item in self._store.items(kind, location)]
         if own := [each for each in listed if names.same(serving_config_of(each), config)]:
             return names.beside(config, max(own, key=lambda each: chronological(each.create_time)).name)
         others = sorted({names.short_config(name) for name in map(serving_config_of, listed) if name})
@@ -78,7 +78,7 @@ class SearchApps:
     async def _exists(self, kind: Kind, name: str, *, is_usual_place: bool) -> bool:
         """An organisation may forbid the other locations, so an error there is no error."""
         try:
-            await self._api.read(Request.get(kind, name, fields="name"))
+            await self._store.get(kind, name, "name")
         except ApiError as error:
             if error.transient or (is_usual_place and error.http_status not in (400, 404)):
                 raise

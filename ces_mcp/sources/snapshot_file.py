@@ -10,7 +10,6 @@ from pydantic_core import from_json, to_json
 
 from ces_mcp import __version__, names
 from ces_mcp.api.replies import decode
-from ces_mcp.domain.redaction import Redactor
 from ces_mcp.domain.secrets import hide_secrets
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json, Report
@@ -54,7 +53,6 @@ class SnapshotWriter:
         self._held: dict[str, bytes] = {}
         self._written: set[str] = set()
         self.collections: set[str] = set()
-        self.intervals: list[tuple[str, str]] = []
 
     def add(self, name: str, resource: Json) -> None:
         member = member_of(name)
@@ -72,7 +70,9 @@ class SnapshotWriter:
         """Returns a result or a conversation that was added, so that it need not be fetched twice."""
         return decode(self._archive.read(member)) if (member := member_of(name)) in self._written else None
 
-    def finish(self, run: str, lacking: list[str], origin: str, *, redacted: bool) -> Manifest:
+    def finish(
+        self, run: str, lacking: list[str], origin: str, intervals: list[tuple[str, str]], *, redacted: bool
+    ) -> Manifest:
         for member, content in sorted(self._held.items()):
             self._write(member, from_json(content))
         manifest = Manifest(
@@ -85,7 +85,7 @@ class SnapshotWriter:
             origin=origin,
             redacted=redacted,
             collections=sorted(self.collections),
-            changelog=sorted(set(self.intervals)),
+            changelog=sorted(set(intervals)),
         )
         self._archive.writestr(MANIFEST, to_json(manifest.to_json(), indent=2))
         return manifest
@@ -100,9 +100,8 @@ class SnapshotWriter:
 class SnapshotReader:
     """Refuses a file that is cut, foreign, newer or too large, before any of its results is unpacked."""
 
-    def __init__(self, path: Path, redactor: Redactor | None = None) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._redactor = redactor
         try:
             self._archive = ZipFile(path)
         except OSError as error:
@@ -156,7 +155,7 @@ class SnapshotReader:
             raise self._damaged(member) from None
         # Earlier releases saved the keys that were typed into code and addresses.
         hide_secrets(resource, _collection_of(member))
-        return self._redactor.resource(resource) if self._redactor else resource
+        return resource
 
     def close(self) -> None:
         self._archive.close()

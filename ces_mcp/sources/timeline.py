@@ -3,9 +3,7 @@
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING, TypeVar
-
-import anyio
+from typing import TypeVar
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
@@ -16,10 +14,9 @@ from ces_mcp.domain.runs.timeline import EditTimes, with_states
 from ces_mcp.errors import CesMcpError
 from ces_mcp.models import ces
 from ces_mcp.models.times import END_OF_TIME, chronological, instant, stamp
+from ces_mcp.sources.changelog import Changelog
 from ces_mcp.sources.pool import for_each
-
-if TYPE_CHECKING:
-    from ces_mcp.sources.source import Source
+from ces_mcp.sources.reader import AppReader
 
 T = TypeVar("T")
 # The times of more versions than this come from their list.
@@ -31,8 +28,8 @@ _READ_AHEAD = timedelta(days=30)
 class Timeline:
     """What cannot be read stays unknown, and what is unknown never makes two states one."""
 
-    def __init__(self, source: "Source") -> None:
-        self._source = source
+    def __init__(self, reader: AppReader, changelog: Changelog) -> None:
+        self._reader, self._changelog = reader, changelog
         self._app: ces.App | None = None
         self._has_read_app = False
         self._updates: list[Entry] | None = None
@@ -42,7 +39,7 @@ class Timeline:
         """The same runs in the same order, each with its state among the others."""
         if len({run.own_state.id for run in runs}) < 2:
             return with_states(runs, {}, EditTimes())
-        ids, changelog = {run.version_id for run in runs if run.version_id}, self._source.changelog
+        ids, changelog = {run.version_id for run in runs if run.version_id}, self._changelog
         await self._if_readable(self._read_versions(ids))
         saved = {id_: time for id_ in ids if (time := changelog.version_times.get(id_))}
         drafts = [run.draft_time for run in runs if not run.version_id and instant(run.draft_time)]
@@ -54,9 +51,9 @@ class Timeline:
         )
 
     async def _read_versions(self, ids: set[str]) -> None:
-        changelog = self._source.changelog
+        changelog = self._changelog
         if len(ids - changelog.version_times.keys()) > _FEW_VERSIONS:
-            async for item in self._source.items(names.VERSION, "name,createTime"):
+            async for item in self._reader.items(names.VERSION, "name,createTime"):
                 changelog.version_times[names.id_of(str(item.get("name")))] = item.get("createTime", "")
         # A version that was made for a run may be missing from the list.
         await for_each(sorted(ids), changelog.saved_at)
@@ -75,7 +72,7 @@ class Timeline:
 
     async def _app_at(self, when: str) -> ces.App | None:
         if not self._has_read_app:
-            self._app, self._has_read_app = await self._if_readable(self._source.app_settings()), True
+            self._app, self._has_read_app = await self._if_readable(self._reader.app_settings()), True
         # A snapshot may hold the app without its settings, and then it has no time either.
         if not (self._app and self._app.update_time and (then := instant(when))):
             return None
@@ -84,13 +81,13 @@ class Timeline:
         if then.timestamp() < self._updates_after:
             after = then - _READ_AHEAD
             self._updates_after = after.timestamp()
-            self._updates = await self._if_readable(self._source.changelog.writes_to_the_app(stamp(after)))
+            self._updates = await self._if_readable(self._changelog.writes_to_the_app(stamp(after)))
         if self._updates is None:
             return None
         update = next((e for e in self._updates if chronological(e.create_time) > then.timestamp()), None)
         return self._app if update is None else parse(ces.App, update.old) if update.old else None
 
     async def _if_readable(self, reading: Awaitable[T]) -> T | None:
-        with anyio.move_on_after(self._source.session.api.remaining / 3), suppress(CesMcpError):
-            return await reading
+        with suppress(CesMcpError):
+            return await self._reader.journal.clock.within_a_share(reading)
         return None

@@ -19,8 +19,7 @@ from ces_mcp.jobs.history.history import History
 from ces_mcp.jobs.history.job import evaluation_history
 from ces_mcp.jobs.latency.job import analyze_latency
 from ces_mcp.jobs.summary.job import summarize_run
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, Tool, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, Tool, tool
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.tools.untested import get_evaluation_coverage, triage_conversations
 

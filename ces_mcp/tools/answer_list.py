@@ -8,7 +8,7 @@ from ces_mcp.api.request import Request
 from ces_mcp.jobs.search.metrics import finite
 from ces_mcp.models import search
 from ces_mcp.models.base import Json, Report
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 
 
 class ListedAnswer(Report):
@@ -42,7 +42,10 @@ def listed_answer(turn: search.SessionTurn) -> ListedAnswer:
 async def find_answers(session: Session, parent: str, query: Json) -> AnswerList:
     """Google can only get an answer by name, so answers are found through the turns of search sessions."""
     if names.SESSION.matches(parent):
-        one = await session.api.get(names.SESSION, parent, search.Session, includeAnswerDetails=True)
+        one = parse(
+            search.Session,
+            await session.api.send(Request.get(names.SESSION, parent, includeAnswerDetails=True)),
+        )
         page = search.ListSessionsResponse.model_construct(sessions=(one,))
     else:
         reply = await session.api.send(
@@ -52,5 +55,7 @@ async def find_answers(session: Session, parent: str, query: Json) -> AnswerList
     listed = [listed_answer(turn) for each in page.sessions for turn in each.turns]
     answers = [answer for answer in listed if names.ANSWER.matches(answer.name)]
     if others := len(listed) - len(answers):
-        session.warn(f"Turns left out, because they only searched or went to the assistant: {others}.")
+        session.journal.warn(
+            f"Turns left out, because they only searched or went to the assistant: {others}."
+        )
     return AnswerList(answers=answers, next_page_token=page.next_page_token)

@@ -9,8 +9,7 @@ from ces_mcp.access import Effect
 from ces_mcp.jobs.goldens.checking import Validation, check_goldens
 from ces_mcp.jobs.goldens.exporting import CsvExport, export_goldens
 from ces_mcp.jobs.goldens.importing import CsvImport, import_goldens
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, tool
 from ces_mcp.sources.spreadsheet.loading import load_csv
 from ces_mcp.tools.csv_arguments import CsvArguments
 from ces_mcp.writes.importing import Strategy
@@ -28,7 +27,7 @@ class ValidateCsv(CsvArguments):
     "row, column and fix. export_golden_csv shows the format."
 )
 async def validate_golden_csv(call: Call, arguments: ValidateCsv) -> Validation:
-    content = await load_csv(call, arguments.csv, arguments.path)
+    content = await load_csv(call.workspace, arguments.csv, arguments.path)
     return await check_goldens(call, content, arguments.encoding, app=arguments.app, full=arguments.full)
 
 
@@ -80,7 +79,7 @@ async def import_golden_csv(call: Call, arguments: ImportCsv) -> CsvImport:
     return await import_goldens(
         call,
         arguments.parent,
-        await load_csv(call, arguments.csv, arguments.path),
+        await load_csv(call.workspace, arguments.csv, arguments.path),
         arguments.encoding,
         strategy=arguments.conflict_resolution_strategy,
         dry_run=arguments.dry_run,

@@ -17,8 +17,7 @@ from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Wire, camel
 from ces_mcp.models.repair import Body
 from ces_mcp.names import Kind
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, Tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, Tool
 from ces_mcp.tools.updating import update_resource
 from ces_mcp.writes import bodies
 

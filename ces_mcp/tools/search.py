@@ -1,11 +1,13 @@
 """The search toolset: Vertex AI Search's apps, quality evaluations, sample queries and generated answers."""
 
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
+from ces_mcp.api.request import Request
 from ces_mcp.api.waiting import MAX_WAIT
 from ces_mcp.jobs.search.answers import WEAK_BELOW, AnswerExplanation, answer_explanation
 from ces_mcp.jobs.search.apps import SearchAppList, search_apps
@@ -13,8 +15,7 @@ from ces_mcp.jobs.search.comparison import SearchComparison
 from ces_mcp.jobs.search.evaluations import (
     SUPPORTED_FIELDS,
     create_evaluation,
-    follow_evaluation,
-    results_request,
+    until_ended,
 )
 from ces_mcp.jobs.search.quality import search_comparison, search_summary
 from ces_mcp.jobs.search.queries.importing import ImportedQueries, import_queries
@@ -22,8 +23,7 @@ from ces_mcp.jobs.search.summary import SearchSummary
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Body
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, tool
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.tools.answer_list import AnswerList, find_answers
 from ces_mcp.tools.csv_arguments import CsvArguments
@@ -55,9 +55,10 @@ class GetSearchEvaluation(Masked):
     output=search.Evaluation,
 )
 async def get_search_evaluation(call: Call, arguments: GetSearchEvaluation) -> Json:
-    return await follow_evaluation(
-        call, arguments.name, min(arguments.wait_seconds, MAX_WAIT), arguments.fields
-    )
+    seconds, fields = min(arguments.wait_seconds, MAX_WAIT), arguments.fields
+    mask = f"{fields},state" if seconds and fields.strip() not in ("", "*") else fields
+    request = Request.get(names.SEARCH_EVALUATION, arguments.name, fields=mask)
+    return await until_ended(call.journal, partial(call.api.send, request), seconds)
 
 
 class ListSearchResults(Paged):
@@ -72,7 +73,7 @@ class ListSearchResults(Paged):
 )
 async def list_search_evaluation_results(call: Call, arguments: ListSearchResults) -> Json:
     query = page_query(arguments, "evaluationResults", "evaluation")
-    return await call.api.send(results_request(arguments.evaluation, query))
+    return await call.api.send(Request.listing(names.SEARCH_RESULT, arguments.evaluation, **query))
 
 
 class CreateSearchEvaluation(Arguments):
@@ -135,7 +136,7 @@ class CompareSearches(RankedQueries):
 )
 async def compare_search_evaluations(call: Call, arguments: CompareSearches) -> SearchComparison:
     return await search_comparison(
-        call,
+        call.sources,
         arguments.baseline,
         arguments.candidate or LATEST,
         rank_by=arguments.rank_by,

@@ -11,8 +11,7 @@ from ces_mcp.jobs.suite import job as pull
 from ces_mcp.jobs.suite import push
 from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
 from ces_mcp.jobs.suite.checks import SuiteCheck
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, Tool, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, Tool, tool
 
 Folder = Annotated[
     str, Field(description="A folder in Google's export layout, or of cxas-scrapi golden YAML")

@@ -9,8 +9,7 @@ from ces_mcp.jobs.conversations import job as conversations
 from ces_mcp.jobs.conversations.triage import Triage
 from ces_mcp.jobs.coverage.coverage import Coverage
 from ces_mcp.jobs.coverage.job import evaluation_coverage
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, tool
 
 
 class CoverageInput(Arguments):

@@ -15,7 +15,7 @@ from ces_mcp.models.base import Json, Wire, camel
 from ces_mcp.models.repair import is_blank
 from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 from ces_mcp.wording import listing
 from ces_mcp.writes.bodies import IDENTITY, SELECTIONS, for_update, warn_if_datasets_ignored
 
@@ -35,7 +35,7 @@ async def update_resource(
     blank = [] if named else [path for path in paths if _is_nothing(_at(body, path))]
     stored: Json = {}
     if blank or is_nested or (not named and _rivals(model, body)):
-        stored = await session.api.send(Request.get(kind, name))
+        stored = await session.sources.store.get(kind, name)
     body, tops = at_top_level(model, body, paths, stored)
     emptied = [path for path in blank if (held := _at(stored, path)) and not _is_nothing(held)]
     displaced = [key for key in _rivals(model, dict.fromkeys(tops)) if key in stored and key not in named]
@@ -129,7 +129,7 @@ def _checked_path(model: type[Wire], path: str) -> str:
 def _warn_of_merged_turns(session: Session, sent: Json, stored: Json) -> None:
     wanted, got = _steps_per_turn(sent), _steps_per_turn(stored)
     if wanted and got and wanted != got:
-        session.warn(
+        session.journal.warn(
             f"Google merged the turns instead of replacing them: {len(wanted)} turns with {sum(wanted)} steps "
             f"were sent, and it now holds {len(got)} with {sum(got)}. To remove turns or steps, create a new "
             "evaluation. Deleting this one would lose its history, so that was not done."

@@ -14,7 +14,7 @@ from ces_mcp.models.base import Json, Wire
 from ces_mcp.models.repair import Path, Problem, Repair, refuse
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 from ces_mcp.wording import as_text
 
 SELECTIONS = ("evaluations", "evaluationDataset")
@@ -45,7 +45,7 @@ async def for_update(session: Session, kind: Kind, model: type[Wire], given: Jso
         refuse([Problem((argument, "name"), "the wildcard '-' is for reading only. Name one resource.")])
     # A field that we do not know is a slip, unless Google itself put it there.
     if unknown := _novelties(model, given, argument):
-        stored = await session.api.send(Request.get(kind, name))
+        stored = await session.sources.store.get(kind, name)
         from_google = {problem.novelty for problem in _novelties(model, stored, argument)}
         refuse(problem for problem in unknown if problem.novelty not in from_google)
     body = {
@@ -57,7 +57,9 @@ async def for_update(session: Session, kind: Kind, model: type[Wire], given: Jso
 
 def warn_if_datasets_ignored(session: Session, given: Json, stored: Json) -> None:
     if given.get("evaluationDatasets") not in (None, [], stored.get("evaluationDatasets")):
-        session.warn("evaluationDatasets is set by Google and was left out. Use update_evaluation_dataset.")
+        session.journal.warn(
+            "evaluationDatasets is set by Google and was left out. Use update_evaluation_dataset."
+        )
 
 
 def update_request(kind: Kind, model: type[Wire], held: Json, fields: Json) -> Request:
@@ -76,7 +78,7 @@ async def resolve_names(
     session.resolver.app = app
     problems = []
     if NEEDS_TEST_VALUE in as_text(body):
-        session.warn(
+        session.journal.warn(
             f"The marks {NEEDS_TEST_VALUE} will be sent as they are. Put made-up values in their place."
         )
     for inner, message, where in messages_in(model, body, path):
@@ -85,7 +87,7 @@ async def resolve_names(
         if inner is ces.RunEvaluationRequest and all(map(message.get, SELECTIONS)):
             problems.append(Problem(where, "give only one of evaluations and evaluationDataset."))
         if inner is ces.EvaluationGoldenExpectation and NEEDS_CORRECTION in message.get("note", ""):
-            session.warn(
+            session.journal.warn(
                 f"Expectations marked {NEEDS_CORRECTION} still expect what the agent did, so this test can pass "
                 "on the bug. Correct them, and remove their notes."
             )
@@ -93,7 +95,7 @@ async def resolve_names(
             directives_in(message.get("args"), (*where, "args")) if inner is ces.ToolCall else ()
         ):
             if directive.problem:
-                session.warn(f"{path_text(place)}: {directive.problem}")
+                session.journal.warn(f"{path_text(place)}: {directive.problem}")
     for reference in references_in(model, body, path):
         try:
             await _resolve(session, reference)
@@ -110,7 +112,9 @@ async def _resolve(session: Session, reference: Reference) -> None:
         # Replies show such a tool as TOOLSET_ID, and a model gives that back as the id. A real id may look so too.
         given, short = message["toolId"], message["toolId"].removeprefix(f"{message[key]}_")
         message[key] = await session.resolver.resolve(message[key], kind)
-        known = (await session.source().tool_index()).operations.get(names.id_of(message[key]), {})
+        known = (await session.sources.live().lookup.tool_index()).operations.get(
+            names.id_of(message[key]), {}
+        )
         message["toolId"] = short if short in known and given not in known else given
     elif isinstance(message[key], list):
         message[key] = await session.resolver.resolve_all(message[key], kind)

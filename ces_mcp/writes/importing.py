@@ -13,7 +13,7 @@ from ces_mcp.errors import ReplyError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
 from ces_mcp.names import Service
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 
 Strategy = Literal["SKIP", "OVERWRITE", "DUPLICATE"]
 
@@ -46,7 +46,9 @@ async def run_import(session: Session, app: str, source: Json, strategy: Strateg
     try:
         response = parse(ces.ImportEvaluationsResponse, operation.response or {})
     except ReplyError as error:
-        session.warn(f"The import ended, but its outcome cannot be read; call list_evaluations. {error}")
+        session.journal.warn(
+            f"The import ended, but its outcome cannot be read; call list_evaluations. {error}"
+        )
         response = ces.ImportEvaluationsResponse()
     counts = (
         response.import_failure_count,
@@ -55,7 +57,7 @@ async def run_import(session: Session, app: str, source: Json, strategy: Strateg
     )
     failures = sum(count or 0 for count in counts)
     if failures or response.error_messages:
-        session.warn("Some of the import failed: see errors. The evaluations listed were imported.")
+        session.journal.warn("Some of the import failed: see errors. The evaluations listed were imported.")
     return Imported(
         complete=bool(operation.done),
         operation=operation.name,

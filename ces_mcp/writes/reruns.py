@@ -12,7 +12,7 @@ from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.runs.results import OpenRun
+from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 
 AFRESH: Json = {"evaluationRunCachingSettings": {"runCachingMode": "FORCE_RUN"}}

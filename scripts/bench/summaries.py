@@ -11,7 +11,7 @@ from mcp import Client
 
 from ces_mcp.emulator import Emulator
 from ces_mcp.registry.budget.fitting import compact
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 from scripts.bench.usage import cpu_seconds, peak_megabytes
 from tests.support.clients import dispatcher_for
 from tests.support.processes import http_server, listening

@@ -10,11 +10,12 @@ import pytest
 from ces_mcp.analysis.results.digest import digest
 from ces_mcp.analysis.results.explanation import explain
 from ces_mcp.analysis.runs.latency import analyze
+from ces_mcp.analysis.runs.matching import Match
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.analysis.runs.summary import summarize
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.jobs.compare import view as compare_view
-from ces_mcp.jobs.compare.comparison import compare
+from ces_mcp.jobs.compare.comparison import comparison_of
 from ces_mcp.jobs.explain import view as explain_view
 from ces_mcp.jobs.summary import view as summary_view
 from ces_mcp.render import terminal
@@ -266,7 +267,7 @@ def test_generated_results_keep_googles_verdict_and_add_up(capsys):
     assert counts.pop("total") == sum(counts.values()) == 300
     assert min(counts.values()) > 0
     assert size(summary) <= 8000
-    comparison = compare(half, run).to_json()
+    comparison = comparison_of(Match(half, run)).to_json()
     assert sum(comparison["counts"].values()) == 7
     assert size(analyze(run, half).brief().to_json()) <= 8000
     terminal.show(summary_view.summary(summary))

@@ -5,7 +5,7 @@ import pytest
 from mcp import MCPError
 
 from ces_mcp.errors import ArgumentError
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 from tests.support.clients import connect, dispatcher_for
 from tests.support.samples import APP, EVALUATION, golden, writes
 

@@ -176,7 +176,7 @@ async def test_each_call_gets_further(emulator, monkeypatch, obstacle):
     replies = []
     # The time runs out after one page of each call, without any clock.
     monkeypatch.setattr(
-        "ces_mcp.api.client.Api.remaining", property(lambda _: 0 if result_reads(emulator) else 40)
+        "ces_mcp.journal.Clock.remaining", property(lambda _: 0 if result_reads(emulator) else 40)
     )
     async with connect(emulator) as tools:
         for _ in range(3):
@@ -190,7 +190,7 @@ async def test_each_call_gets_further(emulator, monkeypatch, obstacle):
 async def test_a_call_that_got_no_further_does_not_say_ask_again(large, monkeypatch, tool):
     # Each call has time for its look-ups and a few results read ahead, and no more.
     monkeypatch.setattr(
-        "ces_mcp.api.client.Api.remaining", property(lambda _: 0 if len(large.requests) >= 11 else 40)
+        "ces_mcp.journal.Clock.remaining", property(lambda _: 0 if len(large.requests) >= 11 else 40)
     )
     advice = []
     async with connect(large) as tools:
@@ -204,7 +204,7 @@ async def test_a_call_that_got_no_further_does_not_say_ask_again(large, monkeypa
 def test_a_command_is_never_told_to_ask_again(emulator, monkeypatch):
     plant_run(emulator, "r", [("greeting", PASSED)] * 300)
     monkeypatch.setattr(
-        "ces_mcp.api.client.Api.remaining", property(lambda _: 0 if result_reads(emulator) else 40)
+        "ces_mcp.journal.Clock.remaining", property(lambda _: 0 if result_reads(emulator) else 40)
     )
     (line,) = json.loads(command(emulator, "summary", "r", "--json").stdout)["lacking"]
     assert line.endswith("time ran out. Raise --call-timeout, or set it to 0.")

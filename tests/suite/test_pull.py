@@ -33,9 +33,9 @@ async def pull(emulator, folder, **options):
     """After any pull, there is nothing left to push of what it wrote."""
     async with session_for(emulator) as session:
         pulled = await pull_suite(session, folder, **options)
-        if not (pulled.not_rewritten or pulled.only_in_folder or session.api.warnings):
+        if not (pulled.not_rewritten or pulled.only_in_folder or session.journal.warnings):
             assert not (await diff_suite(session, folder)).differs
-        pulled.add_notices(session.api.warnings)
+        pulled.add_notices(session.journal.warnings)
         return pulled
 
 

@@ -239,7 +239,7 @@ async def test_a_write_that_cannot_be_read_back_is_done_but_not_verified(emulato
 
 async def test_a_push_stops_when_its_time_is_up_and_the_next_goes_on(emulator, folder, monkeypatch):
     write(folder, {f"{number}.json": golden(f"Case {number}") for number in range(150)})
-    monkeypatch.setattr("ces_mcp.api.client.monotonic", lambda: len(writes(emulator)) / 3)
+    monkeypatch.setattr("ces_mcp.journal.monotonic", lambda: len(writes(emulator)) / 3)
     first = await call(emulator, "push_suite")
     assert not first["complete"]
     assert 100 < first["done"] == len(writes(emulator)) < 150

@@ -8,6 +8,7 @@ from ces_mcp.errors import ArgumentError, MissingError
 from ces_mcp.jobs.suite.job import save_evaluation
 from ces_mcp.sources.folder import tree
 from ces_mcp.sources.folder.contents import Suite
+from ces_mcp.sources.folder.store import folder_source, read_suite
 from tests.support.samples import APP, EVALUATION
 from tests.support.suites import CONVERSATIONS, contents, exported_app, golden, session_for, user, write
 
@@ -233,8 +234,9 @@ def test_a_folder_that_is_wrong_is_refused(tmp_path, monkeypatch):
 
 async def test_an_exported_app_is_a_source(tmp_path):
     async with session_for(app="", access_token=None) as session:
-        source = await session.open_folder(write(tmp_path, exported_app()))
-        app, index = source.app, await source.index(names.TOOL, names.TOOLSET, names.AGENT)
+        suite = await read_suite(session.workspace, write(tmp_path, exported_app()))
+        source = folder_source(suite, session.journal)
+        app, index = source.app, await source.lookup.index(names.TOOL, names.TOOLSET, names.AGENT)
         assert (await source.get(names.APP, app))["rootAgent"] == f"{app}/agents/desk"
         assert (await source.get(names.APP, app))["guardrails"] == [f"{app}/guardrails/g1"]
         desk = await source.get(names.AGENT, f"{app}/agents/desk")
@@ -266,7 +268,7 @@ async def test_a_long_text_is_never_read_from_outside_the_folder(tmp_path):
 
 async def test_one_evaluation_is_saved_as_pull_would(tmp_path, emulator):
     async with session_for(emulator) as session:
-        index = await session.source().index(names.TOOL)
+        index = await session.sources.live().lookup.index(names.TOOL)
         file = await save_evaluation(session, tmp_path / "new", emulator.get(EVALUATION), index)
         assert file == str(tmp_path / "new/evaluations/Stock_check/Stock_check.yaml")
         (text,) = contents(tmp_path).values()

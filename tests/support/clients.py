@@ -12,8 +12,8 @@ from ces_mcp.emulator import SAMPLE_APP
 from ces_mcp.registry.catalog import Catalog
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.server.protocol import build_server
+from ces_mcp.session import Caller
 from ces_mcp.settings import Settings
-from ces_mcp.sources.session import Caller
 from ces_mcp.tools import load_toolset
 
 DEFAULTS = {

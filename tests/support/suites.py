@@ -6,7 +6,7 @@ import subprocess
 from contextlib import asynccontextmanager
 from textwrap import dedent
 
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 from tests.support.clients import dispatcher_for
 from tests.support.samples import APP, LOCATION
 

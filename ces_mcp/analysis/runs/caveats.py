@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from ces_mcp import names
-from ces_mcp.analysis.runs.matching import pairs_of
+from ces_mcp.analysis.runs.matching import Match
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.models.base import Json
@@ -25,8 +25,9 @@ def setup_differences(baseline: Run, candidate: Run) -> list[str]:
     ]
 
 
-def setup_warnings(baseline: RunResults, candidate: RunResults) -> Iterator[str]:
+def setup_warnings(match: Match) -> Iterator[str]:
     """What, apart from the app and its tests, may make two runs differ."""
+    baseline, candidate = match.baseline, match.candidate
     yield from setup_differences(baseline.run, candidate.run)
     if names.same(baseline.run.name, candidate.run.name):
         yield "The baseline and the candidate are the same run."
@@ -35,18 +36,18 @@ def setup_warnings(baseline: RunResults, candidate: RunResults) -> Iterator[str]
     for side, results in (("baseline", baseline), ("candidate", candidate)):
         if results.error:
             yield f"The {side} ended in an error: {results.error}"
-    if changed := _threshold_changes(baseline, candidate):
+    if changed := _threshold_changes(match):
         yield f"The thresholds differ: {', '.join(changed[:_MOST_THRESHOLDS])}."
 
 
-def _threshold_changes(baseline: RunResults, candidate: RunResults) -> list[str]:
+def _threshold_changes(match: Match) -> list[str]:
     pairs = set()
-    for ids in pairs_of(baseline, candidate):
+    for ids in match.pairs:
         before, after = (
             next(
                 (d.thresholds for d in side.by_evaluation.get(id_, ()) if d.verdict in ("pass", "fail")), None
             )
-            for side, id_ in zip((baseline, candidate), ids, strict=True)
+            for side, id_ in zip((match.baseline, match.candidate), ids, strict=True)
         )
         if before is not None and after is not None and before != after:
             pairs.add((before, after))

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from math import isfinite
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from ces_mcp.analysis.runs.run_results import Context, RunResults
 from ces_mcp.domain.redaction import blanked
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
+
+T = TypeVar("T")
 
 
 class Pair(NamedTuple):
@@ -20,7 +24,7 @@ class Pair(NamedTuple):
     after: str
 
 
-def match(before: Iterable[str], old: Context, after: Iterable[str], new: Context) -> list[Pair]:
+def pair_up(before: Iterable[str], old: Context, after: Iterable[str], new: Context) -> list[Pair]:
     """By display name, then by id, which finds one that was renamed or whose name is not known."""
     left, pairs = set(before), {}
     after = sorted(after)
@@ -55,54 +59,73 @@ def _by_unique_label(labels: Mapping[str, str]) -> dict[str, str]:
     return {label: id_ for id_, label in labels.items() if label and counts[label] == 1}
 
 
-def pairs_of(baseline: RunResults, candidate: RunResults) -> list[Pair]:
-    return match(baseline.tallies, baseline.context, candidate.tallies, candidate.context)
+@dataclass(frozen=True)
+class Match:
+    """Two runs, with the tests of one paired with those of the other."""
 
+    baseline: RunResults
+    candidate: RunResults
 
-def definitions_of(pair: Pair, baseline: RunResults, candidate: RunResults) -> tuple[Json, Json] | None:
-    """The test as each run had it, if it was written again and a snapshot keeps it as it was."""
-    old, new = baseline.context.evaluation(pair.before), candidate.context.evaluation(pair.after)
-    if not (old and new):
-        return None
-    then, now = chronological(old.update_time), chronological(new.update_time)
-    if then == now or then > baseline.run.started or now > candidate.run.started:
-        return None
-    before, after = old.portable(baseline.context.index), new.portable(candidate.context.index)
-    if baseline.context.saved_redacted or candidate.context.saved_redacted:
-        return blanked(before), blanked(after)
-    return before, after
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        old, new = self.baseline, self.candidate
+        return pair_up(old.tallies, old.context, new.tallies, new.context)
 
+    @property
+    def in_both(self) -> list[Pair]:
+        return list(filter(all, self.pairs))
 
-def was_edited(pair: Pair, baseline: RunResults, candidate: RunResults) -> bool:
-    """Whether the test differs between the runs or, where that cannot be seen, was updated between them."""
-    if is_seen_to_differ(pair, baseline, candidate):
-        return True
-    return not definitions_of(pair, baseline, candidate) and was_updated_between(pair, baseline, candidate)
+    def comparable(self, value: T) -> T:
+        """A mask's number means nothing on another day, so beside a redacted snapshot the numbers are dropped."""
+        is_masked = self.baseline.context.saved_redacted or self.candidate.context.saved_redacted
+        return cast("T", blanked(value)) if is_masked else value
 
+    def definitions_of(self, pair: Pair) -> tuple[Json, Json] | None:
+        """The test as each run had it, if it was written again and a snapshot keeps it as it was."""
+        old, new = (
+            self.baseline.context.evaluation(pair.before),
+            self.candidate.context.evaluation(pair.after),
+        )
+        if not (old and new):
+            return None
+        then, now = chronological(old.update_time), chronological(new.update_time)
+        if then == now or then > self.baseline.run.started or now > self.candidate.run.started:
+            return None
+        before, after = old.portable(self.baseline.context.index), new.portable(self.candidate.context.index)
+        return self.comparable(before), self.comparable(after)
 
-def was_updated_between(pair: Pair, baseline: RunResults, candidate: RunResults) -> bool:
-    """It must have been updated in place: a push that makes every test anew says nothing of this one."""
-    if not (new := candidate.context.evaluation(pair.after)):
-        return False
-    first, last = sorted(side.run.started for side in (baseline, candidate))
-    recreated = pair.before != pair.after or chronological(new.create_time) > first
-    return first < chronological(new.update_time) <= last and not recreated
+    def was_edited(self, pair: Pair) -> bool:
+        """Whether the test differs between the runs or, where that cannot be seen, was updated between them."""
+        return self.is_seen_to_differ(pair) or (
+            not self.definitions_of(pair) and self.was_updated_between(pair)
+        )
 
+    def was_updated_between(self, pair: Pair) -> bool:
+        """It must have been updated in place: a push that makes every test anew says nothing of this one."""
+        if not (new := self.candidate.context.evaluation(pair.after)):
+            return False
+        first, last = sorted(side.run.started for side in (self.baseline, self.candidate))
+        recreated = pair.before != pair.after or chronological(new.create_time) > first
+        return first < chronological(new.update_time) <= last and not recreated
 
-def is_seen_to_differ(pair: Pair, baseline: RunResults, candidate: RunResults) -> bool:
-    """Results hold what was expected, but not the user's words. Only a snapshot shows an edit to those."""
-    if definitions := definitions_of(pair, baseline, candidate):
-        return definitions[0] != definitions[1]
-    new = candidate.context.evaluation(pair.after)
-    updated = chronological(new.update_time if new else "")
-    first = min(side.run.started for side in (baseline, candidate))
-    if isfinite(updated) and updated <= first and pair.before == pair.after:
-        return False
-    before, after = (
-        {digest.script for digest in side.by_evaluation.get(id_, []) if digest.script is not None}
-        for side, id_ in zip((baseline, candidate), pair, strict=True)
-    )
-    return bool(before and after and before.isdisjoint(after))
+    def is_seen_to_differ(self, pair: Pair) -> bool:
+        """Results hold what was expected, but not the user's words. Only a snapshot shows an edit to those."""
+        if definitions := self.definitions_of(pair):
+            return definitions[0] != definitions[1]
+        sides = self.baseline, self.candidate
+        new = self.candidate.context.evaluation(pair.after)
+        updated = chronological(new.update_time if new else "")
+        if (
+            isfinite(updated)
+            and updated <= min(side.run.started for side in sides)
+            and pair.before == pair.after
+        ):
+            return False
+        before, after = (
+            {digest.script for digest in side.by_evaluation.get(id_, []) if digest.script is not None}
+            for side, id_ in zip(sides, pair, strict=True)
+        )
+        return bool(before and after and before.isdisjoint(after))
 
 
 class Likeness(IntEnum):

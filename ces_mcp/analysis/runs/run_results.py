@@ -62,7 +62,7 @@ class Context:
         return clip(self.labels.get(id_) or id_, MAX_LABEL)
 
 
-@dataclass
+@dataclass(frozen=True)
 class RunResults:
     run: Run
     digests: list[Digest]

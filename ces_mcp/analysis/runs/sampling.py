@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from ces_mcp.analysis.runs.matching import match
+from ces_mcp.analysis.runs.matching import pair_up
 from ces_mcp.analysis.runs.run_results import Context
 from ces_mcp.domain.results.result import Verdict
 from ces_mcp.domain.runs.run import Run, Tally
@@ -39,7 +39,7 @@ def of_candidate(run: Run) -> Sought:
 
 def of_baseline(baseline: Run, old: Context, candidate: Run, new: Context) -> Sought:
     """The same passing sample as the candidate's, and what tells whether a failing test was itself edited."""
-    earlier = {after: before for before, after in match(baseline.tallies, old, candidate.tallies, new)}
+    earlier = {after: before for before, after in pair_up(baseline.tallies, old, candidate.tallies, new)}
     sampled = {id_: verdicts for id_, verdicts in of_candidate(candidate).items() if earlier.get(id_)}
 
     def updated(id_: str) -> bool:

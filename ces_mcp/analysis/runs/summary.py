@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
+from ces_mcp import names
 from ces_mcp.analysis.results.causes import MISCOUNTED
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Finding, Note, detail
@@ -97,6 +98,10 @@ class Summary(Answer):
 
     def clippings(self) -> Iterator[Self]:
         yield self.model_copy(update={"causes": [cause.clipped() for cause in self.causes]})
+
+    @property
+    def title(self) -> str:
+        return self.display_name or names.id_of(self.run)
 
 
 def summarize(results: RunResults) -> Summary:

@@ -26,14 +26,16 @@ from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.errors import ArgumentError, CesMcpError, is_gone, quoted
 from ces_mcp.jobs.accept.revision import revised
 from ces_mcp.jobs.explain.job import find_result
-from ces_mcp.jobs.gate.retries import with_retry_passes
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.times import chronological
-from ces_mcp.sources.runs.conversations import traced_turns, whole_result
-from ces_mcp.sources.runs.results import OpenRun
-from ces_mcp.sources.session import FolderName, RunName, Session
+from ces_mcp.session import Session
+from ces_mcp.sources.folder.store import read_suite
+from ces_mcp.sources.runs.baselines import with_retry_passes
+from ces_mcp.sources.runs.fetching import OpenRun
+from ces_mcp.sources.runs.turns import traced_turns, whole_result
 from ces_mcp.sources.source import Source
+from ces_mcp.sources.workspace import FilePath, RunName
 from ces_mcp.wording import counted, sentences
 from ces_mcp.writes.bodies import update_request
 
@@ -78,7 +80,7 @@ class AcceptOptions:
     turns: Collection[int] = ()
     """They count from 1. Without any, all are accepted."""
     dry_run: bool = False
-    folder: FolderName | None = None
+    folder: FilePath | None = None
     """The suite whose file to edit, in place of the app's golden."""
 
 
@@ -101,9 +103,9 @@ async def accept_result(session: Session, name: str, options: AcceptOptions) -> 
     _require_access(session, options)
     source, name, item, _, is_named = await find_result(session, name, options.run)
     target = await _app_to_edit(session, source) if _writes_to_the_app(options) else None
-    if source.saved_redacted:
+    if source.provenance.saved_redacted:
         raise ArgumentError("The snapshot is redacted, so it does not hold what the agent said and sent.")
-    ran, index = await _evaluation(source, names.parent_of(name)), await source.names_in_results()
+    ran, index = await _evaluation(source, names.parent_of(name)), await source.lookup.names_in_results()
     label = ran.get("displayName", "")
     result = await _result(source, name, item, ran, index)
     findings, _ = examine(result)
@@ -123,11 +125,11 @@ async def accept_result(session: Session, name: str, options: AcceptOptions) -> 
             f"{names.in_app(name)}"
         )
     if doubt:
-        session.warn(doubt)
+        session.journal.warn(doubt)
     if edits and options.folder is not None:
         file = await _edit_file(session, ran, result, stale, index, options.folder, dry_run=options.dry_run)
     elif edits and target:
-        await _edit_app(target, source, ran, golden, index)
+        await _edit_app(session, target, source, ran, golden, index)
     return Acceptance(
         headline=_headline(label, result, stale if edits else [], edits, len(remaining), options),
         evaluation=label,
@@ -151,14 +153,14 @@ def _writes_to_the_app(options: AcceptOptions) -> bool:
 
 async def _app_to_edit(session: Session, source: Source) -> Source:
     """A file never chooses where a write goes."""
-    if not source.is_saved:
+    if not source.provenance.snapshot:
         return source
-    if not (session.resolver.app and await session.source().is_named(source.app)):
+    if not (session.resolver.app and await session.sources.live().is_named(source.app)):
         raise ArgumentError(
             f"The snapshot is of {source.app}, not of --app. If that is the app to change, give it as --app. "
             "Or accept it into a folder, with --dir."
         )
-    return session.source()
+    return session.sources.live()
 
 
 async def _doubt(source: Source, result: Result, stale: list[Stale]) -> str:
@@ -218,8 +220,10 @@ def _step_edits(old: Json, new: Json, index: AppIndex) -> list[Edit]:
     return definition_edits(before, after)
 
 
-async def _edit_app(live: Source, source: Source, ran: Json, golden: Json, index: AppIndex) -> None:
-    session, held = live.session, ran
+async def _edit_app(
+    session: Session, live: Source, source: Source, ran: Json, golden: Json, index: AppIndex
+) -> None:
+    held = ran
     if source is not live:
         held = await _evaluation(live, f"{live.app}/{names.in_app(ran['name'])}")
         if _step_edits(ran["golden"], held.get("golden", {}), index):
@@ -229,9 +233,11 @@ async def _edit_app(live: Source, source: Source, ran: Json, golden: Json, index
     await session.api.send_within_quota(
         update_request(names.EVALUATION, ces.Evaluation, held, {"golden": golden})
     )
-    stored = await session.optional("back the golden", live.get(names.EVALUATION, held["name"], "golden"))
+    stored = await session.journal.optional(
+        "back the golden", live.get(names.EVALUATION, held["name"], "golden")
+    )
     if stored and (missed := _step_edits(stored.get("golden", {}), golden, index)):
-        session.warn(
+        session.journal.warn(
             f"Google accepted the update, but did not make {counted(len(missed), 'edit')}: {missed[0]}"
         )
 
@@ -242,14 +248,14 @@ async def _edit_file(
     result: Result,
     stale: list[Stale],
     index: AppIndex,
-    folder: FolderName,
+    folder: FilePath,
     *,
     dry_run: bool,
 ) -> str:
     # The server need not import the YAML libraries to start.
     from ces_mcp.jobs.accept.golden_file import GoldenFile
 
-    file = GoldenFile(await session.read_suite(folder), ran["displayName"], index)
+    file = GoldenFile(await read_suite(session.workspace, folder), ran["displayName"], index)
     if edited := _step_edits(ran["golden"], file.resolved_golden, index):
         raise ArgumentError(
             f"{file.path} is not the golden that was run ({edited[0].clipped(80)}). Push it, and run it again."

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ces_mcp.domain.runs.run import Run, Tally
 from ces_mcp.domain.runs.setup import Setup
 from ces_mcp.domain.runs.timeline import Cell
-from ces_mcp.jobs.history.job import own_tally
 from ces_mcp.models.base import Json
 from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER
+from ces_mcp.sources.runs.trend import own_tally
 from ces_mcp.sources.source import Source
 
 

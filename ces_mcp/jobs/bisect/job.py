@@ -21,12 +21,14 @@ from ces_mcp.errors import ApiError, ArgumentError, CesMcpError
 from ces_mcp.jobs.bisect.earlier_runs import Seen, seen_in_runs
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.times import chronological, stamp
-from ces_mcp.sources.runs.results import OpenRun
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
+from ces_mcp.sources.resolver import Resolver
+from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 from ces_mcp.wording import sentences
+from ces_mcp.writes.following import follow_run
 from ces_mcp.writes.reruns import AFRESH, NAME_THE_TOOLS, like, with_tools_told
-from ces_mcp.writes.running import follow_run, start_run, started_name
+from ces_mcp.writes.running import start_run, started_name
 
 DRAFT = "draft"
 LEAST_REPEATS = 3
@@ -80,13 +82,13 @@ async def bisect(
     session.require(Effect.WRITE, "Bisecting, which starts runs,")
     if run_count is not None and run_count < 1:
         raise ArgumentError("--run-count: give 1 or more.")
-    session.place(names.EVALUATION, evaluation)
+    session.resolver.place(names.EVALUATION, evaluation)
     name = await session.resolver.resolve(evaluation, names.EVALUATION)
-    source = session.source(names.parent_of(name))
+    source = session.sources.live(names.parent_of(name))
     test = await source.get(names.EVALUATION, name, "displayName,scenario")
     label = str(test.get("displayName") or names.id_of(name))
     seen = await seen_in_runs(source, names.id_of(name), config or {})
-    versions = await _versions(source, seen, good, bad, label)
+    versions = await _versions(session.resolver, source, seen, good, bad, label)
     request: Json = {"evaluations": [name], "runCount": run_count, "config": config or {}} | AFRESH
     how = "the app's settings" + ("" if TOOL_CALLS in request["config"] else ", so perhaps real tools")
     setup = None
@@ -103,11 +105,11 @@ async def bisect(
     ):
         request["runCount"] = max(request.get("runCount") or 1, LEAST_REPEATS)
     most = 2 + ceil(log2(len(versions) - 1))
-    session.tell(
+    session.journal.tell(
         f"There are {len(versions)} versions from {versions[0]} to {versions[-1]}. This starts at most {most} runs "
         f"of {label}, with {how}."
     )
-    found = await _Search(source, request, label, timeout).between(versions, most)
+    found = await _Search(session, source, request, label, timeout).between(versions, most)
     if found.outcome == "outside_the_app" and not good and (doubt := seen.doubt(setup)):
         found.outcome = "inconclusive"
         found.reason = (
@@ -116,7 +118,9 @@ async def bisect(
     return found
 
 
-async def _versions(source: Source, seen: Seen, good: str, bad: str, label: str) -> list[Version]:
+async def _versions(
+    resolver: Resolver, source: Source, seen: Seen, good: str, bad: str, label: str
+) -> list[Version]:
     """From the good end to the bad. A version that a run used may be missing from the list, so ends are read by id."""
 
     def version(item: Json) -> Version:
@@ -133,7 +137,7 @@ async def _versions(source: Source, seen: Seen, good: str, bad: str, label: str)
         if names.is_id(text):
             with suppress(ApiError):
                 return version(await source.get(names.VERSION, f"{source.app}/versions/{text}", fields))
-        name = await source.session.resolver.resolve(text, names.VERSION)
+        name = await resolver.resolve(text, names.VERSION)
         if not names.is_under(name, source.app):
             raise ArgumentError(f"{name} is not in {source.app}, which holds the evaluation.")
         return version(await source.get(names.VERSION, name, fields))
@@ -168,7 +172,8 @@ def _time(version: Version) -> float:
 
 
 class _Search:
-    def __init__(self, source: Source, request: Json, label: str, timeout: float) -> None:
+    def __init__(self, session: Session, source: Source, request: Json, label: str, timeout: float) -> None:
+        self._session = session
         self._source, self._request, self._label, self._timeout = source, request, label, timeout
         self._trials: list[Trial] = []
         self._failure: RunResults | None = None
@@ -189,7 +194,7 @@ class _Search:
         return await self._found(versions[good], versions[bad])
 
     async def _try(self, version: Version, most: int) -> Trial:
-        session = self._source.session
+        session = self._session
         request = self._request | {
             "appVersion": version.name,
             "displayName": f"{TRIAL} {self._label} on {version}"[:120],
@@ -198,17 +203,19 @@ class _Search:
             operation = started_name(
                 session, await start_run(session, self._source.app, request), names.RUN, self._source.app
             )
-            state = await follow_run(session, operation, self._timeout, off_the_clock=True, just_started=True)
+            state = await follow_run(
+                session.sources, operation, self._timeout, off_the_clock=True, just_started=True
+            )
             if not (state.complete and state.name):
                 raise CesMcpError(state.error or "The run did not finish in time.")
-            trial = self._judged(version, await (await session.open_run(state.name)).read())
+            trial = self._judged(version, await (await session.sources.open_run(state.name)).read())
         except CesMcpError as error:
             # What the earlier runs showed was paid for, so it is still reported.
             if not self._trials:
                 raise
             trial = Trial(version=version, outcome="no_verdict", passed=str(Tally()), detail=str(error))
         self._trials.append(trial)
-        session.tell(f"Run {len(self._trials)} of at most {most}: {version} passed {trial.passed}.")
+        session.journal.tell(f"Run {len(self._trials)} of at most {most}: {version} passed {trial.passed}.")
         return trial
 
     def _judged(self, version: Version, results: RunResults) -> Trial:

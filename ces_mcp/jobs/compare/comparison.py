@@ -1,7 +1,7 @@
 """Two runs side by side: what broke, what was mended, and what changed in between."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, Self
 
 from pydantic import Field
@@ -10,10 +10,12 @@ from ces_mcp.analysis.edits.changes import Change, changes
 from ces_mcp.analysis.edits.hunks import AppEdit
 from ces_mcp.analysis.edits.suspects import Ranking
 from ces_mcp.analysis.edits.symptoms import Symptoms
+from ces_mcp.analysis.evidence import Edits, Evidence
 from ces_mcp.analysis.results.findings import detail
 from ces_mcp.analysis.runs.caveats import lacking, setup_warnings
 from ces_mcp.analysis.runs.chance import SIGNIFICANCE, fisher_exact
-from ces_mcp.analysis.runs.matching import Pair, pairs_of, was_edited
+from ces_mcp.analysis.runs.lineage import Window
+from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
 from ces_mcp.analysis.runs.summary import count
 from ces_mcp.domain.answer import Answer
@@ -75,18 +77,29 @@ class Comparison(Answer):
         yield self.model_copy(update={"changes": fewer})
 
 
-def compare(baseline: RunResults, candidate: RunResults, edits: Sequence[AppEdit] = ()) -> Comparison:
+def comparison_in(evidence: Evidence, warn: Callable[[str], None]) -> Comparison | None:
+    """Compares the run with its baseline, if one was named."""
+    if not (match := evidence.named_match):
+        return None
+    edits = evidence.edits.get(Window(match.baseline.run.name, match.candidate.run.name), Edits())
+    if edits.are_rolled_back:
+        warn("The candidate ran an older state of the app: the baseline has these changes, and it does not.")
+    return comparison_of(match, edits.made)
+
+
+def comparison_of(match: Match, edits: Sequence[AppEdit] = ()) -> Comparison:
+    baseline, candidate = match.baseline, match.candidate
     groups: dict[str, list[Item]] = defaultdict(list)
     # A rerun of the failures runs only some of the baseline's evaluations.
     is_rerun = candidate.tallies.keys() < baseline.tallies.keys()
-    for pair in pairs_of(baseline, candidate):
-        group, item = _compared(pair, baseline, candidate)
+    for pair in match.pairs:
+        group, item = _compared(pair, match)
         if group == "removed" and is_rerun and not candidate.context.is_deleted(pair.before):
             group, item.detail = "not_rerun", "not rerun"
         groups[group].append(item)
     groups["regressed"].sort(key=lambda item: item.exceeds_chance is False)
     edited = [item.evaluation for items in groups.values() for item in items if item.edited]
-    warnings = list(setup_warnings(baseline, candidate))
+    warnings = list(setup_warnings(match))
     if edited:
         warnings.append(
             f"{counted(len(edited), 'evaluation')} edited between the runs, so the test may have changed and not "
@@ -114,7 +127,8 @@ def compare(baseline: RunResults, candidate: RunResults, edits: Sequence[AppEdit
     ).model_copy(update={group: groups[group] for group in GROUPS})
 
 
-def _compared(pair: Pair, baseline: RunResults, candidate: RunResults) -> tuple[str, Item]:
+def _compared(pair: Pair, match: Match) -> tuple[str, Item]:
+    baseline, candidate = match.baseline, match.candidate
     before, after = _tally(baseline, pair.before), _tally(candidate, pair.after)
     group = _group(before, after)
     item = Item(
@@ -122,7 +136,7 @@ def _compared(pair: Pair, baseline: RunResults, candidate: RunResults) -> tuple[
         evaluation_id=pair.after or pair.before,
         baseline=str(before or ""),
         candidate=str(after or ""),
-        edited=all(pair) and was_edited(pair, baseline, candidate),
+        edited=all(pair) and match.was_edited(pair),
     )
     if before and after and group != "not_comparable":
         _test_chance(item, before, after)

@@ -16,8 +16,10 @@ from ces_mcp.jobs.conversations.draft import (
 )
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.sources.recordings import read_conversation
-from ces_mcp.sources.session import FolderName, Session
+from ces_mcp.session import Session
+from ces_mcp.sources.conversations import read_conversation
+from ces_mcp.sources.folder.store import read_suite
+from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import counted, sentences
 
 
@@ -29,16 +31,16 @@ async def draft_golden(
     session: Session,
     conversation: str,
     until_turn: int | None = None,
-    folder: FolderName = "",
+    folder: FilePath = "",
     *,
     redact: bool = True,
 ) -> Draft:
     """Without `until_turn`, it cuts at the first turn that went wrong, or else keeps every turn."""
     session.require(Effect.WRITE, "Having Google draft an evaluation")
     if folder:
-        await session.read_suite(folder, create=True)
+        await read_suite(session.workspace, folder, create=True)
     name = await session.resolver.resolve(conversation, names.CONVERSATION)
-    source = session.source(names.parent_of(name))
+    source = session.sources.live(names.parent_of(name))
     turns = (await read_conversation(source, name)).turns
     if not turns:
         raise ArgumentError(f"{name} has no turns to draft a test from.")
@@ -49,7 +51,9 @@ async def draft_golden(
     bad = bad_turns(turns)
     number = until_turn or next(iter(bad), len(turns))
     for earlier in (each for each in bad if each < number):
-        session.warn(f"Turn {earlier} has a signal too ({bad[earlier]}), and the draft expects it as it was.")
+        session.journal.warn(
+            f"Turn {earlier} has a signal too ({bad[earlier]}), and the draft expects it as it was."
+        )
     operation, whole = await _generated(session, name)
     golden = parse(ces.Evaluation, whole).golden
     if not golden or not golden.turns:
@@ -63,7 +67,7 @@ async def draft_golden(
         # Only a draft that is saved should wait for the YAML library's import.
         from ces_mcp.jobs.suite.job import save_evaluation
 
-        path = await save_evaluation(session, folder, evaluation, await source.names_in_results())
+        path = await save_evaluation(session, folder, evaluation, await source.lookup.names_in_results())
     why = (
         f", the first with a signal ({bad[number]})"
         if number in bad
@@ -95,7 +99,9 @@ async def _generated(session: Session, conversation: str) -> tuple[str, Json]:
         raise UpstreamError("Google's draft is not ready, or cannot be read. Nothing was saved: ask again.")
     draft = {key: value for key, value in (operation.response or {}).items() if key != "@type"}
     if names.EVALUATION.matches(name := str(draft.pop("name", ""))):
-        session.warn(f"Google may have saved its own draft, whole and unmarked, as {name}. If so, delete it.")
+        session.journal.warn(
+            f"Google may have saved its own draft, whole and unmarked, as {name}. If so, delete it."
+        )
     return operation.name, {"displayName": _display_name(conversation)} | draft
 
 

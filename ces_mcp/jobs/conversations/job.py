@@ -9,9 +9,9 @@ from ces_mcp.errors import ArgumentError, CesMcpError, DeadlineError, did_you_me
 from ces_mcp.jobs.conversations.triage import Reading, Triage, reading_of, triage
 from ces_mcp.jobs.coverage.job import read_ledger
 from ces_mcp.models.times import moment_of
+from ces_mcp.session import Session
+from ces_mcp.sources.conversations import newest_conversations, read_conversation
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.recordings import newest_conversations, read_conversation
-from ces_mcp.sources.session import Session
 from ces_mcp.wording import counted
 
 Origin = Literal["LIVE", "SIMULATOR", "EVAL", "AGENT_TOOL", "ALL"]
@@ -33,14 +33,16 @@ async def triage_conversations(
     start, words, origin = _start(since or DEFAULT_SINCE), _words(contains), _origin(source or "LIVE")
     if not 1 <= (limit := DEFAULT_LIMIT if limit is None else limit) <= MAX_LIMIT:
         raise ArgumentError(f"limit: give 1 to {MAX_LIMIT:,}.")
-    live, api = session.source(app), session.api
+    live, memory = session.sources.live(app), session.sources.memory
     sources = list(ORIGINS[:-1]) if origin == "ALL" else [origin]
     listing = await newest_conversations(live, start, words, sources, limit)
     listed = {f"{live.app}/conversations/{names.id_of(each.name)}": each for each in listing.newest}
     ledger = None
     if listed:
-        await live.names_in_results()
-        ledger = await session.optional("the coverage, so nothing is marked untested", read_ledger(live))
+        await live.lookup.names_in_results()
+        ledger = await session.journal.optional(
+            "the coverage, so nothing is marked untested", read_ledger(live)
+        )
     readings: list[Reading] = []
     done = 0
 
@@ -48,14 +50,14 @@ async def triage_conversations(
         nonlocal done
         # All that is remembered is which conversations ended without a signal, so that asking again gets further.
         key = f"no signal in {name} {listed[name].end_time} {listed[name].turn_count}"
-        if not api.cached(key):
+        if not memory.cached(key):
             if reading := reading_of(name, listed[name].start_time, await read_conversation(live, name)):
                 readings.append(reading)
             elif listed[name].end_time:
-                api.remember(key, True, 200 + 2 * len(key))
-                session.got_further = True
+                memory.remember(key, True, 200 + 2 * len(key))
+                session.journal.got_further = True
         done += 1
-        await session.progress(done, len(listed), "conversations read")
+        await session.journal.progress(done, len(listed), "conversations read")
 
     failures = [error for error in (await for_each(listed, read)).values() if not is_gone(error)]
     if failures and not done:
@@ -69,7 +71,7 @@ async def triage_conversations(
 
 def _why_unread(session: Session, failures: list[CesMcpError]) -> str:
     if any(isinstance(error, DeadlineError) for error in failures):
-        return f"Time ran out with {len(failures)} not read. {session.advice_on_time}"
+        return f"Time ran out with {len(failures)} not read. {session.journal.advice_on_time}"
     return f"{counted(len(failures), 'other')} could not be read: {in_short(str(failures[0]), 300)}"
 
 

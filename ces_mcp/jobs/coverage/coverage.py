@@ -1,11 +1,12 @@
 """Which of an app's tools, agents, transfers and guardrails its evaluations check."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr
 
+from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.definitions.demands import demands_of
@@ -202,3 +203,13 @@ def _headline(counts: CoverageCounts, gaps: list[str]) -> str:
     return sentences(
         f"{share} asserted by {evaluations}.", f"Nothing checks {some(gaps, 3)}." if gaps else ""
     )
+
+
+def coverage_in(evidence: Evidence, only: Collection[str] | None = None) -> Coverage | None:
+    """`only` are the ids of the evaluations to count, where that is not all of the app's."""
+    if not evidence.app:
+        return None
+    inventory, evaluations = evidence.app
+    ledger = Ledger(inventory, [each for id_, each in evaluations.items() if only is None or id_ in only])
+    ledger.add_run(evidence.results)
+    return ledger.coverage()

@@ -2,45 +2,42 @@
 
 import json
 import os
-from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ces_mcp import names
-from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.coverage.coverage import Coverage, Ledger
-from ces_mcp.sources.inventory import read_inventory
-from ces_mcp.sources.session import FolderName, RunName, Session
+from ces_mcp.session import Session
+from ces_mcp.sources.folder.contents import Suite
+from ces_mcp.sources.folder.store import folder_source, read_suite
+from ces_mcp.sources.inventory import read_contents, read_inventory
 from ces_mcp.sources.source import Source
-
-if TYPE_CHECKING:
-    from ces_mcp.sources.folder.store import FolderSource
+from ces_mcp.sources.workspace import FilePath, RunName
 
 
 async def evaluation_coverage(
-    session: Session, app: str = "", *, run: RunName = "", folder: FolderName = ""
+    session: Session, app: str = "", *, run: RunName = "", folder: FilePath = ""
 ) -> Coverage:
     """Of the app's evaluations as they are now, or as a folder or a snapshot has them."""
     if os.fspath(folder).endswith(".zip"):
         raise ArgumentError(
             f"{folder} is not a folder. Give a snapshot with --run, or unpack an exported app."
         )
-    session.place(names.RUN, run)
-    opened = await session.open_run(run) if run else None
+    session.resolver.place(names.RUN, run)
+    opened = await session.sources.open_run(run) if run else None
     if opened and app and not names.same(app, opened.source.app):
         raise ArgumentError(f"The run is in {opened.source.app}, not in {app}.")
     lacking: list[str] = []
     if folder:
-        files = await session.open_folder(folder)
-        ledger = await _ledger_of_folder(files, opened.source if opened else None)
-        slips = (d.problem(f.path, f.message) for d in files.suite.definitions.values() for f in d.faults)
-        if problems := [*files.suite.problems, *files.suite.app.problems, *slips]:
+        suite = await read_suite(session.workspace, folder)
+        ledger = await _ledger_of_folder(session, suite, opened.source if opened else None)
+        slips = (d.problem(f.path, f.message) for d in suite.definitions.values() for f in d.faults)
+        if problems := [*suite.problems, *suite.app.problems, *slips]:
             lacking.append(
                 f"Not all of the folder was counted; `ces-mcp suite check` says why. {problems[0]}"
             )
     else:
-        ledger = await read_ledger(opened.source if opened else session.source(app))
+        ledger = await read_ledger(opened.source if opened else session.sources.live(app))
     if opened:
         ledger.add_run(results := await opened.read())
         lacking += () if results.complete else results.lacking
@@ -50,27 +47,9 @@ async def evaluation_coverage(
     return coverage
 
 
-async def run_coverage(
-    source: Source, results: RunResults, only: Collection[str] | None = None
-) -> Coverage | None:
-    """For a run whose results are already read. It is None, with a warning, if the app cannot be read.
-
-    `only` are the ids of the evaluations to count, where that is not all of the app's.
-    """
-    if not (ledger := await source.session.optional("the coverage", read_ledger(source, only))):
-        return None
-    ledger.add_run(results)
-    return ledger.coverage()
-
-
-async def read_ledger(source: Source, only: Collection[str] | None = None) -> Ledger:
-    counted = [each for id_, each in (await source.all_evaluations()).items() if only is None or id_ in only]
-    return Ledger(await read_inventory(source), counted)
-
-
-async def _ledger_of_folder(files: "FolderSource", app: Source | None) -> Ledger:
+async def _ledger_of_folder(session: Session, suite: Suite, app: Source | None) -> Ledger:
     """A suite that holds no app of its own is set against the parts of the run's app, or the session's."""
-    suite, session = files.suite, files.session
+    files = folder_source(suite, session.journal)
     if suite.has_app:
         return await read_ledger(files)
     if not (app or session.resolver.app):
@@ -80,10 +59,15 @@ async def _ledger_of_folder(files: "FolderSource", app: Source | None) -> Ledger
         )
     if not (evaluations := await files.all_evaluations()):
         raise ArgumentError(f"{suite.tree.root} holds neither an exported app nor any evaluation.")
-    app = app or session.source()
-    inventory, own, index = await read_inventory(app), await files.index(), await app.index()
+    app = app or session.sources.live()
+    inventory, own, index = await read_inventory(app), await files.lookup.index(), await app.lookup.index()
     if index.knows(names.EXPECTATION):
         suite.add_to(index, {names.EXPECTATION: index.resources(names.EXPECTATION).values()})
     return Ledger(
         inventory, (replace(e, definition=json.dumps(e.portable(own))) for e in evaluations.values())
     )
+
+
+async def read_ledger(source: Source) -> Ledger:
+    inventory, evaluations = await read_contents(source)
+    return Ledger(inventory, evaluations.values())

@@ -5,27 +5,30 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from ces_mcp.analysis.edits.suspects import Lead
+from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import detail
 from ces_mcp.analysis.runs.caveats import setup_warnings
 from ces_mcp.analysis.runs.latency import analyze
+from ces_mcp.analysis.runs.lineage import Onset, Past
 from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
 from ces_mcp.analysis.runs.standing import differ_beyond_chance, status_of
 from ces_mcp.analysis.runs.summary import SUSPICIOUS_NOTES, count
+from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.results.cause import Cause
 from ces_mcp.domain.runs.timeline import Cell
 from ces_mcp.jobs.diagnose.answer import Diagnosis, Example, NextStep, Oddity, Problem, Suspect
-from ces_mcp.jobs.diagnose.problems import Evidence, Failing, Past, Status, failing_evaluations
+from ces_mcp.jobs.diagnose.problems import Failing, failing_evaluations
 from ces_mcp.wording import MAX_LABEL, clip, counted
 
-STATUSES: tuple[Status, ...] = ("new", "ongoing", "flaky")
+STATUSES: tuple[Onset, ...] = ("new", "ongoing", "flaky")
 # A tool is much slower if its median took this many times as long, and this many seconds more.
 _SLOWER_BY, _SLOWER_SECONDS = 2, 0.25
 
 
-def diagnose(evidence: Evidence) -> Diagnosis:
-    results, baseline = evidence.results, evidence.baseline
-    cells = evidence.cells()
+def diagnosis_of(evidence: Evidence) -> Diagnosis:
+    results, baseline = evidence.results, evidence.lineage.baseline
+    cells = evidence.lineage.cells
     failing = failing_evaluations(evidence)
     groups: dict[object, list[Failing]] = defaultdict(list)
     for each in (*failing, *_errored(results, cells)):
@@ -42,11 +45,11 @@ def diagnose(evidence: Evidence) -> Diagnosis:
         problems=problems,
         looks_wrong=oddities,
         fixed=[results.label(id_) for id_, own in sorted(cells.items()) if _is_fixed(own)],
-        # With three, explaining gives way: each problem names its result already.
+        # Of three steps, the one that explains is dropped, since each problem names its result already.
         next=_next_steps(problems, evidence)[-2:],
         run=RunLabel.of(results.run),
         baseline=RunLabel.of(baseline.run) if baseline else None,
-        warnings=list(setup_warnings(baseline, results)) if baseline else [],
+        warnings=list(setup_warnings(evidence.lineage.match)) if evidence.lineage.match else [],
         lacking=_lacking(evidence),
     )
 
@@ -173,7 +176,7 @@ def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
         statuses = Counter(each.past.status for each in failing)
         kinds = ", ".join(f"{statuses[status]} {status}" for status in STATUSES if statuses[status])
         # With nothing to compare with, "new" would tell whoever is sent this line that they passed before.
-        kinds = f" ({kinds})" if evidence.earlier else ""
+        kinds = f" ({kinds})" if evidence.lineage.earlier else ""
         clauses = [f"{len(failing)} of {counted(total, 'evaluation')} failed in {run.title}{kinds}"]
         if explained := sum(each.owner == "agent" for each in failing):
             clauses.append(f"edits to the app likely broke {explained}")
@@ -221,7 +224,7 @@ def _next_steps(problems: list[Problem], evidence: Evidence) -> list[NextStep]:
     acceptable = [each for each in problems if each.example.result in allowed and each.status != "flaky"]
     unproven = [problem for problem in problems if problem.fix == "unclear" and problem.status == "new"]
     stale = [problem for problem in acceptable if problem.fix == "test"]
-    pasts = evidence.pasts()
+    pasts = evidence.lineage.pasts
     searchable = [each for each in unproven if _can_bisect(pasts[each.evaluation_ids[0]], evidence)]
     if searchable and not stale:
         steps.append(NextStep.bisect(f"{results.run.app}/evaluations/{searchable[0].evaluation_ids[0]}"))
@@ -235,22 +238,25 @@ def _next_steps(problems: list[Problem], evidence: Evidence) -> list[NextStep]:
 def _can_bisect(past: Past, evidence: Evidence) -> bool:
     """Bisecting needs a saved version that passed, and a later state of the app that fails."""
     good = past.last_good.version_id if past.last_good else ""
-    return good not in ("", evidence.results.run.version_id) and past.window not in evidence.rolled_back
+    edits = evidence.edits.get(past.window) if past.window else None
+    return good not in ("", evidence.results.run.version_id) and not (edits and edits.are_rolled_back)
 
 
 def _lacking(evidence: Evidence) -> list[str]:
-    results, baseline = evidence.results, evidence.baseline
+    results, baseline = evidence.results, evidence.lineage.baseline
     gaps = [*results.lacking, *(f"Baseline: {line}" for line in (baseline.lacking if baseline else ()))]
     if results.error:
         gaps.insert(0, f"The run's error: {results.error}")
-    if not (baseline or any(tally.judged for run in evidence.earlier for tally in run.tallies.values())):
+    if not (
+        baseline or any(tally.judged for run in evidence.lineage.earlier for tally in run.tallies.values())
+    ):
         why = (
             "There is no earlier run to compare with"
-            if evidence.past_is_known
+            if Extra.EARLIER_RUNS not in evidence.gaps
             else "The earlier runs could not be read"
         )
         gaps.append(f"{why}, so every failure counts as new and has no suspects.")
-    windows = {past.window for past in evidence.pasts().values() if past.window}
+    windows = {past.window for past in evidence.lineage.pasts.values() if past.window}
     if windows - evidence.edits.keys():
         gaps.append("The changelog was not read for every failure, so some have no suspects.")
     if results.skipped:

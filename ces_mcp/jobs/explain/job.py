@@ -10,10 +10,11 @@ from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.runs.run import TRIAL, Run, Tally, evaluation_id_of
 from ces_mcp.errors import ArgumentError, CesMcpError, did_you_mean, quoted
 from ces_mcp.models.base import Json
-from ces_mcp.sources.runs.conversations import whole_result
-from ces_mcp.sources.runs.results import OpenRun
-from ces_mcp.sources.session import RunName, Session
+from ces_mcp.session import Session
+from ces_mcp.sources.runs.fetching import OpenRun
+from ces_mcp.sources.runs.turns import whole_result
 from ces_mcp.sources.source import RESULT_FIELDS, Source
+from ces_mcp.sources.workspace import RunName
 
 
 class FoundResult(NamedTuple):
@@ -30,25 +31,28 @@ async def explain_result(session: Session, name: str, run: RunName = "") -> Expl
     """`name` is a result, or an evaluation: then its newest result is taken, or in `run` one that failed."""
     source, name, item, newest, _ = await find_result(session, name, run)
     id_ = evaluation_id_of(name)
-    source.recall_names()
+    source.lookup.recall_names()
     context = await source.context([id_])
     result = await whole_result(source, name, context, item)
     if newest and result.verdict == "pass" and result.run:
-        await session.optional("its run", _warn_of_failed_repeats(source, id_, result.run))
+        await session.journal.optional("its run", _warn_of_failed_repeats(source, id_, result.run))
     return explain(result, context.labels.get(id_, ""), deleted=context.is_deleted(id_))
 
 
 async def find_result(session: Session, name: str, run: RunName) -> FoundResult:
     item = None
     if run:
-        session.place(names.RUN, run)
-        opened = await session.open_run(run)
+        session.resolver.place(names.RUN, run)
+        opened = await session.sources.open_run(run)
         source, text = opened.source, names.as_meant(name, names.RESULT, names.EVALUATION)
         named = _result_named(opened.run, text)
         name, is_named = named or await _result_of(opened, text), bool(named)
     else:
         name = await session.resolver.resolve(name, names.RESULT, names.EVALUATION)
-        source, is_named = session.source(names.ancestor(name, names.APP) or ""), names.RESULT.matches(name)
+        source, is_named = (
+            session.sources.live(names.ancestor(name, names.APP) or ""),
+            names.RESULT.matches(name),
+        )
     if newest := names.EVALUATION.matches(name):
         item = await _newest_result(source, name)
         name = f"{source.app}/{names.in_app(str(item.get('name')))}"
@@ -124,7 +128,7 @@ async def _warn_of_failed_repeats(source: Source, evaluation_id: str, run_name: 
     """The newest result of a flaky evaluation is often a pass, which alone would mislead."""
     run = await source.run(f"{source.app}/evaluationRuns/{names.id_of(run_name)}")
     if failed := run.tallies.get(evaluation_id, Tally()).failed:
-        source.session.warn(
+        source.journal.warn(
             f"This is the newest result, but {failed} of the evaluation's repeats in that run failed. "
             "Name the run to have one of those explained."
         )

@@ -1,15 +1,19 @@
 """What the gate answers."""
 
-from pydantic import Field, PrivateAttr
+from typing import NamedTuple
+
+from pydantic import Field
 
 from ces_mcp.analysis.decision import Decision
 from ces_mcp.analysis.runs.summary import Summary
 from ces_mcp.domain.answer import Answer
 from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.edited_tests import EditedTest
 from ces_mcp.jobs.gate.flakes import Flake
 from ces_mcp.jobs.gate.rules import KnownFailure
-from ces_mcp.jobs.report.job import ReportContent
+from ces_mcp.jobs.report_page.content import RunContent
+from ces_mcp.jobs.search.quality import SearchEvidence
 from ces_mcp.jobs.search.summary import SearchSummary
 
 
@@ -30,20 +34,17 @@ class GateResult(Decision, Answer):
     """Of the results that counted. It is made only for the Markdown."""
     snapshot: str = ""
     """The file, if the run was saved."""
-    _content: ReportContent | None = PrivateAttr(None)
-
-    @classmethod
-    def decided(cls, content: ReportContent) -> "GateResult":
-        assert content.decision
-        result = cls(**dict(content.decision), summary=content.evidence.summary)
-        result._content = content
-        return result
 
     @property
     def passed(self) -> bool:
         return self.outcome == "pass"
 
-    @property
-    def content(self) -> ReportContent | None:
-        """All that was read, for the log and the files."""
-        return self._content
+
+class Judgement(NamedTuple):
+    """The answer, and what the gate's files show beside it."""
+
+    result: GateResult
+    case: Case | SearchEvidence
+    """A run's is that of its first attempt, whatever a retry then did."""
+    origin: str
+    page: RunContent | SearchEvidence | None = None

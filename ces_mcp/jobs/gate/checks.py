@@ -1,19 +1,20 @@
 """Judging a CX Agent Studio run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
-from ces_mcp import names
-from ces_mcp.analysis.decision import Decision, GateCheck, held, tolerated, unknown
+from ces_mcp.analysis.decision import Decision, GateCheck
+from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
-from ces_mcp.analysis.runs.latency import NO_PERCEIVED_LATENCY, Latency, Timing, analyze
+from ces_mcp.analysis.runs.latency import NO_PERCEIVED_LATENCY, Timing, analyze
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.analysis.runs.summary import Counts, Summary, count, summarize
 from ces_mcp.domain.runs.run import Run, RunCounts
 from ces_mcp.errors import did_you_mean, quoted
-from ces_mcp.jobs.compare.comparison import Comparison
-from ces_mcp.jobs.coverage.coverage import Coverage
+from ces_mcp.jobs.compare.comparison import Comparison, comparison_in
+from ces_mcp.jobs.coverage.coverage import Coverage, coverage_in
 from ces_mcp.jobs.gate.flakes import Flake
 from ces_mcp.jobs.gate.regressions import REGRESSIONS, SuiteChanges, against_baseline, same_tests
 from ces_mcp.jobs.gate.rules import Rules, known_failures, note_on
@@ -25,114 +26,123 @@ _NO_PREVIOUS_RUN = (
 )
 
 
-@dataclass
-class RunEvidence:
+@dataclass(frozen=True)
+class Case:
+    """All that the checks look at."""
+
     results: RunResults
     baseline: RunResults | None = None
     comparison: Comparison | None = None
-    flakes: list[Flake] = field(default_factory=list)
     coverage: Coverage | None = None
+    flakes: Sequence[Flake] = ()
     changes: SuiteChanges = field(default_factory=SuiteChanges)
     wider: Run | None = None
     """If the run was taken for being the latest: a recent one that failed, of which it is only a small part."""
-    overwritten: set[str] | None = field(default_factory=set)
+    overwritten: Collection[str] | None = ()
     """The ids of the evaluations that were pushed for this run and have since changed. None if that is not known."""
 
     @classmethod
-    def not_begun(cls, operation: str) -> "RunEvidence":
-        """Returns the evidence for a run that Google has accepted, but not yet named."""
-        return cls(RunResults(Run(operation, "QUEUED"), []))
+    def of(
+        cls, evidence: Evidence, warn: Callable[[str], None], suite: Collection[str] | None = None
+    ) -> Self:
+        """Coverage counts only the `suite`, if one was pushed: the app keeps a test that was deleted from it."""
+        match, comparison = evidence.named_match, comparison_in(evidence, warn)
+        for warning in comparison.warnings if comparison else ():
+            warn(warning)
+        return cls(
+            evidence.results, match.baseline if match else None, comparison, coverage_in(evidence, suite)
+        )
 
     @cached_property
     def summary(self) -> Summary:
         return summarize(self.results)
 
-    @cached_property
-    def latency(self) -> Latency:
-        return analyze(self.results, self.baseline)
-
     @property
     def title(self) -> str:
-        return self.summary.display_name or names.id_of(self.summary.run)
+        return self.summary.title
 
 
-def judge(evidence: RunEvidence, rules: Rules) -> Decision:
+def judge(case: Case, rules: Rules) -> Decision:
     """A run that is not whole is not judged at all: the rest of it could move any figure."""
-    checks = list(_obstacles(evidence, rules)) or list(_checks(evidence, rules))
-    known = known_failures(evidence.results, rules)
+    checks = list(_obstacles(case, rules)) or list(_checks(case, rules))
+    known = known_failures(case.results, rules)
     return Decision.of([*checks, note_on(known)] if known else checks)
 
 
-def is_whole(evidence: RunEvidence) -> bool:
-    return not any(_obstacles(evidence, Rules()))
+def is_whole(case: Case) -> bool:
+    return not any(_obstacles(case, Rules()))
 
 
-def _obstacles(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
-    results, counts = evidence.results, evidence.summary.counts
+def _obstacles(case: Case, rules: Rules) -> Iterator[GateCheck]:
+    results, counts = case.results, case.summary.counts
     absent = [results.label(id_) for id_ in results.tallies if id_ not in results.by_evaluation]
     if not results.run.finished:
         waiting = f"{counts.pending} of {counted(counts.total, 'result')} pending"
-        yield unknown("Run", f"The run has not finished: it is {results.run.state or 'QUEUED'}, {waiting}.")
+        yield GateCheck.unknown(
+            "Run", f"The run has not finished: it is {results.run.state or 'QUEUED'}, {waiting}."
+        )
     elif results.run.state != "COMPLETED":
         ended = "was cancelled" if results.run.state == "CANCELLED" else "ended in an error"
-        yield unknown("Run", f"The run {ended}. {results.error}")
+        yield GateCheck.unknown("Run", f"The run {ended}. {results.error}")
     elif not results.complete:
-        yield unknown("Run", sentences("Not every result could be read.", *results.lacking))
+        yield GateCheck.unknown("Run", sentences("Not every result could be read.", *results.lacking))
     elif not counts.total:
-        yield unknown("Run", "The run has no results.")
+        yield GateCheck.unknown("Run", "The run has no results.")
     elif counts.pending:
-        yield unknown("Run", f"The run is over, but has {counted(counts.pending, 'unfinished result')}.")
+        yield GateCheck.unknown(
+            "Run", f"The run is over, but has {counted(counts.pending, 'unfinished result')}."
+        )
     elif absent:
-        yield unknown("Run", f"The run has no result for {some(absent)}.")
-    elif evidence.overwritten is None:
-        yield unknown("Run", "The tests could not be read again, so they may have changed since the push.")
-    elif changed := [results.label(id_) for id_ in results.tallies if id_ in evidence.overwritten]:
-        yield unknown(
+        yield GateCheck.unknown("Run", f"The run has no result for {some(absent)}.")
+    elif case.overwritten is None:
+        yield GateCheck.unknown(
+            "Run", "The tests could not be read again, so they may have changed since the push."
+        )
+    elif changed := [results.label(id_) for id_ in results.tallies if id_ in case.overwritten]:
+        yield GateCheck.unknown(
             "Run", f"Changed in the app since the push, so perhaps not run as written: {some(changed)}."
         )
     elif not counts.passed + counts.failed:
-        yield unknown("Run", f"No result has a verdict: {_unjudged(counts)}.")
+        yield GateCheck.unknown("Run", f"No result has a verdict: {_unjudged(counts)}.")
     else:
         yield from (_unmatched(results, tag) for tag in rules.must_pass_tags if not _tagged(results, tag))
 
 
-def _checks(evidence: RunEvidence, rules: Rules) -> Iterator[GateCheck]:
-    results = evidence.results
+def _checks(case: Case, rules: Rules) -> Iterator[GateCheck]:
+    results = case.results
     known = {id_ for id_ in results.tallies if rules.excuses(results.context.evaluation(id_))}
     counts = count(
         _of(results, [d for d in results.digests if d.evaluation_id not in known or d.verdict == "pass"])
     )
-    dips = {f.evaluation_id: f for f in evidence.flakes if not f.retry and f.evaluation_id not in known}
-    if evidence.wider:
-        yield _too_narrow(results.run, evidence.wider)
+    dips = {f.evaluation_id: f for f in case.flakes if not f.retry and f.evaluation_id not in known}
+    if case.wider:
+        yield _too_narrow(results.run, case.wider)
     if rules.min_pass_rate is not None:
         yield _pass_rate(counts.passed, counts.failed, rules.min_pass_rate)
     # Beside "every result must pass", a tag or a baseline would decide nothing.
-    elif not (rules.must_pass_tags or rules.needs_baseline or evidence.comparison):
+    elif not (rules.must_pass_tags or rules.needs_baseline or case.comparison):
         yield _pass_rate(counts.passed, counts.failed - sum(len(dip.results) for dip in dips.values()), 1)
     errors = counts.errored + counts.skipped + counts.cancelled
-    yield tolerated(errors, rules.max_errors, _unjudged(counts) or "No result errored")
+    yield GateCheck.tolerated(errors, rules.max_errors, _unjudged(counts) or "No result errored")
     for tag in rules.must_pass_tags:
-        yield _tag(evidence.results, tag)
-    if evidence.baseline and evidence.comparison:
+        yield _tag(case.results, tag)
+    if case.baseline and case.comparison:
         excused = known | dips.keys()
-        yield from against_baseline(
-            results, evidence.baseline, evidence.comparison, evidence.changes, excused, rules
-        )
-        yield from same_tests(evidence.comparison, required=rules.same_tests)
+        yield from against_baseline(results, case.baseline, case.comparison, case.changes, excused, rules)
+        yield from same_tests(case.comparison, required=rules.same_tests)
     elif rules.needs_baseline:
-        yield unknown(REGRESSIONS, _NO_PREVIOUS_RUN)
-    if evidence.flakes:
-        listed = some([f"{flake.evaluation} ({flake.excuse})" for flake in evidence.flakes])
-        yield held(
-            "Flaky", True, f"{counted(len(evidence.flakes), 'evaluation')} excused as flaky: {listed}."
+        yield GateCheck.unknown(REGRESSIONS, _NO_PREVIOUS_RUN)
+    if case.flakes:
+        listed = some([f"{flake.evaluation} ({flake.excuse})" for flake in case.flakes])
+        yield GateCheck.passed(
+            "Flaky", f"{counted(len(case.flakes), 'evaluation')} excused as flaky: {listed}."
         )
     if rules.max_p90 is not None:
         yield from _latency(
             _of(results, [d for d in results.digests if d.evaluation_id not in known]), rules.max_p90
         )
     if rules.min_coverage is not None:
-        yield _coverage(evidence.coverage, rules.min_coverage)
+        yield _coverage(case.coverage, rules.min_coverage)
 
 
 def _of(results: RunResults, digests: list[Digest]) -> RunResults:
@@ -141,7 +151,7 @@ def _of(results: RunResults, digests: list[Digest]) -> RunResults:
 
 
 def _too_narrow(run: Run, wider: Run) -> GateCheck:
-    return unknown(
+    return GateCheck.unknown(
         "Whole suite",
         f"The latest run has only {counted(len(run.evaluation_ids), 'evaluation')}, and {wider.title} ({wider.setup}), "
         "with over twice as many, has not passed. Run the whole suite, or name the run to judge.",
@@ -155,19 +165,23 @@ def _unjudged(counts: Counts) -> str:
 
 def _pass_rate(passed: int, failed: int, least: float) -> GateCheck:
     if not (judged := passed + failed):
-        return held("Pass rate", True, "Every result that has a verdict is an excused failure.")
+        return GateCheck.passed("Pass rate", "Every result that has a verdict is an excused failure.")
     needed = "all must pass" if least == 1 else f"at least {least * 100:.10g}% must pass"
     reason = f"{passed} of {counted(judged, 'judged result')} passed ({percent(passed / judged)}); {needed}."
-    return held("Pass rate", passed / judged >= least, reason)
+    return GateCheck.passed_if("Pass rate", passed / judged >= least, reason)
 
 
 def _coverage(coverage: Coverage | None, least: float) -> GateCheck:
     if not coverage:
-        return unknown("Coverage", "The app's tools, agents or evaluations could not be read for coverage.")
+        return GateCheck.unknown(
+            "Coverage", "The app's tools, agents or evaluations could not be read for coverage."
+        )
     if coverage.tool_rate is None:
-        return unknown("Coverage", "A toolset could not be listed, so the app's tools are not all known.")
+        return GateCheck.unknown(
+            "Coverage", "A toolset could not be listed, so the app's tools are not all known."
+        )
     needed = f"At least {least * 100:.10g}% must be asserted."
-    return held("Coverage", coverage.tool_rate >= least, sentences(coverage.headline, needed))
+    return GateCheck.passed_if("Coverage", coverage.tool_rate >= least, sentences(coverage.headline, needed))
 
 
 def must_pass(results: RunResults, rules: Rules) -> set[str]:
@@ -182,9 +196,11 @@ def _tagged(results: RunResults, tag: str) -> list[str]:
 def _unmatched(results: RunResults, tag: str) -> GateCheck:
     known = list(filter(None, map(results.context.evaluation, results.by_evaluation)))
     if not known:
-        return unknown(f"Tag {tag}", "The run's evaluations could not be read, so their tags are not known.")
+        return GateCheck.unknown(
+            f"Tag {tag}", "The run's evaluations could not be read, so their tags are not known."
+        )
     nearest = did_you_mean(tag, (used for evaluation in known for used in evaluation.tags))
-    return unknown(f"Tag {tag}", f"No evaluation in the run has the tag {quoted(tag)}.{nearest}")
+    return GateCheck.unknown(f"Tag {tag}", f"No evaluation in the run has the tag {quoted(tag)}.{nearest}")
 
 
 def _tag(results: RunResults, tag: str) -> GateCheck:
@@ -192,12 +208,16 @@ def _tag(results: RunResults, tag: str) -> GateCheck:
     of_all = f"of {counted(len(tagged), 'evaluation')} tagged {quoted(tag)}"
     imperfect = {digest.evaluation_id for digest in results.digests if digest.verdict != "pass"}
     if failed := [results.label(id_) for id_ in tagged if results.tallies[id_].failed]:
-        return held(name, False, f"{len(failed)} {of_all} failed: {some(failed)}.")
+        return GateCheck.failed(name, f"{len(failed)} {of_all} failed: {some(failed)}.")
     if unjudged := [results.label(id_) for id_ in tagged if id_ in imperfect]:
-        return unknown(name, f"{len(unjudged)} {of_all} had a result with no verdict: {some(unjudged)}.")
+        return GateCheck.unknown(
+            name, f"{len(unjudged)} {of_all} had a result with no verdict: {some(unjudged)}."
+        )
     if gone := sorted(imperfect & results.deleted):
-        return unknown(name, f"Deleted since the run, so with unknown tags, and did not pass: {some(gone)}.")
-    return held(name, True, f"{len(tagged)} {of_all} passed.")
+        return GateCheck.unknown(
+            name, f"Deleted since the run, so with unknown tags, and did not pass: {some(gone)}."
+        )
+    return GateCheck.passed(name, f"{len(tagged)} {of_all} passed.")
 
 
 def _latency(results: RunResults, most: float) -> Iterator[GateCheck]:
@@ -206,16 +226,18 @@ def _latency(results: RunResults, most: float) -> Iterator[GateCheck]:
 
     def within(name: str, turns: Timing, noun: str, remark: str) -> GateCheck:
         reason = f"The p90 of {counted(turns.n, noun)} is {turns.p90:g} s; at most {most:g} s allowed."
-        return held(name, turns.p90 <= most, sentences(reason, remark))
+        return GateCheck.passed_if(name, turns.p90 <= most, sentences(reason, remark))
 
     if results.counts_speech:
-        yield unknown("Latency", NO_PERCEIVED_LATENCY)
+        yield GateCheck.unknown("Latency", NO_PERCEIVED_LATENCY)
     elif latency.turns:
         remarks = results.as_perceived, "" if latency.scenario_turns else results.untimed
         yield within("Latency", latency.turns, "turn", sentences(*remarks))
     if results.timing_failed:
-        yield unknown("Scenario latency", "The conversations could not be read to time their turns.")
+        yield GateCheck.unknown(
+            "Scenario latency", "The conversations could not be read to time their turns."
+        )
     elif latency.scenario_turns:
         yield within("Scenario latency", latency.scenario_turns, "scenario turn", results.untimed)
     elif not latency.turns:
-        yield unknown("Latency", "No turn was timed.")
+        yield GateCheck.unknown("Latency", "No turn was timed.")

@@ -7,16 +7,16 @@ from pydantic import Field
 from ces_mcp import names
 from ces_mcp.analysis.edits.definitions import Edit, definition_edits
 from ces_mcp.analysis.edits.loosening import loosens
-from ces_mcp.analysis.runs.matching import Pair, definitions_of, pairs_of, was_edited
+from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.definitions.bodies import fingerprint, meaning
 from ces_mcp.domain.definitions.expected import definition_in
 from ces_mcp.domain.definitions.naming import portable
-from ces_mcp.domain.redaction import MASK, blanked
+from ces_mcp.domain.redaction import holds_mask
 from ces_mcp.domain.result_reading import verdict_of
 from ces_mcp.domain.runs.run import Tally, evaluation_id_of
-from ces_mcp.jobs.gate.exempted_tests import Side, newly_known
+from ces_mcp.jobs.gate.exempted_tests import BothRuns, newly_known
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.times import chronological
@@ -56,43 +56,46 @@ class EditedTest(Report):
         return [*(str(edit.clipped(chars)) for edit in self.edits), *filter(None, [self.remark])]
 
 
-async def edited_tests(baseline: Side, candidate: Side, left: Collection[Pair]) -> list[EditedTest]:
+async def edited_tests(both: BothRuns, left: Collection[Pair]) -> list[EditedTest]:
     """Returns those that were loosened first, and then those that pass more often. Those `left` left the suite."""
-    (_, old), (source, new) = baseline, candidate
+    match, old, new = both.match, both.match.baseline, both.match.candidate
     found: dict[Pair, EditedTest] = {}
     unknown: dict[Pair, EditedTest] = {}
-    for pair in filter(all, pairs_of(old, new)):
-        if definitions_of(pair, old, new):
-            if edited := _from_definitions(pair, old, new):
+    for pair in match.in_both:
+        if match.definitions_of(pair):
+            if edited := _from_definitions(pair, match):
                 found[pair] = edited
-        elif was_edited(pair, old, new) or _was_made_again(pair, old, new):
+        elif match.was_edited(pair) or _was_made_again(pair, old, new):
             unknown[pair] = _edited(pair, old, new)
     told: dict[Pair, list[Edit]] = {}
 
     async def read(pair: Pair) -> None:
-        before, after = await _expected(*baseline, pair.before), await _expected(*candidate, pair.after)
+        before, after = (
+            await _expected(both.old_source, old, pair.before),
+            await _expected(both.new_source, new, pair.after),
+        )
         if before and after:
-            told[pair] = [_placed(edit, after, new, pair.after) for edit in _edits(before, after, old, new)]
+            told[pair] = [_placed(edit, after, new, pair.after) for edit in _edits(before, after, match)]
 
     await for_each(sorted(unknown, key=lambda pair: not unknown[pair].passes_more)[:MAX_READ], read)
     untold = []
     for pair, test in unknown.items():
-        if told.get(pair) or was_edited(pair, old, new):
+        if told.get(pair) or match.was_edited(pair):
             remark = _SAME_EXPECTATIONS if pair in told else _NOT_READ
             found[pair] = _edited(pair, old, new, told.get(pair), remark)
         elif pair not in told:
             untold.append(test.name)
     if untold:
-        source.session.warn(
+        both.new_source.journal.warn(
             f"{counted(len(untold), 'evaluation')} deleted and made again since the baseline, and perhaps edited: "
             f"{some(untold)}. A snapshot as the baseline would tell."
         )
-    for pair, tag in (await newly_known(baseline, candidate)).items():
+    for pair, tag in (await newly_known(both)).items():
         test = found.setdefault(pair, _edited(pair, old, new))
         test.loosened, test.remark = True, f"It is now tagged {tag}, so it no longer has to pass."
     for pair in left:
         found[pair] = EditedTest(name=old.label(pair.before), loosened=True, remark="It left the suite.")
-    tests = [*found.values(), *_custom_expectations(old, new)]
+    tests = [*found.values(), *_custom_expectations(match)]
     return sorted(tests, key=lambda test: (not test.loosened, not test.passes_more, test.name))
 
 
@@ -116,24 +119,21 @@ def _edited(
     )
 
 
-def _edits(
-    before: Json, after: Json, old: RunResults, new: RunResults, kind: names.Kind = names.EVALUATION
-) -> list[Edit]:
-    if old.context.saved_redacted or new.context.saved_redacted:
-        before, after = blanked(before), blanked(after)
-    return definition_edits(before, after, kind)
+def _edits(before: Json, after: Json, match: Match, kind: names.Kind = names.EVALUATION) -> list[Edit]:
+    return definition_edits(match.comparable(before), match.comparable(after), kind)
 
 
-def _from_definitions(pair: Pair, old: RunResults, new: RunResults) -> EditedTest | None:
+def _from_definitions(pair: Pair, match: Match) -> EditedTest | None:
+    old, new = match.baseline, match.candidate
     was, now = old.context.evaluation(pair.before), new.context.evaluation(pair.after)
     assert was and now
     # Without its tag, a test may no longer have to pass.
     before = was.portable(old.context.index) | {"tags": sorted(was.tags)}
     after = now.portable(new.context.index) | {"tags": sorted(now.tags)}
-    test = _edited(pair, old, new, _edits(before, after, old, new), _MASKED)
+    test = _edited(pair, old, new, _edits(before, after, match), _MASKED)
     # An overwriting push makes every test anew, edited or not.
     is_suspect = pair.before == pair.after or test.passes_more
-    may_hide_one = is_suspect and old.context.saved_redacted and MASK.search(was.definition)
+    may_hide_one = is_suspect and old.context.saved_redacted and holds_mask(was.definition)
     return test if test.edits or may_hide_one else None
 
 
@@ -166,8 +166,9 @@ def _placed(edit: Edit, expected: Json, results: RunResults, id_: str) -> Edit:
     return edit.model_copy(update={"step": step})
 
 
-def _custom_expectations(old: RunResults, new: RunResults) -> Iterator[EditedTest]:
+def _custom_expectations(match: Match) -> Iterator[EditedTest]:
     """Editing one changes every test that uses it, and none of their update times."""
+    old, new = match.baseline, match.candidate
     earlier = {
         each.get("displayName"): each for each in old.context.index.resources(names.EXPECTATION).values()
     }
@@ -182,7 +183,7 @@ def _custom_expectations(old: RunResults, new: RunResults) -> Iterator[EditedTes
             continue
         name = f"Custom expectation {now.get('displayName') or id_}"
         if chronological(was.get("updateTime", "")) <= old.run.started:
-            if edits := _edits(was, now, old, new, names.EXPECTATION):
+            if edits := _edits(was, now, match, names.EXPECTATION):
                 yield EditedTest(name=name, edits=edits)
         elif chronological(was["createTime"]) <= old.run.started:
             yield EditedTest(

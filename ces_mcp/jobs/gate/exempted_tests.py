@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 from ces_mcp import names
-from ces_mcp.analysis.runs.matching import Pair, pairs_of
+from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.known_failure import excused_until, is_excused, known_failure_tags
 from ces_mcp.domain.redaction import blanked
@@ -13,22 +14,28 @@ from ces_mcp.jobs.gate.regressions import SuiteChanges
 from ces_mcp.models.times import chronological
 from ces_mcp.sources.source import Source
 
-Side = tuple[Source, RunResults]
+
+class BothRuns(NamedTuple):
+    """A run and its baseline, and where more can be read of each."""
+
+    match: Match
+    old_source: Source
+    new_source: Source
 
 
-async def suite_changes(baseline: Side, candidate: Side, suite: Collection[str] | None) -> SuiteChanges:
+async def suite_changes(both: BothRuns, suite: Collection[str] | None) -> SuiteChanges:
     """`suite` has the ids of the evaluations of the folder that was pushed. Without it, the app's are the suite."""
-    (source, old), (_, new) = baseline, candidate
-    failing = [p for p in filter(all, pairs_of(old, new)) if new.tallies[p.after].failed]
+    source, old, new = both.old_source, both.match.baseline, both.match.candidate
+    failing = [p for p in both.match.in_both if new.tallies[p.after].failed]
     then = await _tags_then(source, old, [p.before for p in failing if not old.tallies[p.before].is_clean])
     now = {p.after: evaluation.tags for p in failing if (evaluation := new.context.evaluation(p.after))}
     known = {p.after for p in failing if known_failure_tags((*then.get(p.before, ()), *now.get(p.after, ())))}
-    return SuiteChanges(await _left_the_suite(baseline, candidate, suite), known)
+    return SuiteChanges(await _left_the_suite(both, suite), known)
 
 
-async def _left_the_suite(baseline: Side, candidate: Side, suite: Collection[str] | None) -> list[Pair]:
-    (_, old), (source, new) = baseline, candidate
-    missing = [pair for pair in pairs_of(old, new) if not pair.after]
+async def _left_the_suite(both: BothRuns, suite: Collection[str] | None) -> list[Pair]:
+    source, old, new = both.new_source, both.match.baseline, both.match.candidate
+    missing = [pair for pair in both.match.pairs if not pair.after]
     if not missing or new.cut_short:
         return []
     if new.run.dataset_id and new.run.dataset_id == old.run.dataset_id:
@@ -49,12 +56,12 @@ async def _left_the_suite(baseline: Side, candidate: Side, suite: Collection[str
     ]
 
 
-async def newly_known(baseline: Side, candidate: Side) -> dict[Pair, str]:
+async def newly_known(both: BothRuns) -> dict[Pair, str]:
     """The evaluations that a tag now excuses, or excuses for longer than in the baseline, each with that tag."""
-    (source, old), (_, new) = baseline, candidate
+    source, old, new = both.old_source, both.match.baseline, both.match.candidate
     tags = {
         pair: known_failure_tags(now.tags)
-        for pair in pairs_of(old, new)
+        for pair in both.match.pairs
         if (now := new.context.evaluation(pair.after)) and is_excused(now.tags)
     }
     then = await _tags_then(source, old, [pair.before for pair in tags if pair.before])
@@ -71,7 +78,7 @@ async def _tags_then(source: Source, results: RunResults, ids: list[str]) -> dic
         id_: evaluation.tags
         for id_ in ids
         if (evaluation := results.context.evaluation(id_))
-        and (source.is_saved or chronological(evaluation.update_time) <= results.run.started)
+        and (source.provenance.snapshot or chronological(evaluation.update_time) <= results.run.started)
     }
     if len(tags) < len(ids):
         with suppress(CesMcpError):

@@ -7,11 +7,11 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp.analysis.runs.chance import SIGNIFICANCE, fisher_exact
+from ces_mcp.analysis.runs.lineage import Lineage
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.analysis.runs.standing import SETTLED
 from ces_mcp.domain.runs.run import RunCounts, Tally
 from ces_mcp.domain.runs.timeline import wavers
-from ces_mcp.jobs.diagnose.problems import Evidence
 from ces_mcp.models.base import Report
 
 
@@ -55,20 +55,20 @@ def after_retries(results: RunResults, retries: Sequence[RunResults]) -> tuple[R
     return RunResults(run, digests, results.context), flakes
 
 
-def dips(evidence: Evidence, never: Collection[str] = ()) -> list[Flake]:
+def dips(lineage: Lineage, never: Collection[str] = ()) -> list[Flake]:
     """The evaluations that were flaky of late, still passed at least once, and fell by no more than chance.
 
     The fall is from the best of the recent runs, so that a regression does not become the next run's standard.
     """
     found = []
-    for id_, (*before, now) in sorted(evidence.cells().items()):
+    for id_, (*before, now) in sorted(lineage.cells.items()):
         judged = [cell for cell in before if cell.tally.judged and cell.run.setup.matches(now.run.setup)]
         if id_ not in never and now.status == "flaky" and wavers(judged[-SETTLED:]):
             was = max((cell.tally for cell in judged), key=lambda own: (own.passed / own.judged, own.judged))
             fell = now.tally.passed * was.judged < was.passed * now.tally.judged
             chance = fisher_exact(was.passed, was.failed, now.tally.passed, now.tally.failed)
             if not fell or chance >= SIGNIFICANCE:
-                found.append(_flake(evidence.results, id_, now.tally, earlier=str(was)))
+                found.append(_flake(lineage.results, id_, now.tally, earlier=str(was)))
     return found
 
 

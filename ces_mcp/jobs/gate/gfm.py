@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ces_mcp.render.console import printable
-from ces_mcp.wording import clip
+from ces_mcp.wording import clip, printable
 
 # What starts markup, a link or a formula. An underscore within a word starts nothing.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from ces_mcp import files, names
 from ces_mcp.access import Effect
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.gate import search_checks as search_gate
-from ces_mcp.jobs.gate.answer import GateResult
+from ces_mcp.jobs.gate import search_checks
+from ces_mcp.jobs.gate.answer import GateResult, Judgement
+from ces_mcp.jobs.gate.junit import junit
+from ces_mcp.jobs.gate.markdown import markdown
 from ces_mcp.jobs.gate.options import PREVIOUS, RUN_RULES, GateOptions
 from ces_mcp.jobs.gate.run_gate import RunGate
-from ces_mcp.jobs.report.job import ReportContent, write_report
+from ces_mcp.jobs.report_page.pages import page
 from ces_mcp.jobs.search.evaluations import create_evaluation, follow_evaluation
 from ces_mcp.jobs.search.quality import search_evidence
+from ces_mcp.session import Session
 from ces_mcp.settings import flag
-from ces_mcp.sources.session import RunName, Session
+from ces_mcp.sources.opening import Sources
+from ces_mcp.sources.workspace import RunName
 from ces_mcp.writes.running import started_name
 
 _COSTS = "which uses quota and may call the agent's real tools,"
@@ -31,15 +35,18 @@ async def gate(session: Session, run: RunName, options: GateOptions) -> GateResu
     _check_options(session, run, options)
     files.check_outputs(options.outputs)
     texts = filter(None, (options.junit, options.markdown, options.html))
-    files.check_not_read(options.outputs.values(), [session.snapshot_path(run)])
+    files.check_not_read(options.outputs.values(), [session.workspace.snapshot_path(run)])
     # Only --snapshot is meant to take the baseline's place.
-    files.check_not_read(texts, [session.snapshot_path(options.baseline)])
+    files.check_not_read(texts, [session.workspace.snapshot_path(options.baseline)])
     kind = kind_of(run, options)
-    session.place(kind, run, options.baseline)
-    with session.redacting(options.redact) as reading:
-        if kind is names.RUN:
-            return await RunGate(session, reading, options).judge(run)
-        return GateResult.decided(await _judge_search(session, reading, run, options))
+    session.resolver.place(kind, run, options.baseline)
+    sources = session.sources.masked() if options.redact else session.sources
+    if kind is names.RUN:
+        judgement = await RunGate(session, sources, options).judge(run)
+    else:
+        judgement = await _judge_search(session, sources, run, options)
+    _write_files(judgement, options, session.journal.warnings)
+    return judgement.result
 
 
 def _check_options(session: Session, run: RunName, options: GateOptions) -> None:
@@ -88,21 +95,19 @@ def _check_for_run(session: Session, run: RunName, options: GateOptions) -> None
         raise ArgumentError("--require-same-tests needs --baseline.")
     if options.retry_failed:
         session.require(Effect.WRITE, f"--retry-failed, {_COSTS}")
-        if session.snapshot_path(run):
+        if session.workspace.snapshot_path(run):
             raise ArgumentError("--retry-failed cannot rerun a snapshot. Give the run's name.")
     if options.snapshot:
         files.check_replaceable(options.snapshot)
 
 
-async def _judge_search(
-    session: Session, reading: Session, run: RunName, options: GateOptions
-) -> ReportContent:
+async def _judge_search(session: Session, sources: Sources, run: RunName, options: GateOptions) -> Judgement:
     kind = names.SEARCH_EVALUATION
     if options.start:
         config = await session.resolver.resolve(options.serving_config, names.SERVING_CONFIG)
-        session.place(names.SERVING_CONFIG, config)
+        session.resolver.place(names.SERVING_CONFIG, config)
     if baseline := options.baseline and await session.resolver.resolve(options.baseline, kind):
-        state = (await follow_evaluation(session, baseline, 0, "state")).get("state")
+        state = (await sources.store.get(kind, baseline, "state")).get("state")
         if options.start and state == "FAILED":
             raise ArgumentError(f"baseline: {baseline} is FAILED, so it has no metrics. Nothing was started.")
     if options.start:
@@ -112,20 +117,17 @@ async def _judge_search(
         )
     else:
         name = await session.resolver.resolve(str(run), kind)
-    await follow_evaluation(session, name, options.timeout, "state", off_the_clock=True)
-    evidence = await search_evidence(reading, name, baseline)
-    return ReportContent(
-        evidence, search_gate.judge(evidence, options.floors, options.max_errors), session.origin
+    await follow_evaluation(session.sources, name, options.timeout, "state")
+    evidence = await search_evidence(sources, name, baseline)
+    decision = search_checks.judge(evidence, options.floors, options.max_errors)
+    return Judgement(
+        GateResult(**dict(decision), summary=evidence.summary), evidence, sources.origin, evidence
     )
 
 
-def write_gate_files(result: GateResult, options: GateOptions, warnings: Sequence[str]) -> None:
-    from ces_mcp.jobs.gate.junit import junit
-    from ces_mcp.jobs.gate.markdown import markdown
-
-    if content := result.content:
-        for path, render in ((options.junit, junit), (options.markdown, markdown)):
-            if path:
-                files.write(path, render(result, list(dict.fromkeys(warnings))))
-        if options.html:
-            write_report(content, options.html, warnings)
+def _write_files(judgement: Judgement, options: GateOptions, warnings: Sequence[str]) -> None:
+    for path, render in ((options.junit, junit), (options.markdown, markdown)):
+        if path:
+            files.write(path, render(judgement, warnings))
+    if options.html and judgement.page:
+        files.write(options.html, page(judgement.page, judgement.result, warnings))

@@ -10,11 +10,10 @@ from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Finding, detail, visible_sides
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.runs.run import evaluation_id_of
-from ces_mcp.jobs.gate.answer import GateResult
-from ces_mcp.jobs.gate.checks import RunEvidence
+from ces_mcp.jobs.gate.answer import GateResult, Judgement
+from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.rules import KnownFailure
-from ces_mcp.render.console import printable
-from ces_mcp.wording import as_text
+from ces_mcp.wording import as_text, printable
 
 _ELEMENTS = {"pass": "", "fail": "failure", "error": "error", "inconclusive": "error"}
 # These are Maven Surefire's elements for a case that counts as passed. Other readers ignore them.
@@ -23,7 +22,7 @@ _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _NOT_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 
-class _Case(NamedTuple):
+class _TestCase(NamedTuple):
     group: str
     name: str
     outcome: str
@@ -35,11 +34,10 @@ class _Case(NamedTuple):
     output: str = ""
 
 
-def junit(result: GateResult, warnings: Sequence[str]) -> str:
-    assert result.content
-    evidence, source = result.content.evidence, result.content.origin
+def junit(judgement: Judgement, warnings: Sequence[str]) -> str:
+    result, evidence, source, _ = judgement
     suites = {"Gate": list(map(_check, result.checks))}
-    if isinstance(evidence, RunEvidence):
+    if isinstance(evidence, Case):
         suites["Results"] = list(_results(evidence.results, result))
     everything = [case for cases in suites.values() for case in cases]
     root = Element("testsuites", _totals("ces-mcp", everything))
@@ -62,17 +60,17 @@ def _text(text: str) -> str:
     return printable(text).translate(_NOT_XML)
 
 
-def _element(case: _Case) -> str:
+def _element(case: _TestCase) -> str:
     return _FLAKY_ELEMENTS[case.outcome] if case.is_excused else _ELEMENTS.get(case.outcome, "skipped")
 
 
-def _totals(name: str, cases: list[_Case]) -> dict[str, str]:
+def _totals(name: str, cases: list[_TestCase]) -> dict[str, str]:
     counts = {total: str(sum(_element(case) == tag for case in cases)) for total, tag in _TOTALS.items()}
     seconds = sum(case.seconds for case in cases)
     return {"name": _text(name), "tests": str(len(cases)), **counts, "time": f"{seconds:.3f}"}
 
 
-def _add(suite: Element, case: _Case) -> None:
+def _add(suite: Element, case: _TestCase) -> None:
     test = SubElement(
         suite, "testcase", classname=_text(case.group), name=_text(case.name), time=f"{case.seconds:.3f}"
     )
@@ -83,12 +81,14 @@ def _add(suite: Element, case: _Case) -> None:
         SubElement(test, "system-out").text = _text(case.output)
 
 
-def _check(check: GateCheck) -> _Case:
+def _check(check: GateCheck) -> _TestCase:
     output = check.reason if check.outcome == "pass" else ""
-    return _Case("gate", check.name, check.outcome, check.outcome, check.reason, check.reason, output=output)
+    return _TestCase(
+        "gate", check.name, check.outcome, check.outcome, check.reason, check.reason, output=output
+    )
 
 
-def _results(results: RunResults, gate: GateResult) -> Iterator[_Case]:
+def _results(results: RunResults, gate: GateResult) -> Iterator[_TestCase]:
     """A CI server follows a case by its names, so they hold no id: a push may give every test a new one."""
     excuses = {name: flake.excuse for flake in gate.flaky for name in flake.results}
     known = {each.evaluation_id: each for each in gate.known_failures}
@@ -102,16 +102,17 @@ def _results(results: RunResults, gate: GateResult) -> Iterator[_Case]:
             for digest in results.by_evaluation.get(id_, ())
         ]
         cases += [
-            _Case(label, label, "error", "not_read", f"Not read: {results.unread[n]}", n) for n in unread[id_]
+            _TestCase(label, label, "error", "not_read", f"Not read: {results.unread[n]}", n)
+            for n in unread[id_]
         ]
         for number, case in enumerate(cases, 1):
             yield case._replace(name=f"{label} #{number}") if len(cases) > 1 else case
 
 
-def _result(digest: Digest, label: str, excuse: str | None, known: KnownFailure | None) -> _Case:
+def _result(digest: Digest, label: str, excuse: str | None, known: KnownFailure | None) -> _TestCase:
     first = digest.findings[0] if digest.findings else None
     account = f"Google's account: {digest.diagnostic_summary}" if digest.diagnostic_summary else ""
-    case = _Case(
+    case = _TestCase(
         label,
         label,
         digest.verdict,

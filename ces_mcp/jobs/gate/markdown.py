@@ -6,8 +6,8 @@ from ces_mcp.analysis.decision import HEADLINES, SIGNS, GateCheck
 from ces_mcp.analysis.results.findings import Finding, detail
 from ces_mcp.analysis.runs.summary import Example
 from ces_mcp.jobs.diagnose.answer import Problem, Suspect
-from ces_mcp.jobs.gate.answer import GateResult
-from ces_mcp.jobs.gate.checks import RunEvidence
+from ces_mcp.jobs.gate.answer import GateResult, Judgement
+from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.edited_tests import EditedTest
 from ces_mcp.jobs.gate.gfm import Page, folded, joined, section
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
@@ -20,24 +20,23 @@ _EVER_SHORTER = (Page(25, 900), Page(15, 400), Page(8, 300), Page(4, 200), Page(
 _MOST_NOT_RUN, _MOST_EDITS = 10, 3
 
 
-def markdown(result: GateResult, warnings: Sequence[str]) -> str:
+def markdown(judgement: Judgement, warnings: Sequence[str]) -> str:
     for page in _EVER_SHORTER:
-        text = joined(_blocks(page, result, warnings)) + "\n"
+        text = joined(_blocks(page, judgement, warnings)) + "\n"
         if len(text.encode()) <= MAX_BYTES:
             break
     return text
 
 
-def _blocks(page: Page, result: GateResult, warnings: Sequence[str]) -> Iterator[str]:
-    assert result.content
-    evidence = result.content.evidence
+def _blocks(page: Page, judgement: Judgement, warnings: Sequence[str]) -> Iterator[str]:
+    result, evidence, origin, _ = judgement
     yield f"## {HEADLINES[result.outcome]}: {page.text(evidence.title)}"
-    yield page.paragraph(result.content.origin)
+    yield page.paragraph(origin)
     yield page.paragraph(result.diagnosis.headline if result.diagnosis else "")
     # A gate can pass with failures in the headline, so it too must give its reasons.
     deciding = [check for check in result.checks if result.passed or check.outcome != "pass"]
     yield page.items([f"{SIGNS[check.outcome]} {check.reason}" for check in deciding])
-    if isinstance(evidence, RunEvidence):
+    if isinstance(evidence, Case):
         yield from _for_review(page, result, evidence)
         details = _run_details(page, result, evidence)
     else:
@@ -52,7 +51,7 @@ def _checks(page: Page, checks: list[GateCheck]) -> str:
     return section("Checks", page.table(("Outcome", "Check", "Reason"), rows))
 
 
-def _for_review(page: Page, result: GateResult, evidence: RunEvidence) -> Iterator[str]:
+def _for_review(page: Page, result: GateResult, evidence: Case) -> Iterator[str]:
     yield section(
         "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
     )
@@ -107,7 +106,7 @@ def _edits(test: EditedTest) -> str:
     return "; ".join([*lines[:_MOST_EDITS], *more])
 
 
-def _flaky(result: GateResult, evidence: RunEvidence) -> list[tuple[str, str, str]]:
+def _flaky(result: GateResult, evidence: Case) -> list[tuple[str, str, str]]:
     excused = {flake.evaluation for flake in result.flaky}
     mixed = [
         (each.evaluation, each.passed, "No")
@@ -121,7 +120,7 @@ def _example(example: Example) -> str:
     return f"{example.evaluation}{f', turn {example.turn}' if example.turn else ''}: {example.detail}"
 
 
-def _run_details(page: Page, result: GateResult, evidence: RunEvidence) -> Iterator[str]:
+def _run_details(page: Page, result: GateResult, evidence: Case) -> Iterator[str]:
     summary = evidence.summary
     counts = {
         label: count for label, count in summary.counts if count or label in ("total", "passed", "failed")

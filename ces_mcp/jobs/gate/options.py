@@ -1,5 +1,7 @@
 """The options of the gate."""
 
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,6 +13,7 @@ from ces_mcp.jobs.gate.search_checks import Floor
 from ces_mcp.models.base import Json
 from ces_mcp.settings import Options
 from ces_mcp.sources.resolver import is_latest
+from ces_mcp.sources.runs.evidence import Wanted
 from ces_mcp.writes.reruns import run_config
 
 RUN_SELECTION = (
@@ -166,6 +169,17 @@ class GateOptions(Options):
             "--snapshot": self.snapshot,
         }
         return {flag: path for flag, path in paths.items() if path}
+
+    @property
+    def wanted(self) -> Wanted:
+        """What the rules need to be read, and what the files show besides."""
+        needs = (
+            (self.tolerate_flaky or self.markdown, Wanted.PAST),
+            (self.max_p90, Wanted.TURN_TIMES),
+            (self.min_coverage is not None, Wanted.APP),
+            (self.html, Wanted.EVERYTHING),
+        )
+        return reduce(or_, (more for is_asked, more in needs if is_asked), Wanted.EVERY_RESULT)
 
     @property
     def rules(self) -> Rules:

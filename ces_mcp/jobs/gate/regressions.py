@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ces_mcp import names
-from ces_mcp.analysis.decision import GateCheck, held, noted, unknown
+from ces_mcp.analysis.decision import GateCheck
 from ces_mcp.analysis.runs.matching import Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.known_failure import TAG
@@ -36,9 +36,9 @@ def same_tests(comparison: Comparison, *, required: bool) -> Iterator[GateCheck]
     of_all = f"of the baseline's {counted(total, 'evaluation')}"
     if missing:
         lack = f"{len(missing)} {of_all} {'was' if len(missing) == 1 else 'were'} not run"
-        yield (unknown if required else noted)(name, f"{lack}: {some(missing)}.")
+        yield (GateCheck.unknown if required else GateCheck.noted)(name, f"{lack}: {some(missing)}.")
     elif required:
-        yield held(name, True, f"None {of_all} was left out.")
+        yield GateCheck.passed(name, f"None {of_all} was left out.")
 
 
 def against_baseline(
@@ -52,19 +52,21 @@ def against_baseline(
     """`excused` are the ids of the evaluations whose failures do not count."""
     failing = {id_ for id_, tally in results.tallies.items() if tally.failed and id_ not in excused}
     if names.same(baseline.run.name, results.run.name):
-        yield unknown(REGRESSIONS, "The baseline is the run itself.")
+        yield GateCheck.unknown(REGRESSIONS, "The baseline is the run itself.")
     elif baseline.run.setup_differences(results.run):
         yield _of_another_setup(results, baseline, failing)
     elif not comparison.complete:
-        yield unknown(REGRESSIONS, sentences("The baseline is not whole.", *comparison.lacking))
+        yield GateCheck.unknown(REGRESSIONS, sentences("The baseline is not whole.", *comparison.lacking))
     elif not failing and len(changes.left) == len(baseline.tallies) > 0:
-        yield held(REGRESSIONS, True, "Every test of the baseline has left the suite, and no new one failed.")
+        yield GateCheck.passed(
+            REGRESSIONS, "Every test of the baseline has left the suite, and no new one failed."
+        )
     else:
         # Once a failure was tagged as known, the tag alone excuses it: to let it expire or to remove it must count.
         vouched = failing.difference(changes.once_known) if rules.baseline_excuses else set()
         yield _regressions(comparison, baseline.run.title, failing, vouched)
         if old := _named(comparison.still_failing, vouched):
-            yield noted("Old failures", f"Still failing, as in the baseline: {some(old)}.")
+            yield GateCheck.noted("Old failures", f"Still failing, as in the baseline: {some(old)}.")
 
 
 def _of_another_setup(results: RunResults, baseline: RunResults, failing: set[str]) -> GateCheck:
@@ -74,9 +76,9 @@ def _of_another_setup(results: RunResults, baseline: RunResults, failing: set[st
     )
     failed = sorted(map(results.label, failing))
     return (
-        held(REGRESSIONS, False, f"Failed: {some(failed)}. {apart}")
+        GateCheck.failed(REGRESSIONS, f"Failed: {some(failed)}. {apart}")
         if failed
-        else unknown(REGRESSIONS, apart)
+        else GateCheck.unknown(REGRESSIONS, apart)
     )
 
 
@@ -91,12 +93,16 @@ def _regressions(comparison: Comparison, baseline: str, failing: set[str], vouch
         f"Still failing, and not excused by the tag {TAG}": old,
     }
     if reasons := [f"{what}: {some(labels)}." for what, labels in found.items() if labels]:
-        return held(REGRESSIONS, False, sentences(*reasons))
+        return GateCheck.failed(REGRESSIONS, sentences(*reasons))
     if not (compared := sum(comparison.counts[group] for group in _COMPARED)):
-        return unknown(REGRESSIONS, "No evaluation has a verdict in both the run and the baseline.")
+        return GateCheck.unknown(REGRESSIONS, "No evaluation has a verdict in both the run and the baseline.")
     if doubtful := _named(comparison.not_comparable, failing):
-        return unknown(REGRESSIONS, f"Failed, and had no verdict in the baseline: {some(doubtful)}.")
-    return held(REGRESSIONS, True, f"None of {counted(compared, 'evaluation')} regressed since {baseline}.")
+        return GateCheck.unknown(
+            REGRESSIONS, f"Failed, and had no verdict in the baseline: {some(doubtful)}."
+        )
+    return GateCheck.passed(
+        REGRESSIONS, f"None of {counted(compared, 'evaluation')} regressed since {baseline}."
+    )
 
 
 def _regression(item: Item) -> str:

@@ -1,20 +1,20 @@
 """Rerunning what failed, to tell a flaky evaluation from a broken one."""
 
-from contextlib import aclosing
-from dataclasses import replace
 from time import monotonic
 
 from ces_mcp import names
 from ces_mcp.analysis.runs.run_results import Context, RunResults
+from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.run import Run, retry_name
 from ces_mcp.errors import CesMcpError
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.models.times import END_OF_TIME
-from ces_mcp.sources.runs.results import OpenRun
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
+from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.wording import counted, sentences, some
+from ces_mcp.writes.following import follow_run
 from ces_mcp.writes.reruns import AFRESH, like, with_tools_told
-from ces_mcp.writes.running import follow_run, start_run, started_name
+from ces_mcp.writes.running import start_run, started_name
 
 
 async def retry_failed(
@@ -42,7 +42,7 @@ async def retry_failed(
             await _check_app_unedited(opened, just_started=just_started)
             retry = await _retry(session, opened, context, failed, len(retries) + 1, deadline)
         except CesMcpError as error:
-            session.warn(f"Retry {len(retries) + 1} did not count. {error}")
+            session.journal.warn(f"Retry {len(retries) + 1} did not count. {error}")
             break
         retries.append(retry)
         passed = {id_ for id_, own in retry.by_evaluation.items() if all(d.verdict == "pass" for d in own)}
@@ -54,7 +54,7 @@ def _unedited(session: Session, run: Run, context: Context, ids: list[str]) -> l
     """A test that passes once it has been edited was not flaky."""
     changed = [id_ for id_ in ids if context.is_deleted(id_) or context.was_updated_since(id_, run)]
     if changed:
-        session.warn(
+        session.journal.warn(
             f"Edited or deleted since the run, so not retried: {some(list(map(context.label, changed)))}."
         )
     return [id_ for id_ in ids if id_ not in changed]
@@ -70,7 +70,7 @@ def _readable(session: Session, context: Context, ids: list[str]) -> list[str]:
         )
 
     if unknown := [context.label(id_) for id_ in ids if not is_known(id_)]:
-        session.warn(f"Perhaps edited since the run, so not retried: {some(unknown)}.")
+        session.journal.warn(f"Perhaps edited since the run, so not retried: {some(unknown)}.")
     return list(filter(is_known, ids))
 
 
@@ -88,10 +88,12 @@ async def _retry(
     request = await like(
         opened, source, request | AFRESH, "A run that is started with --tool-calls says so itself."
     )
-    session.tell(f"Retrying {counted(len(ids), 'evaluation')}: {some(list(map(context.label, ids)))}.")
+    session.journal.tell(
+        f"Retrying {counted(len(ids), 'evaluation')}: {some(list(map(context.label, ids)))}."
+    )
     name = started_name(session, await start_run(session, run.app, request), names.RUN, run.app)
     seconds = max(round(deadline - monotonic()), 0)
-    state = await follow_run(session, name, seconds, off_the_clock=True, just_started=True)
+    state = await follow_run(session.sources, name, seconds, off_the_clock=True, just_started=True)
     if state.state != "COMPLETED":
         raise CesMcpError(sentences(f"It is {state.state}.", state.error))
     results = await OpenRun(source, await source.run(state.name)).read(context)
@@ -106,28 +108,9 @@ async def _check_app_unedited(opened: OpenRun, *, just_started: bool) -> None:
     if run.version_id:
         return
     entries = source.changelog.entries(await source.changelog.built_at(run), END_OF_TIME, most=1)
-    edits = await source.session.optional("the changelog", entries)
+    edits = await source.optional(Extra.CHANGELOG, entries)
     if edits or (edits is None and not just_started):
         was = "was" if edits else "may have been"
         raise CesMcpError(
             f"It was not started: the app {was} edited after the run, so a pass would prove nothing."
         )
-
-
-async def with_retry_passes(baseline: OpenRun) -> OpenRun:
-    """What passed on a retry must not stand in a baseline as failing, or its real breakage would be excused."""
-    source, run = baseline
-
-    async def listed() -> Run | None:
-        async with aclosing(source.runs()) as runs:
-            async for each in runs:
-                if each.started < run.started or each.name == run.name:
-                    return each
-        return None
-
-    if all(tally.is_clean for tally in run.tallies.values()):
-        return baseline
-    found = await source.session.optional("the baseline's retries", listed())
-    if not found or found.name != run.name:
-        return baseline
-    return OpenRun(source, replace(run, tallies=found.tallies, retry_passes=found.retry_passes))

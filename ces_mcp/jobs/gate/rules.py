@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from ces_mcp.analysis.decision import GateCheck, noted
+from ces_mcp.analysis.decision import GateCheck
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.known_failure import TAG, excused_until, is_excused, known_failure_tags
@@ -81,6 +81,6 @@ def known_failures(results: RunResults, rules: Rules) -> list[KnownFailure]:
 
 def note_on(known: list[KnownFailure]) -> GateCheck:
     groups = {words: [e.evaluation for e in known if e.meaning == words] for words in _STANDINGS.values()}
-    return noted(
+    return GateCheck.noted(
         "Known failures", sentences(*(f"{words}: {some(own, 20)}." for words, own in groups.items() if own))
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import floor, nan
 
 from ces_mcp import names
-from ces_mcp.analysis.decision import Decision, GateCheck, held, tolerated, unknown
+from ces_mcp.analysis.decision import Decision, GateCheck
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.jobs.search.comparison import SearchComparison
 from ces_mcp.jobs.search.metrics import Measure, parse_measure
@@ -41,15 +41,17 @@ def judge(evidence: SearchEvidence, floors: Sequence[Floor], max_errors: int = 0
 def _checks(evidence: SearchEvidence, floors: Sequence[Floor], max_errors: int) -> Iterator[GateCheck]:
     summary = evidence.summary
     if obstacle := _obstacle(summary):
-        yield unknown("Evaluation", obstacle)
+        yield GateCheck.unknown("Evaluation", obstacle)
         return
     if not (floors or evidence.comparison):
-        yield unknown("Floors", "There is no floor and no baseline to judge a search evaluation by.")
+        yield GateCheck.unknown(
+            "Floors", "There is no floor and no baseline to judge a search evaluation by."
+        )
     yield from (_floor(summary, each) for each in floors)
     if evidence.comparison:
         yield _regression(evidence.comparison)
     errors = sum(sample.count for sample in summary.error_samples)
-    yield tolerated(errors, max_errors, f"{counted(errors, 'error')} reported")
+    yield GateCheck.tolerated(errors, max_errors, f"{counted(errors, 'error')} reported")
 
 
 def _obstacle(summary: SearchSummary) -> str:
@@ -65,10 +67,10 @@ def _obstacle(summary: SearchSummary) -> str:
 def _floor(summary: SearchSummary, wanted: Floor) -> GateCheck:
     name, value = str(wanted.measure), wanted.measure.of(summary.metrics)
     if value is None:
-        return unknown(name, f"{name} was not measured.")
+        return GateCheck.unknown(name, f"{name} was not measured.")
     # The figure is rounded down, so that a miss never shows as the floor itself.
     shown = floor((value + _NOISE) * 10_000) / 10_000
-    return held(
+    return GateCheck.passed_if(
         name, value + _NOISE >= wanted.least, f"{name} is {shown:g}; at least {wanted.least:g} needed."
     )
 
@@ -77,10 +79,10 @@ def _regression(comparison: SearchComparison) -> GateCheck:
     name, measure = "Regressions", parse_measure(comparison.ranked_by)
     change = comparison.metrics.get(measure.metric, {}).get(measure.cutoff)
     if names.same(comparison.baseline.name, comparison.candidate.name):
-        return unknown(name, "The baseline is the evaluation itself.")
+        return GateCheck.unknown(name, "The baseline is the evaluation itself.")
     if not (change and comparison.complete and comparison.paired_count):
-        return unknown(name, "No query could be compared with the baseline.")
+        return GateCheck.unknown(name, "No query could be compared with the baseline.")
     moved = f"{measure} went from {change.baseline:g} to {change.candidate:g}"
     if comparison.verdict == "UNCLEAR" and change.change < 0:
-        return unknown(name, f"{moved}, which may be chance.")
-    return held(name, comparison.verdict != "WORSE", f"{moved}.")
+        return GateCheck.unknown(name, f"{moved}, which may be chance.")
+    return GateCheck.passed_if(name, comparison.verdict != "WORSE", f"{moved}.")

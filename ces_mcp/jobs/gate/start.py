@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.runs.matching import Likeness
@@ -15,17 +15,15 @@ from ces_mcp.domain.runs.setup import REAL, TOOL_CALLS, Setup
 from ces_mcp.domain.runs.timeline import by_setup
 from ces_mcp.errors import ArgumentError, UpstreamError, quoted
 from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
+from ces_mcp.jobs.suite.push import Push
 from ces_mcp.models.base import Json
+from ces_mcp.session import Session
 from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER, likeness_in
-from ces_mcp.sources.runs.results import OpenRun
-from ces_mcp.sources.session import Session
+from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 from ces_mcp.wording import first_lines
 from ces_mcp.writes.reruns import NAME_THE_TOOLS, like, with_tools_told
 from ces_mcp.writes.running import check_tags, run_request, send_run, started_name
-
-if TYPE_CHECKING:
-    from ces_mcp.jobs.suite.push import Push
 
 # The usual set-up of some tests is that of most of this many runs.
 _PEERS = 5
@@ -36,14 +34,14 @@ class Started(NamedTuple):
     """Of the run, or of its operation."""
     baseline: OpenRun | None
     """The one that was given, with its set-up as it was found to be."""
-    push: "Push | None"
+    push: Push | None
 
 
 async def start(session: Session, options: GateOptions, baseline: OpenRun | None) -> Started:
     """Refusals come before the push, except over the set-up of `previous`, which is sought by the pushed tests."""
-    session.place(names.DATASET, options.dataset)
-    session.place(names.EVALUATION, *options.evaluation)
-    source = session.source()
+    session.resolver.place(names.DATASET, options.dataset)
+    session.resolver.place(names.EVALUATION, *options.evaluation)
+    source = session.sources.live()
     request = options.run_request | {"personaRunConfigs": await _personas(source, options)}
     if baseline:
         baseline = await with_tools_told(baseline, source)
@@ -79,7 +77,7 @@ async def _in_setup_of(baseline: OpenRun, source: Source, request: Json) -> Json
         OpenRun(baseline.source, replace(run, settings=settings)), source, request, NAME_THE_TOOLS
     )
     if not (taken := run.setup.given(inherited.get("config", {}))).matches(Setup().given(asked)):
-        source.session.tell(f"Taking the set-up of {run.title}: {taken}.")
+        source.journal.tell(f"Taking the set-up of {run.title}: {taken}.")
     return {key: value for key, value in inherited.items() if value}
 
 
@@ -128,10 +126,8 @@ async def _members(source: Source, request: Json) -> list[str]:
     return list(holder.get("evaluations") or ())
 
 
-async def _push(session: Session, folder: Path, options: GateOptions) -> "Push":
+async def _push(session: Session, folder: Path, options: GateOptions) -> Push:
     """Returns once the app holds the folder's evaluations as they are written."""
-    # Only a gate with a suite should wait for the YAML parser's import.
-    from ces_mcp.jobs.suite.push import Push
 
     push = await Push.plan(session, folder, force=options.force)
     if not push.suite.of_kind(names.EVALUATION):
@@ -139,7 +135,7 @@ async def _push(session: Session, folder: Path, options: GateOptions) -> "Push":
     _refuse_drift(push, options)
     if options.app_version:
         version = await session.resolver.resolve(options.app_version, names.VERSION)
-        (await session.source().index(names.VERSION)).find(names.VERSION, version)
+        (await session.sources.live().lookup.index(names.VERSION)).find(names.VERSION, version)
     if options.dataset and not push.members(options.dataset):
         raise ArgumentError(
             f"The dataset {quoted(options.dataset)} holds no evaluation, so nothing was pushed and no run was started."
@@ -154,17 +150,17 @@ async def _push(session: Session, folder: Path, options: GateOptions) -> "Push":
         raise UpstreamError(
             "\n".join([f"The push did not finish, so no run was started. {pushed.headline}", *errors[:3]])
         )
-    session.tell(f"Pushed {folder}. {pushed.headline}")
+    session.journal.tell(f"Pushed {folder}. {pushed.headline}")
     for line in (
         *(f"--force overwrote {each.in_short}" for each in pushed.replaced),
         *map(str, pushed.warnings),
         *(f"{each.file} was skipped: {each.reason}" for each in pushed.skipped),
     ):
-        session.warn(line)
+        session.journal.warn(line)
     return push
 
 
-def _refuse_drift(push: "Push", options: GateOptions) -> None:
+def _refuse_drift(push: Push, options: GateOptions) -> None:
     """A dataset that is not the one to run changes no test."""
     dataset = options.dataset and push.index.label(push.index.find(names.DATASET, options.dataset))
     drifts = (*push.diff.conflicts, *push.diff.kept)

@@ -4,23 +4,20 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ces_mcp.analysis.decision import HEADLINES, Decision
+from ces_mcp.analysis.runs.summary import Summary
 from ces_mcp.jobs.gate.answer import GateResult
-from ces_mcp.jobs.gate.checks import RunEvidence
 from ces_mcp.jobs.search import view as search_terminal
-from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.summary import SearchSummary
 from ces_mcp.jobs.summary.view import summary as run_summary
-from ces_mcp.render.console import plain, printable
+from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import joined, section, table
+from ces_mcp.wording import printable
 
 _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "noted": "dim"}
 
 
-def log(result: GateResult, evidence: RunEvidence | SearchEvidence) -> RenderableType:
-    summary = (
-        run_summary(evidence.summary)
-        if isinstance(evidence, RunEvidence)
-        else search_terminal.summary(evidence.summary)
-    )
+def log(result: GateResult, found: Summary | SearchSummary) -> RenderableType:
+    summary = run_summary(found) if isinstance(found, Summary) else search_terminal.summary(found)
     rows = [(plain(c.outcome, _STYLES[c.outcome]), c.name, c.reason) for c in result.checks]
     edited = [(test.name, test.effect, joined("\n", *test.lines(100))) for test in result.edited]
     known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]

@@ -15,7 +15,7 @@ from ces_mcp.jobs.goldens.format import Golden
 from ces_mcp.jobs.goldens.reader import Reading, read
 from ces_mcp.jobs.goldens.to_api import to_evaluation
 from ces_mcp.models.base import Json
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 from ces_mcp.sources.source import Source
 from ces_mcp.sources.spreadsheet.problems import CsvProblem
 
@@ -55,8 +55,8 @@ async def check_goldens(
 
 async def index_for_csv(source: Source) -> AppIndex:
     """Returns the index with all that a cell can name, and the root agent."""
-    index = await source.tool_index()
-    await source.index(names.DATASET)
+    index = await source.lookup.tool_index()
+    await source.lookup.index(names.DATASET)
     index.root_agent = str((await source.get(names.APP, source.app, "rootAgent")).get("rootAgent") or "")
     return index
 
@@ -66,7 +66,7 @@ async def read_goldens(
 ) -> Reading:
     reading = await asyncio.to_thread(read, content, encoding, app)
     if reading.assumption:
-        session.warn(reading.assumption)
+        session.journal.warn(reading.assumption)
     return reading
 
 
@@ -102,9 +102,9 @@ def _outline(golden: Golden) -> Json:
 async def _index_if_reachable(session: Session, app: str) -> AppIndex | None:
     """The file's own problems are worth having without Google."""
     try:
-        with anyio.fail_after(min(LOOKUP_SECONDS, session.api.remaining / 2)):
-            return await index_for_csv(session.source(app))
+        with anyio.fail_after(min(LOOKUP_SECONDS, session.journal.clock.remaining / 2)):
+            return await index_for_csv(session.sources.live(app))
     except (CredentialsError, UpstreamError, DeadlineError, TimeoutError) as error:
         why = str(error) or "Google did not answer in time."
-        session.warn(f"Tool, agent and group names were not checked. {why}")
+        session.journal.warn(f"Tool, agent and group names were not checked. {why}")
         return None

@@ -11,10 +11,8 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from ces_mcp import files, names
-from ces_mcp.api.client import PAGE_SIZE
 from ces_mcp.api.cursor import Cursor, mark_of
 from ces_mcp.api.replies import parse
-from ces_mcp.api.request import Request
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ArgumentError
@@ -24,7 +22,7 @@ from ces_mcp.jobs.goldens.other_formats import refuse_other_ending
 from ces_mcp.jobs.goldens.writer import HEADER, rows_of
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report, camel
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 
 # Not the results and metrics that each evaluation embeds, which are most of its size.
 _FIELDS = ",".join(
@@ -88,9 +86,9 @@ async def export_goldens(
     """Exports every golden, or only those chosen. A page holds what fits `max_chars`, and at least one."""
     if evaluations and dataset:
         raise ArgumentError("Give evaluations or evaluationDataset, not both.")
-    session.place(names.EVALUATION, *evaluations)
-    session.place(names.DATASET, dataset)
-    index = await index_for_csv(session.source(app))
+    session.resolver.place(names.EVALUATION, *evaluations)
+    session.resolver.place(names.DATASET, dataset)
+    index = await index_for_csv(session.sources.live(app))
     ids = await _ids(session, index.app, names.EVALUATION, evaluations)
     datasets = await _ids(session, index.app, names.DATASET, [dataset] if dataset else [])
     page: list[_Converted] = []
@@ -126,7 +124,7 @@ async def _ids(session: Session, app: str, kind: names.Kind, texts: Sequence[str
     for name in found:
         if not names.is_under(name, app):
             raise ArgumentError(f"{name} is not in {app}. Export one app at a time.")
-        if not (await session.source(app).index(kind)).matches(kind, name):
+        if not (await session.sources.live(app).lookup.index(kind)).matches(kind, name):
             raise ArgumentError(f"The {kind.label} {name} does not exist.")
     return set(map(names.id_of, found))
 
@@ -138,7 +136,7 @@ def _page(session: Session, page: list[_Converted], token: str) -> CsvExport:
         skipped=[converted.entry for converted in page if not converted.rows],
         next_page_token=token,
     )
-    export.add_notices(session.api.warnings)
+    export.add_notices(session.journal.warnings)
     return export
 
 
@@ -147,19 +145,13 @@ async def _goldens(
 ) -> AsyncIterator[_Converted]:
     """Those asked for, from the page token on. In order of name, which no edit changes."""
     cursor = Cursor.read(page_token, None)
-    request = Request.listing(
-        names.EVALUATION,
-        app.app,
-        orderBy="name",
-        pageSize=PAGE_SIZE,
-        pageToken=cursor.token,
-        fields=f"evaluations({_FIELDS}),nextPageToken",
+    stored = session.sources.live(app.app).items(
+        names.EVALUATION, _FIELDS, orderBy="name", pageToken=cursor.token
     )
 
-    def convert(reply: Json, cursor: Cursor) -> list[_Converted]:
-        items = reply.get("evaluations") or []
+    def convert(items: list[Json], cursor: Cursor) -> list[_Converted]:
         marks = list(map(mark_of, items))
-        listed = list(enumerate(parse(ces.ListEvaluationsResponse, reply).evaluations))
+        listed = list(enumerate(parse(ces.ListEvaluationsResponse, {"evaluations": items}).evaluations))
         return [
             _convert(items[index], app, cursor.token_after(marks, index) if index else cursor.token)
             for index, evaluation in listed[cursor.position(marks) :]
@@ -167,10 +159,10 @@ async def _goldens(
             and (not datasets or datasets & set(map(names.id_of, evaluation.evaluation_datasets)))
         ]
 
-    async for reply in session.api.pages(request):
-        for converted in await asyncio.to_thread(convert, reply, cursor):
+    async for items, token in stored.pages:
+        for converted in await asyncio.to_thread(convert, items, cursor):
             yield converted
-        cursor = Cursor(str(reply.get("nextPageToken") or ""))
+        cursor = Cursor(token)
 
 
 def _convert(evaluation: Json, app: AppIndex, token: str) -> _Converted:

@@ -19,7 +19,7 @@ from ces_mcp.jobs.goldens.format import Golden
 from ces_mcp.jobs.goldens.plan import Outcome, Planned, ambiguities, lossy, plan_import
 from ces_mcp.jobs.goldens.writer import for_upload
 from ces_mcp.models import ces
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 from ces_mcp.sources.spreadsheet.problems import CsvProblem
 from ces_mcp.wording import first_lines
 from ces_mcp.writes.importing import Imported, Strategy, authorise, run_import
@@ -65,7 +65,7 @@ async def import_goldens(
     if not dry_run:
         session.require(Effect.WRITE, "Importing goldens")
         authorise(session, strategy)
-    index = await index_for_csv(session.source(app))
+    index = await index_for_csv(session.sources.live(app))
     reading = await read_goldens(session, content, encoding, index)
     if not reading.valid:
         raise InvalidCsvError(validation_of(reading, index))
@@ -78,9 +78,9 @@ async def import_goldens(
         if not dry_run:
             raise
         refused = True
-        session.warn(f"The real import would be refused. {refusal}")
+        session.journal.warn(f"The real import would be refused. {refusal}")
     if any(item.action == "skip" for item in plan):
-        session.warn(
+        session.journal.warn(
             "Goldens that already exist are skipped, with any edits to them. To save edits, set "
             "conflictResolutionStrategy to OVERWRITE (--on-conflict overwrite), which needs --allow-delete."
         )
@@ -94,7 +94,7 @@ async def import_goldens(
             outcome.complete
             and len(outcome.evaluations) + max(outcome.failure_count, len(outcome.errors)) < expected
         ):
-            session.warn(
+            session.journal.warn(
                 f"Google accounts for fewer than the {expected} planned. Call list_evaluations to check."
             )
     return CsvImport(
@@ -113,12 +113,12 @@ async def _plan(
 ) -> list[Planned]:
     # Unmasked for an overwrite, so that even a field newer than our models counts as a loss.
     only = "" if strategy == "OVERWRITE" else "name,displayName"
-    stored = [item async for item in session.source(index.app).items(names.EVALUATION, only)]
+    stored = [item async for item in session.sources.live(index.app).items(names.EVALUATION, only)]
     await asyncio.to_thread(parse, ces.ListEvaluationsResponse, {"evaluations": stored})
     plan = await asyncio.to_thread(plan_import, goldens, stored, index, _ON_CONFLICT[strategy])
     total = len(stored) + sum(item.action in ("create", "duplicate") for item in plan)
     if total > MAX_EVALUATIONS:
-        session.warn(
+        session.journal.warn(
             f"The app would hold {total:,} evaluations, and Google allows {MAX_EVALUATIONS:,}: some will fail."
         )
     return plan

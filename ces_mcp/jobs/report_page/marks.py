@@ -9,9 +9,8 @@ from ces_mcp.domain.answer import clip_pair
 from ces_mcp.domain.directives import Directive, in_words
 from ces_mcp.domain.values import canonical
 from ces_mcp.models.base import Json
-from ces_mcp.render.console import printable
 from ces_mcp.render.differences import Piece, literal, pieces
-from ces_mcp.wording import MAX_LABEL, as_text, clip
+from ces_mcp.wording import MAX_LABEL, as_text, clip, printable
 
 _LEAST_SHARE = 40
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from ces_mcp.analysis.edits.changes import Change, Edit
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.diagnose.answer import Problem, Suspect
-from ces_mcp.jobs.gate.checks import RunEvidence
 from ces_mcp.jobs.history.history import History
-from ces_mcp.jobs.report.job import ReportContent
 from ces_mcp.jobs.report_page.addresses import address
+from ces_mcp.jobs.report_page.content import RunContent
 from ces_mcp.jobs.report_page.rows import Row, rows_of
 
 MOST_EDITS = 200
@@ -26,31 +25,31 @@ class LinkedEdit:
 
 
 class Outline:
-    def __init__(self, evidence: RunEvidence, content: ReportContent) -> None:
-        self.rows = rows_of(evidence.results, content.shown)
+    def __init__(self, content: RunContent) -> None:
+        self.rows = rows_of(content.results, content.evidence.shown)
         self.problems = _by_address(content.diagnosis.problems if content.diagnosis else ())
         self.history = content.history and _history_of(self.rows, content.history)
         self._by_label = {row.label: row for row in self.rows.values()}
-        self._link_rows(evidence, content)
-        edits = self._linked_edits(evidence.comparison.changes if evidence.comparison else ())
+        self._link_rows(content)
+        edits = self._linked_edits(content.comparison.changes if content.comparison else ())
         self.edits = {edit.change.id: edit for edit in edits[:MOST_EDITS]}
         self.more_edits = len(edits[MOST_EDITS:])
 
     def row_named(self, label: str) -> Row | None:
         return self._by_label.get(label)
 
-    def _link_rows(self, evidence: RunEvidence, content: ReportContent) -> None:
+    def _link_rows(self, content: RunContent) -> None:
         for place, problem in self.problems.items():
             for id_ in problem.evaluation_ids:
                 self.rows[id_].problems[place] = problem
         for past in self.history.evaluations if self.history else ():
             self.rows[past.evaluation_id].past = past
-        for number, slow in enumerate(evidence.latency.slowest_turns, 1):
+        for number, slow in enumerate(content.latency.slowest_turns, 1):
             self.rows[evaluation_id_of(slow.result)].slow_turns[number] = slow
-        for item in evidence.comparison.regressed if evidence.comparison else ():
+        for item in content.comparison.regressed if content.comparison else ():
             self.rows[item.evaluation_id].regressed = True
-        for flake in evidence.flakes:
-            self.rows[flake.evaluation_id].excuse = flake.excuse
+        for id_, excuse in content.excuses.items():
+            self.rows[id_].excuse = excuse
         for label in content.diagnosis.fixed if content.diagnosis else ():
             if row := self.row_named(label):
                 row.fixed = True

@@ -4,18 +4,16 @@ import base64
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ces_mcp import __version__, names
-from ces_mcp.analysis.decision import HEADLINES
+from ces_mcp.analysis.decision import HEADLINES, Decision
 from ces_mcp.analysis.results.explanation import TranscriptLine
 from ces_mcp.analysis.results.findings import detail
-from ces_mcp.jobs.gate.checks import RunEvidence
-from ces_mcp.jobs.report.job import ReportContent
 from ces_mcp.jobs.report_page import addresses
+from ces_mcp.jobs.report_page.content import RunContent
 from ces_mcp.jobs.report_page.marks import marked
 from ces_mcp.jobs.report_page.outline import Outline, main_suspects
 from ces_mcp.jobs.report_page.rows import Row, cause_choices, kind_choices
@@ -23,9 +21,11 @@ from ces_mcp.jobs.report_page.steps import steps_of
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
 from ces_mcp.jobs.search.quality import SearchEvidence
 from ces_mcp.models.times import instant
-from ces_mcp.render.console import printable
 from ces_mcp.render.inline import asset
-from ces_mcp.wording import as_text, clip, counted, percent, some, titled
+from ces_mcp.wording import as_text, clip, counted, percent, printable, some, titled
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 MAX_BYTES = 4_800_000
 _PACKAGE = "ces_mcp.jobs.report_page"
@@ -49,21 +49,20 @@ DETAILS = (
 )
 
 
-def page(content: ReportContent, warnings: Sequence[str] = ()) -> str:
-    evidence = content.evidence
+def page(content: RunContent | SearchEvidence, decision: Decision | None, warnings: Sequence[str]) -> str:
     common: dict[str, Any] = {
-        "decision": content.decision,
-        "evidence": evidence,
+        "decision": decision,
+        "content": content,
         "source": content.origin,
         "warnings": _warnings(content, warnings),
     }
-    if isinstance(evidence, SearchEvidence):
-        before, now = side_names(evidence)
-        measure = parse_measure(evidence.summary.ranked_by)
+    if isinstance(content, SearchEvidence):
+        before, now = side_names(content)
+        measure = parse_measure(content.summary.ranked_by)
         return _page("search.html", **common, cutoffs=CUTOFFS, measure=measure, before=before, now=now)
-    outline = Outline(evidence, content)
+    outline = Outline(content)
     rows = list(outline.rows.values())
-    common |= {"content": content, "outline": outline}
+    common |= {"outline": outline}
     common |= {"kinds": kind_choices(rows), "causes": list(cause_choices(rows))}
     macros: Any = _environment().get_template("evaluation.html").make_module({"outline": outline})
 
@@ -88,12 +87,12 @@ def side_names(evidence: SearchEvidence) -> tuple[str, str]:
     return next((pair for pair in zip(before, now, strict=True) if pair[0] != pair[1]), (before[0], now[0]))
 
 
-def _warnings(content: ReportContent, given: Sequence[str]) -> list[str]:
+def _warnings(content: RunContent | SearchEvidence, given: Sequence[str]) -> list[str]:
     """Adds what the analyses lacked, unless a warning already says it."""
-    if diagnosis := content.diagnosis:
-        own = [*diagnosis.warnings, *diagnosis.lacking]
-    else:
-        own = content.evidence.results.lacking if isinstance(content.evidence, RunEvidence) else []
+    if isinstance(content, SearchEvidence):
+        return list(given)
+    diagnosis = content.diagnosis
+    own = [*diagnosis.warnings, *diagnosis.lacking] if diagnosis else content.results.lacking
     return [*given, *(line for line in own if not any(line in warning for warning in given))]
 
 
@@ -133,7 +132,10 @@ def _when(timestamp: str, pattern: str = "%Y-%m-%d %H:%M %Z") -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    # A server loads every job, and needs no Jinja2.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "templates"),
         autoescape=True,

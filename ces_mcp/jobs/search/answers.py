@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from ces_mcp import names
+from ces_mcp.api.replies import parse
 from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import DeadlineError, UpstreamError
 from ces_mcp.jobs.search.claims import ClaimSpan, spans_of, uncited_passages
@@ -14,7 +15,7 @@ from ces_mcp.jobs.search.metrics import finite
 from ces_mcp.jobs.search.references import DescribedReference, describe_reference
 from ces_mcp.models import search
 from ces_mcp.models.base import Report
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 
 WEAK_BELOW = 0.6
 Support = Literal["GROUNDED", "WEAK", "CITED", "UNCITED", "NO_CHECK_NEEDED"]
@@ -197,15 +198,16 @@ async def answer_explanation(
     session: Session, name: str, weak_below: float = WEAK_BELOW
 ) -> AnswerExplanation:
     name = await session.resolver.resolve(name, names.ANSWER)
-    answer = await session.api.get(names.ANSWER, name, search.Answer)
-    return explain(answer, session.warn, query=await _query(session, name), weak_below=weak_below)
+    answer = parse(search.Answer, await session.sources.store.get(names.ANSWER, name))
+    return explain(answer, session.journal.warn, query=await _query(session, name), weak_below=weak_below)
 
 
 async def _query(session: Session, answer: str) -> str:
     """Only the search session knows what was asked. The explanation stands without it."""
     with suppress(UpstreamError, DeadlineError):
-        asked = await session.api.get(
-            names.SESSION, names.parent_of(answer), search.Session, fields="turns(query,answer)"
+        asked = parse(
+            search.Session,
+            await session.sources.store.get(names.SESSION, names.parent_of(answer), "turns(query,answer)"),
         )
         for turn in asked.turns:
             if turn.query and names.id_of(turn.answer) == names.id_of(answer):

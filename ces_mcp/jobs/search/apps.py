@@ -10,8 +10,8 @@ from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import ArgumentError, UpstreamError
 from ces_mcp.models import search
 from ces_mcp.models.base import Report
+from ces_mcp.session import Session
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.session import Session
 from ces_mcp.wording import some
 
 
@@ -93,17 +93,17 @@ async def search_apps(session: Session, place: str = "") -> SearchAppList:
         # An organisation may forbid one location and use another.
         if not found or not isinstance(failures[location], UpstreamError):
             raise failures[location]
-        session.warn_unread(f"the apps in {names.location_of(location)}", failures[location])
+        session.journal.warn_unread(f"the apps in {names.location_of(location)}", failures[location])
     readable = [location for location in locations if location in found]
     return SearchAppList(apps=[app for location in readable for app in found[location]], locations=readable)
 
 
 async def _apps_in(session: Session, collection: str) -> list[SearchApp]:
-    lists = session.search_apps
+    lists = session.resolver.search_apps
     apps = await lists.index(names.SEARCH_APP, collection)
     if not (engines := apps.resources(names.SEARCH_APP)):
         return []
-    stores = await session.optional("the data stores", lists.index(names.DATA_STORE, collection))
+    stores = await session.journal.optional("the data stores", lists.index(names.DATA_STORE, collection))
     labels = {
         id_: parse(search.DataStore, store).display_name
         for id_, store in (stores.resources(names.DATA_STORE) if stores else {}).items()
@@ -117,7 +117,7 @@ async def _apps_in(session: Session, collection: str) -> list[SearchApp]:
         ]
 
     for error in (await for_each(engines, read)).values():
-        session.warn_unread("every app's serving configurations", error)
+        session.journal.warn_unread("every app's serving configurations", error)
     return [
         describe_app(parse(search.Engine, engine), labels, configs.get(id_, ()))
         for id_, engine in engines.items()

@@ -13,8 +13,8 @@ from ces_mcp.jobs.search.summary import ACTIVE
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
+from ces_mcp.session import Session
 from ces_mcp.sources.search_apps import UNLISTED_CONFIGS, not_among
-from ces_mcp.sources.session import Session
 
 MAX_PAGE_SIZE = 1000
 
@@ -32,7 +32,7 @@ async def check_app(session: Session, app: str) -> search.Engine | None:
 
 async def check_config(session: Session, config: str) -> None:
     if names.id_of(config) in UNLISTED_CONFIGS:
-        session.warn(f"Could not check {names.id_of(config)}, because Google need not list it.")
+        session.journal.warn(f"Could not check {names.id_of(config)}, because Google need not list it.")
         return
     with _if_allowed(session, "that the serving configuration exists"):
         await _listed(session, names.SERVING_CONFIG, config)
@@ -42,7 +42,7 @@ async def check_queries(session: Session, query_set: str) -> None:
     with _if_allowed(session, "that the query set has queries"):
         try:
             first = await anext(
-                session.api.items(names.SAMPLE_QUERY, query_set, only="name", pageSize=1), None
+                session.sources.store.items(names.SAMPLE_QUERY, query_set, "name", pageSize=1), None
             )
         except ApiError as error:
             if is_gone(error):
@@ -81,7 +81,7 @@ async def check_capacity(session: Session, location: str, needed: int = 1) -> Da
 
 async def _evaluations(session: Session, location: str) -> list[Json]:
     only = "name,state,createTime"
-    listed = session.api.items(names.SEARCH_EVALUATION, location, only=only, pageSize=MAX_PAGE_SIZE)
+    listed = session.sources.store.items(names.SEARCH_EVALUATION, location, only, pageSize=MAX_PAGE_SIZE)
     return [evaluation async for evaluation in listed]
 
 
@@ -89,7 +89,7 @@ async def _listed(session: Session, kind: Kind, name: str) -> Json:
     """Finds the resource in its parent's list, which also gives the nearest name if it is missing."""
     parent, id_ = names.parent_of(name), names.id_of(name)
     try:
-        index = await session.search_apps.index(kind, parent)
+        index = await session.resolver.search_apps.index(kind, parent)
     except ApiError as error:
         if is_gone(error):
             raise ArgumentError(f"{parent} does not exist. Call list_search_apps.") from None
@@ -107,4 +107,4 @@ def _if_allowed(session: Session, check: str) -> Iterator[None]:
     except ApiError as error:
         if error.transient or error.http_status == 401:
             raise
-        session.warn(f"Could not check {check}, so the evaluation goes ahead. {error}")
+        session.journal.warn(f"Could not check {check}, so the evaluation goes ahead. {error}")

@@ -17,7 +17,7 @@ from ces_mcp.jobs.search.queries.sets import set_holding
 from ces_mcp.jobs.search.summary import ACTIVE, SearchSummary, error_of, state_of
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 from ces_mcp.wording import counted, sentences
 from ces_mcp.writes.running import started_name
 
@@ -44,7 +44,7 @@ async def evaluate_file(
     requests = await _search_requests(session, app, configs, queries)
     location = names.ancestor(requests[0]["servingConfig"], names.SEARCH_LOCATION) or ""
     quota = await check_capacity(session, location, len(requests))
-    session.tell(
+    session.journal.tell(
         sentences(
             f"This will use {counted(len(requests), 'search evaluation')}.",
             f"The project has {quota.left} of today's {quota.limit} left." if quota else "",
@@ -54,7 +54,7 @@ async def evaluate_file(
     query_set = await set_holding(session, location, queries, label)
     finished = [await _run(session, location, query_set, request, timeout) for request in requests]
     if len(finished) == 2:
-        return await search_comparison(session, *finished)
+        return await search_comparison(session.sources, *finished)
     return await search_summary(session, finished[0], probe=probe)
 
 
@@ -62,7 +62,7 @@ async def _search_requests(
     session: Session, app: str, configs: Sequence[str], queries: list[Json]
 ) -> list[Json]:
     app = await session.resolver.resolve(app, names.ENGINE)
-    session.place(names.ENGINE, app)
+    session.resolver.place(names.ENGINE, app)
     engine = await check_app(session, app)
     chosen = [await _config(session, app, text) for text in configs or [""]]
     if len(set(map(names.key, chosen))) < len(chosen):
@@ -79,7 +79,7 @@ async def _config(session: Session, app: str, text: str) -> str:
         if not names.is_under(config, app):
             raise ArgumentError(f"{config} is not a serving configuration of {names.id_of(app)}.")
     else:
-        config = await session.search_apps.config_of(app, text)
+        config = await session.resolver.search_apps.config_of(app, text)
     await check_config(session, config)
     return config
 
@@ -87,11 +87,11 @@ async def _config(session: Session, app: str, text: str) -> str:
 async def _run(session: Session, location: str, query_set: str, request: Json, timeout: float) -> str:
     """Returns the name of the evaluation, once it has succeeded."""
     config = names.id_of(request["servingConfig"])
-    session.tell(f"Evaluating {config}.")
+    session.journal.tell(f"Evaluating {config}.")
     spec = {"querySetSpec": {"sampleQuerySet": query_set}, "searchRequest": request}
     started = await send_evaluation(session, location, {"evaluationSpec": spec})
     name = started_name(session, started, names.SEARCH_EVALUATION, location)
-    ended = parse(search.Evaluation, await follow_evaluation(session, name, timeout, off_the_clock=True))
+    ended = parse(search.Evaluation, await follow_evaluation(session.sources, name, timeout))
     if ended.state in ACTIVE:
         raise UpstreamError(
             f"The evaluation of {config} is still {ended.state} after {timeout:g} seconds, and goes on at Google. "

@@ -1,7 +1,8 @@
-"""Search evaluations: reading them, waiting for them, and starting one without wasting it."""
+"""Starting a search evaluation without wasting it, and waiting for one."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 
 from ces_mcp import names
@@ -12,11 +13,13 @@ from ces_mcp.api.waiting import wait_until
 from ces_mcp.errors import ApiError, ArgumentError
 from ces_mcp.jobs.search.checks import check_app, check_capacity, check_config, check_queries
 from ces_mcp.jobs.search.summary import ACTIVE
+from ces_mcp.journal import Journal
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Path, Problem, refuse
 from ces_mcp.names import Kind, Service
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
+from ces_mcp.sources.opening import Sources
 from ces_mcp.writes import bodies
 
 SUPPORTED_FIELDS = (
@@ -32,25 +35,26 @@ _REQUEST = ("evaluation", "evaluationSpec", "searchRequest")
 _QUERY_SET = ("evaluation", "evaluationSpec", "querySetSpec", "sampleQuerySet")
 
 
-def results_request(evaluation: str, query: Json) -> Request:
-    return Request(Service.SEARCH, "GET", evaluation, ":listResults", query, routing_field="evaluation")
+async def follow_evaluation(sources: Sources, name: str, seconds: float, fields: str = "") -> Json:
+    """For a command, which may wait for longer than one call's time."""
+    read = partial(sources.store.get, names.SEARCH_EVALUATION, name, fields)
+    return await until_ended(sources.journal, read, seconds, off_the_clock=True)
 
 
-async def follow_evaluation(
-    session: Session, name: str, seconds: float, fields: str = "", *, off_the_clock: bool = False
+async def until_ended(
+    journal: Journal, read: Callable[[], Awaitable[Json]], seconds: float, *, off_the_clock: bool = False
 ) -> Json:
     """Returns the evaluation once it has ended or `seconds` have passed."""
-    mask = f"{fields},state" if seconds and fields.strip() not in ("", "*") else fields
     looks = count(1)
 
     async def look() -> Json:
-        evaluation = await session.api.send(Request.get(names.SEARCH_EVALUATION, name, fields=mask))
+        evaluation = await read()
         if seconds and evaluation.get("state") in ACTIVE:
-            await session.progress(next(looks), None, evaluation["state"])
+            await journal.progress(next(looks), None, evaluation["state"])
         return evaluation
 
     return await wait_until(
-        session.api, look, lambda seen: seen.get("state") not in ACTIVE, seconds, off_the_clock=off_the_clock
+        journal, look, lambda seen: seen.get("state") not in ACTIVE, seconds, off_the_clock=off_the_clock
     )
 
 
@@ -62,7 +66,9 @@ async def create_evaluation(session: Session, parent: str, given: Json) -> Json:
     quota = await check_capacity(session, parent)
     evaluation = await send_evaluation(session, parent, body)
     if quota:
-        session.warn(f"The project has {quota.left - 1} of today's {quota.limit} search evaluations left.")
+        session.journal.warn(
+            f"The project has {quota.left - 1} of today's {quota.limit} search evaluations left."
+        )
     return evaluation
 
 
@@ -80,7 +86,7 @@ async def send_evaluation(session: Session, parent: str, body: Json) -> Json:
     evaluation = dict(operation.response or {})
     evaluation.pop("@type", None)
     if not evaluation.get("name"):
-        session.warn(
+        session.journal.warn(
             "Google accepted the evaluation but has not named it. Find it with list_search_evaluations."
         )
     return evaluation

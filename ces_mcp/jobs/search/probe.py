@@ -16,8 +16,8 @@ from ces_mcp.jobs.search.summary import FoundInstead, NearMiss, RankedTarget, Se
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.names import Service
+from ces_mcp.session import Session
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.session import Session
 from ces_mcp.wording import clip, counted, listing, sentences
 
 DEPTH = 25
@@ -179,7 +179,7 @@ async def probe_worst(session: Session, summary: SearchSummary, evaluation: str,
     if not worst:
         return
     if not names.SERVING_CONFIG.matches(config):
-        session.warn("The evaluation names no serving configuration, so there is nothing to probe.")
+        session.journal.warn("The evaluation names no serving configuration, so there is nothing to probe.")
         return
     config = names.beside(evaluation, config) if names.same_project(evaluation, config) else config
 
@@ -188,9 +188,9 @@ async def probe_worst(session: Session, summary: SearchSummary, evaluation: str,
         worst[place] = probed(worst[place], parse(search.SearchResponse, reply))
 
     for error in (await for_each(range(len(worst[:PROBED_QUERIES])), search_again)).values():
-        session.warn_unread("what the search returns now", error)
+        session.journal.warn_unread("what the search returns now", error)
     if near := sum(bool(target.near_miss) for query in worst for target in query.targets):
-        session.warn(
+        session.journal.warn(
             f"The search finds {counted(near, 'target')} under a slightly different address, so the test is at "
             "fault. Correct the targets before you trust the scores."
         )

@@ -7,13 +7,21 @@ from ces_mcp.api.replies import parse
 from ces_mcp.errors import ArgumentError, DeadlineError
 from ces_mcp.jobs.search.checks import MAX_PAGE_SIZE
 from ces_mcp.jobs.search.comparison import SearchComparison, compare
-from ces_mcp.jobs.search.evaluations import follow_evaluation, results_request
-from ces_mcp.jobs.search.metrics import QueryResult, ScoredEvaluation, parse_measure, query_set_of, score
+from ces_mcp.jobs.search.metrics import (
+    Measure,
+    QueryResult,
+    ScoredEvaluation,
+    parse_measure,
+    query_set_of,
+    score,
+)
 from ces_mcp.jobs.search.probe import probe_worst
 from ces_mcp.jobs.search.summary import ACTIVE, SearchSummary, error_of, state_of, summarize
 from ces_mcp.models import search
+from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
+from ces_mcp.sources.opening import Sources
 
 WORST_QUERIES = 50
 _BYTES_PER_QUERY = 2500
@@ -23,6 +31,8 @@ _BYTES_PER_QUERY = 2500
 class SearchEvidence:
     summary: SearchSummary
     comparison: SearchComparison | None = None
+    origin: str = ""
+    """Where the data came from, unless from Google."""
 
     @property
     def title(self) -> str:
@@ -32,17 +42,10 @@ class SearchEvidence:
 async def search_summary(
     session: Session, name: str, *, rank_by: str = "", limit: int = 10, probe: bool = False
 ) -> SearchSummary:
-    """An evaluation that has not succeeded is no error: read `state` and `complete`."""
     measure = parse_measure(rank_by) if rank_by else None
-    name = await evaluation_name(session, name)
-    stored = await follow_evaluation(session, name, 0)
-    evaluation = parse(search.Evaluation, stored)
-    if evaluation.state in ACTIVE:
-        session.warn(
-            "It has not finished, so there are no metrics yet. Call get_search_evaluation with waitSeconds."
-        )
-    scored = await _scored(session, name, evaluation)
-    summary = summarize(scored, session.warn, rank_by=measure, limit=limit, probing=probe)
+    name = await evaluation_name(session.sources, name)
+    stored = await session.sources.store.get(names.SEARCH_EVALUATION, name)
+    summary = await _summary(session.sources, name, stored, measure, limit, probing=probe)
     if probe:
         await probe_worst(
             session, summary, name, (stored.get("evaluationSpec") or {}).get("searchRequest") or {}
@@ -50,42 +53,60 @@ async def search_summary(
     return summary
 
 
+async def _summary(
+    sources: Sources, name: str, stored: Json, measure: Measure | None, limit: int, *, probing: bool = False
+) -> SearchSummary:
+    """An evaluation that has not succeeded is no error: read `state` and `complete`."""
+    evaluation = parse(search.Evaluation, stored)
+    if evaluation.state in ACTIVE:
+        sources.journal.warn(
+            "It has not finished, so there are no metrics yet. Call get_search_evaluation with waitSeconds."
+        )
+    scored = await _scored(sources, name, evaluation)
+    return summarize(scored, sources.journal.warn, rank_by=measure, limit=limit, probing=probing)
+
+
 async def search_comparison(
-    session: Session, baseline: str, candidate: str, *, rank_by: str = "", limit: int = 10
+    sources: Sources, baseline: str, candidate: str, *, rank_by: str = "", limit: int = 10
 ) -> SearchComparison:
     """Both evaluations must have succeeded. The baseline defaults to the one before, of the same query set."""
     measure = parse_measure(rank_by) if rank_by else None
-    candidate = await evaluation_name(session, candidate, beside=baseline)
-    baseline = await (evaluation_name(session, baseline) if baseline else _previous(session, candidate))
+    candidate = await evaluation_name(sources, candidate, beside=baseline)
+    baseline = await (evaluation_name(sources, baseline) if baseline else _previous(sources, candidate))
     before, after = (
-        await _succeeded(session, "baseline", baseline),
-        await _succeeded(session, "candidate", candidate),
+        await _succeeded(sources, "baseline", baseline),
+        await _succeeded(sources, "candidate", candidate),
     )
     if before.name == after.name:
-        session.warn("The baseline and the candidate are the same evaluation.")
-    sides = await _scored(session, baseline, before), await _scored(session, candidate, after)
-    return compare(*sides, session.warn, rank_by=measure, limit=limit)
+        sources.journal.warn("The baseline and the candidate are the same evaluation.")
+    sides = await _scored(sources, baseline, before), await _scored(sources, candidate, after)
+    return compare(*sides, sources.journal.warn, rank_by=measure, limit=limit)
 
 
-async def search_evidence(session: Session, name: str, baseline: str = "") -> SearchEvidence:
+async def search_evidence(sources: Sources, name: str, baseline: str = "") -> SearchEvidence:
     """Reads what the gate judges and the report shows."""
-    summary = await search_summary(session, name, limit=WORST_QUERIES)
+    name = await evaluation_name(sources, name)
+    stored = await sources.store.get(names.SEARCH_EVALUATION, name)
+    summary = await _summary(sources, name, stored, None, WORST_QUERIES)
     comparable = baseline and summary.state == "SUCCEEDED"
-    return SearchEvidence(summary, await search_comparison(session, baseline, name) if comparable else None)
-
-
-async def evaluation_name(session: Session, text: str, *, beside: str = "") -> str:
-    """A short name resolves in the location of `beside`, if that is a full name."""
-    session.place(names.SEARCH_EVALUATION, beside, text)
-    return await session.resolver.resolve(text, names.SEARCH_EVALUATION)
-
-
-async def _previous(session: Session, name: str) -> str:
-    kind = names.SEARCH_EVALUATION
-    own = await _succeeded(session, "candidate", name)
-    listed = await session.api.list_all(
-        kind, names.parent_of(name), search.Evaluation, pageSize=MAX_PAGE_SIZE
+    return SearchEvidence(
+        summary, await search_comparison(sources, baseline, name) if comparable else None, sources.origin
     )
+
+
+async def evaluation_name(sources: Sources, text: str, *, beside: str = "") -> str:
+    """A short name resolves in the location of `beside`, if that is a full name."""
+    sources.resolver.place(names.SEARCH_EVALUATION, beside, text)
+    return await sources.resolver.resolve(text, names.SEARCH_EVALUATION)
+
+
+async def _previous(sources: Sources, name: str) -> str:
+    kind = names.SEARCH_EVALUATION
+    own = await _succeeded(sources, "candidate", name)
+    listed = [
+        parse(search.Evaluation, item)
+        async for item in sources.store.items(kind, names.parent_of(name), pageSize=MAX_PAGE_SIZE)
+    ]
     earlier = [
         other
         for other in listed
@@ -98,8 +119,8 @@ async def _previous(session: Session, name: str) -> str:
     return names.beside(name, max(earlier, key=lambda other: chronological(other.create_time)).name)
 
 
-async def _succeeded(session: Session, argument: str, name: str) -> search.Evaluation:
-    evaluation = await session.api.get(names.SEARCH_EVALUATION, name, search.Evaluation)
+async def _succeeded(sources: Sources, argument: str, name: str) -> search.Evaluation:
+    evaluation = parse(search.Evaluation, await sources.store.get(names.SEARCH_EVALUATION, name))
     if evaluation.state != "SUCCEEDED":
         waiting = "Call get_search_evaluation with waitSeconds first."
         step = waiting if evaluation.state in ACTIVE else error_of(evaluation)
@@ -109,23 +130,25 @@ async def _succeeded(session: Session, argument: str, name: str) -> search.Evalu
     return evaluation
 
 
-async def _scored(session: Session, name: str, evaluation: search.Evaluation) -> ScoredEvaluation:
+async def _scored(sources: Sources, name: str, evaluation: search.Evaluation) -> ScoredEvaluation:
     if evaluation.state != "SUCCEEDED":
         return score(evaluation, [])
     # Nothing can change or delete a finished evaluation.
     key = f"search results {name}"
-    scored: ScoredEvaluation | None = session.api.cached(key)
+    scored: ScoredEvaluation | None = sources.memory.cached(key)
     if scored:
         return scored
     results: list[QueryResult] = []
     try:
-        async for page in session.api.pages(results_request(name, {"pageSize": MAX_PAGE_SIZE})):
-            results += parse(search.ListEvaluationResultsResponse, page).evaluation_results
+        async for items, _ in sources.store.items(names.SEARCH_RESULT, name, pageSize=MAX_PAGE_SIZE).pages:
+            results += parse(
+                search.ListEvaluationResultsResponse, {"evaluationResults": items}
+            ).evaluation_results
     except DeadlineError:
-        session.warn(
+        sources.journal.warn(
             f"Time ran out after {len(results)} results of {name}. Figures by query cover only those."
         )
         return score(evaluation, results, all_read=False)
     scored = score(evaluation, results)
-    session.api.remember(key, scored, _BYTES_PER_QUERY * (len(results) + 1))
+    sources.memory.remember(key, scored, _BYTES_PER_QUERY * (len(results) + 1))
     return scored

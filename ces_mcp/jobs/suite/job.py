@@ -15,15 +15,17 @@ from ces_mcp.jobs.suite.remote import Remote, remember
 from ces_mcp.jobs.suite.writing.saving import Saver
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
+from ces_mcp.session import Session
 from ces_mcp.sources.folder.problems import refuse_errors
-from ces_mcp.sources.session import FolderName, Session
+from ces_mcp.sources.folder.store import read_suite
+from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import some
 
 
 async def pull_suite(
-    session: Session, folder: FolderName, *, force: bool = False, dry_run: bool = False
+    session: Session, folder: FilePath, *, force: bool = False, dry_run: bool = False
 ) -> SuitePull:
-    source, suite = session.source(), await session.read_suite(folder, create=True)
+    source, suite = session.sources.live(), await read_suite(session.workspace, folder, create=True)
     # A file that cannot be read may be the one that holds a definition, with edits that were never pushed.
     refuse_errors(suite.problems, "nothing was pulled")
     remote = await Remote.read(source, suite)
@@ -37,28 +39,28 @@ async def pull_suite(
         await remember(session, sides)
     pull = await run_sync(partial(Pull, sides, force=force, dry_run=dry_run))
     for done, key in enumerate(sides.held):
-        if not session.api.remaining:
+        if not session.journal.clock.remaining:
             break
         await run_sync(pull.take, key)
-        await session.progress(done + 1, len(sides.held), "Pulling")
+        await session.journal.progress(done + 1, len(sides.held), "Pulling")
     if dangling := sides.dangling():
-        session.warn(
+        session.journal.warn(
             f"These refer to something that the app no longer has, so check will refuse them: {some(dangling)}."
         )
     pulled = pull.answer()
     if not dry_run:
         if pulled.added or pulled.updated:
-            sides = await remote.beside(session, await session.read_suite(folder))
+            sides = await remote.beside(session, await read_suite(session.workspace, folder))
         await remember(session, sides, pulled=pull.written)
     return pulled
 
 
-async def save_evaluation(session: Session, folder: FolderName, evaluation: Json, index: AppIndex) -> str:
+async def save_evaluation(session: Session, folder: FilePath, evaluation: Json, index: AppIndex) -> str:
     """Adds one evaluation to a folder as `pull` would, and returns the file's path. It replaces nothing.
 
     `index` gives the display names of whatever the evaluation refers to by full name.
     """
-    suite = await session.read_suite(folder, create=True)
+    suite = await read_suite(session.workspace, folder, create=True)
     if taken := suite.definitions.get((names.EVALUATION, evaluation["displayName"])):
         file = suite.tree.root / taken.document.file
         raise ArgumentError(f"{file} already has an evaluation named {quoted(taken.display_name)}.")
@@ -67,13 +69,13 @@ async def save_evaluation(session: Session, folder: FolderName, evaluation: Json
     )
 
 
-async def check_suite(session: Session, folder: FolderName) -> SuiteCheck:
+async def check_suite(session: Session, folder: FilePath) -> SuiteCheck:
     """Names are looked up in the session's app if it has one, and else in the folder."""
-    suite = await session.read_suite(folder)
+    suite = await read_suite(session.workspace, folder)
     if session.resolver.app:
         try:
-            remote = await Remote.read(session.source(), suite)
+            remote = await Remote.read(session.sources.live(), suite)
             return check(suite, remote.index, remote.novelties(suite))
         except CredentialsError as error:
-            session.warn_unread("the app, so names were looked up only in the folder", error)
+            session.journal.warn_unread("the app, so names were looked up only in the folder", error)
     return check(suite, suite.own_index())

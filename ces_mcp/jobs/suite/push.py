@@ -22,10 +22,12 @@ from ces_mcp.jobs.suite.remote import Remote, add_authors, definitions, remember
 from ces_mcp.jobs.suite.sides import Sides, are_alike
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
+from ces_mcp.session import Session
 from ces_mcp.sources.folder.definitions import Key
 from ces_mcp.sources.folder.problems import refuse_errors
+from ces_mcp.sources.folder.store import read_suite
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.session import FolderName, Session
+from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import counted, sentences
 from ces_mcp.writes.bodies import update_request
 
@@ -33,12 +35,12 @@ READ_BACK_SECONDS = 10
 """Under a time limit, no write begins with less than this left."""
 
 
-async def diff_suite(session: Session, folder: FolderName, *, prune: bool = False) -> SuiteDiff:
+async def diff_suite(session: Session, folder: FilePath, *, prune: bool = False) -> SuiteDiff:
     return (await Push.plan(session, folder, prune=prune, if_invalid="it cannot be compared")).diff
 
 
 async def push_suite(
-    session: Session, folder: FolderName, *, prune: bool = False, force: bool = False, dry_run: bool = False
+    session: Session, folder: FilePath, *, prune: bool = False, force: bool = False, dry_run: bool = False
 ) -> SuitePush:
     """Raises ArgumentError, before any write, if the folder has errors. A write that fails is in the answer."""
     if not dry_run:
@@ -61,19 +63,19 @@ class Push:
         self._stored: dict[Key, Json] = {}
         """Google's reply to each write."""
         self._verified = True
-        self._reserve = min(READ_BACK_SECONDS, session.api.seconds / 4)
+        self._reserve = min(READ_BACK_SECONDS, session.journal.clock.seconds / 4)
 
     @classmethod
     async def plan(
         cls,
         session: Session,
-        folder: FolderName,
+        folder: FilePath,
         *,
         prune: bool = False,
         force: bool = False,
         if_invalid: str = "nothing was pushed",
     ) -> "Push":
-        source, suite = session.source(), await session.read_suite(folder)
+        source, suite = session.sources.live(), await read_suite(session.workspace, folder)
         remote = await Remote.read(source, suite)
         # A large suite takes seconds, in which a server must go on answering.
         problems = await run_sync(problems_of, suite, remote.index, remote.novelties(suite))
@@ -122,7 +124,9 @@ class Push:
     async def overwritten(self) -> set[str]:
         """The ids of the evaluations that the app no longer holds as they were pushed, with their expectations."""
         pushed = self._sides
-        now = await (await Remote.read(self._session.source(), self.suite)).beside(self._session, self.suite)
+        now = await (await Remote.read(self._session.sources.live(), self.suite)).beside(
+            self._session, self.suite
+        )
         changed = {
             key for key, body in pushed.in_app.items() if not are_alike(key, body, now.in_app.get(key))
         }
@@ -149,7 +153,7 @@ class Push:
         begun: list[Write] = []
 
         async def make(write: Write) -> None:
-            if self._session.api.remaining > self._reserve:
+            if self._session.journal.clock.remaining > self._reserve:
                 begun.append(write)
                 try:
                     self._stored[write.key] = await self._session.api.send_within_quota(self._request(write))
@@ -157,16 +161,16 @@ class Push:
                     self._changes[write].status, self._changes[write].error = "failed", _explained(error)
                     raise
                 self._changes[write].status = "done"
-                await self._session.progress(self._count("done"), len(self._changes), "Pushing")
+                await self._session.journal.progress(self._count("done"), len(self._changes), "Pushing")
 
-        with anyio.move_on_after(self._session.api.remaining - self._reserve / 2):
+        with anyio.move_on_after(self._session.journal.clock.remaining - self._reserve / 2):
             await for_each(writes, make)
         if not begun:
             return False
         try:
-            self._read_back(kind, begun, await definitions(self._session.source(), kind))
+            self._read_back(kind, begun, await definitions(self._session.sources.live(), kind))
         except CesMcpError as error:
-            self._session.warn_unread("back what was written, so it is not verified", error)
+            self._session.journal.warn_unread("back what was written, so it is not verified", error)
             self._verified = False
             return False
         return all(self._changes[write].status in ("done", "differs") for write in writes)
@@ -229,10 +233,10 @@ class Push:
 
 async def _scheduled(session: Session, index: AppIndex, *, force: bool) -> dict[Key, str]:
     try:
-        return await scheduled(session.source(), index)
+        return await scheduled(session.sources.live(), index)
     except UpstreamError as error:
         if force and isinstance(error, ApiError) and error.http_status == 403:
-            session.warn_unread("the app's schedules, so one may run what is pruned", error)
+            session.journal.warn_unread("the app's schedules, so one may run what is pruned", error)
             return {}
         error.args = (
             f"Nothing is pruned, since the app's schedules cannot be read, and one may run what would go. {error} "

@@ -18,11 +18,11 @@ from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Repair
 from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
+from ces_mcp.session import Session
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import Key
 from ces_mcp.sources.folder.openapi import add_operations
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.session import Session
 from ces_mcp.sources.source import Source
 
 _Bodies = Mapping[Key, Json | None]
@@ -62,7 +62,7 @@ class Remote:
         # Google's own spelling gives an app one record, whether its project is named by id or by number.
         agents = (str(each.get("name")) for each in self.index.resources(names.AGENT).values())
         app = names.ancestor(next(agents, ""), names.APP) or self.index.app
-        checkout = await run_sync(Checkout, suite, app, session.may_use, session.sample)
+        checkout = await run_sync(Checkout, suite, app, session.workspace.may_use, session.sample_id)
         return await run_sync(Sides, checkout, self.held, self.index)
 
     def novelties(self, suite: Suite) -> Novelties:
@@ -81,7 +81,7 @@ async def remember(
     try:
         await run_sync(sides.remember, pushed or {}, pulled or {})
     except ArgumentError as error:
-        session.warn(f"What the folder and the app now agree on was not recorded. {error}")
+        session.journal.warn(f"What the folder and the app now agree on was not recorded. {error}")
 
 
 async def scheduled(source: Source, index: AppIndex) -> dict[Key, str]:

@@ -4,13 +4,13 @@ from ces_mcp.analysis.results.findings import detail
 from ces_mcp.analysis.runs.summary import Summary, summarize
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.models.base import Json
-from ces_mcp.sources.runs.full_runs import choose_run
-from ces_mcp.sources.session import RunName, Session
+from ces_mcp.session import Session
+from ces_mcp.sources.workspace import RunName
 
 
 async def summarize_run(session: Session, run: RunName = "") -> Summary:
-    opened, since_then = await choose_run(session, run)
-    opened.source.recall_names()
+    opened, since_then = await session.sources.choose_run(run)
+    opened.source.lookup.recall_names()
     found = summarize(await opened.read())
     found.since_then = since_then
     return found
@@ -18,9 +18,9 @@ async def summarize_run(session: Session, run: RunName = "") -> Summary:
 
 async def result_rows(session: Session, run: RunName) -> list[Json]:
     """One flat row for each result, all with the same keys. One that could not be read has the verdict `unread`."""
-    results = await (await session.open_run(run)).read()
+    results = await (await session.sources.open_run(run)).read()
     for line in results.lacking:
-        session.warn(line)
+        session.journal.warn(line)
     digests = {digest.name: digest for digest in results.digests}
     rows = []
     for name in (*digests, *results.unread):

@@ -17,7 +17,7 @@ from ces_mcp.server.http.refusal import Refusal
 from ces_mcp.server.http.settings import METADATA_PATH, HttpSettings
 from ces_mcp.server.http.transport import Transport
 from ces_mcp.server.protocol import Context, build_server
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 
 _CALLER = "ces_mcp.caller"
 

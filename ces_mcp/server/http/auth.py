@@ -15,7 +15,7 @@ from ces_mcp.errors import ConfigurationError
 from ces_mcp.models.base import Json
 from ces_mcp.server.http.refusal import Headers, Refusal
 from ces_mcp.server.http.settings import HttpSettings
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from ces_mcp.server.http.guards import names_loopback
 from ces_mcp.server.http.jwks import ALGORITHMS, SigningKeys
 from ces_mcp.server.http.refusal import Headers, Refusal
 from ces_mcp.server.http.settings import GOOGLE_ISSUER, IAP_ISSUER, METADATA_PATH, HttpSettings
-from ces_mcp.sources.session import Caller
+from ces_mcp.session import Caller
 
 IAP_HEADER = "x-goog-iap-jwt-assertion"
 CLOCK_SKEW_SECONDS = 30

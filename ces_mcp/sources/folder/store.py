@@ -1,58 +1,73 @@
-"""A suite, or a whole exported app, as a source. It needs no app, credentials or network."""
+"""A suite, or a whole exported app, as a store. It needs no app, credentials or network."""
 
+import os
 from collections import defaultdict
 from collections.abc import AsyncGenerator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from anyio.to_thread import run_sync
 
 from ces_mcp import names
 from ces_mcp.domain.definitions.bodies import MODELS
 from ces_mcp.domain.definitions.naming import resolved
 from ces_mcp.domain.definitions.references import messages_in
-from ces_mcp.errors import MissingError
+from ces_mcp.errors import ArgumentError, MissingError
+from ces_mcp.journal import Journal
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.sources.folder import exported_app
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import DATASETS
+from ces_mcp.sources.reader import AppReader, Provenance
 from ces_mcp.sources.source import Source
-
-if TYPE_CHECKING:
-    from ces_mcp.sources.session import Session
+from ces_mcp.sources.stores import Listing, ListPage
+from ces_mcp.sources.workspace import FilePath, Workspace
 
 FOLDER_APP = "projects/local/locations/local/apps/folder"
 """An export does not say where its app was."""
 
 
-class FolderSource(Source):
-    """A reference that does not resolve is left as it was written. `suite.problems` has the unreadable files."""
+async def read_suite(workspace: Workspace, folder: FilePath, *, create: bool = False) -> Suite:
+    """With `create`, a folder that does not exist yet is an empty one."""
+    if not os.fspath(folder):
+        raise ArgumentError("The folder's path is empty. For the working directory, give '.'.")
+    return await run_sync(Suite, workspace.local_path(os.fspath(folder)), create)
 
-    def __init__(self, session: "Session", suite: Suite) -> None:
-        super().__init__(session, FOLDER_APP)
-        self.suite = suite
-        self.origin = f"Read from {suite.tree.root}."
-        self._index = suite.own_index(self.app, (*exported_app.PARTS, *MODELS))
+
+def folder_source(suite: Suite, journal: Journal) -> Source:
+    store = FolderStore(suite)
+    reader = AppReader(store, FOLDER_APP, journal, Provenance(f"Read from {suite.tree.root}."))
+    return Source(reader, store.index)
+
+
+class FolderStore:
+    """A reference that does not resolve is left as it was written."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self.index = suite.own_index(FOLDER_APP, (*exported_app.PARTS, *MODELS))
 
     @cached_property
     def _resources(self) -> dict[Kind, dict[str, Json]]:
         """By full name."""
         held: dict[Kind, dict[str, Json]] = defaultdict(dict)
         for kind in (*exported_app.PARTS, *MODELS):
-            for given in self.suite.resources(kind):
-                name = f"{self.app}/{given['name']}"
+            for given in self._suite.resources(kind):
+                name = f"{FOLDER_APP}/{given['name']}"
                 if kind in MODELS:
-                    held[kind][name] = resolved(MODELS[kind], given, self._index)[0] | {"name": name}
+                    held[kind][name] = resolved(MODELS[kind], given, self.index)[0] | {"name": name}
                     _close_holes(kind, held[kind][name])
                 else:
-                    held[kind][name] = exported_app.with_full_names(given, self._index) | {"name": name}
-        app = exported_app.with_full_names(self.suite.app.resource, self._index)
-        held[names.APP][self.app] = app | {"name": self.app}
+                    held[kind][name] = exported_app.with_full_names(given, self.index) | {"name": name}
+        app = exported_app.with_full_names(self._suite.app.resource, self.index)
+        held[names.APP][FOLDER_APP] = app | {"name": FOLDER_APP}
         self._join(held[names.EVALUATION], held[names.DATASET])
         return held
 
     def _join(self, evaluations: dict[str, Json], datasets: dict[str, Json]) -> None:
         """Files may write a membership on either side, and the API shows it on both."""
-        claims = self.suite.claims(self._index)
+        claims = self._suite.claims(self.index)
         for dataset in datasets.values():
             claimed = (
                 name
@@ -65,20 +80,20 @@ class FolderSource(Source):
             for name in evaluations.keys() & set(dataset["evaluations"]):
                 evaluations[name].setdefault(DATASETS, []).append(dataset["name"])
 
-    async def _get(self, kind: Kind, name: str, fields: str) -> Json:
+    async def get(self, kind: Kind, name: str, fields: str = "") -> Json:
         if name not in self._resources[kind]:
             raise MissingError(f"The folder does not hold this {kind.label}.")
         return self._resources[kind][name]
 
-    async def _items(
-        self, kind: Kind, parent: str, only: str, hints: dict[str, Any]
-    ) -> AsyncGenerator[Json, None]:
+    def items(self, kind: Kind, parent: str, fields: str = "", **hints: Any) -> Listing:
+        return Listing(self._pages(kind, parent))
+
+    async def _pages(self, kind: Kind, parent: str) -> AsyncGenerator[ListPage, None]:
         if kind is names.TOOLSET_TOOL:
             raise MissingError(
-                f"The folder has no schema that names every tool of {self._index.label(parent)}."
+                f"The folder has no schema that names every tool of {self.index.label(parent)}."
             )
-        for resource in self._resources[kind].values():
-            yield resource
+        yield ListPage(list(self._resources[kind].values()))
 
 
 def _close_holes(kind: Kind, definition: Json) -> None:

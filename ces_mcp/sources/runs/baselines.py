@@ -1,19 +1,17 @@
-"""Choosing what a run is compared with, and reading both sides."""
+"""Choosing what a run is compared with, and reading the edits between the two."""
 
-import asyncio
 import math
-from collections.abc import Sequence
 from contextlib import aclosing
+from dataclasses import replace
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.hunks import AppEdit
-from ces_mcp.analysis.runs import sampling
+from ces_mcp.analysis.evidence import Edits
 from ces_mcp.analysis.runs.matching import Likeness, can_precede, likeness
-from ces_mcp.analysis.runs.run_results import RunResults
+from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.times import chronological
-from ces_mcp.sources.runs.results import OnResult, OpenRun
+from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import MAX_RUNS_SEARCHED, Source
 
 RUNS_OUT_OF_ORDER = 10
@@ -92,34 +90,15 @@ async def previous_run(opened: OpenRun) -> OpenRun:
     return OpenRun(opened.source, await opened.source.run(found.name))
 
 
-async def read_both(
-    baseline: OpenRun, candidate: OpenRun, *, whole: bool = False, on_result: OnResult | None = None
-) -> tuple[RunResults, RunResults]:
-    """Reads only what explains a difference, apart from a candidate that is wanted `whole`."""
-    new = await candidate.context(also=baseline.run.evaluation_ids)
-    old = await baseline.context()
-    return await asyncio.gather(
-        baseline.read(old, sampling.of_baseline(baseline.run, old, candidate.run, new)),
-        candidate.read(new, None if whole else sampling.of_candidate(candidate.run), on_result),
-    )
-
-
 async def ran_an_older_state(baseline: OpenRun, candidate: OpenRun) -> bool:
     before, after = [await side.source.changelog.built_at(side.run) for side in (baseline, candidate)]
     return chronological(after) < chronological(before)
 
 
-async def warn_if_older(baseline: OpenRun, candidate: OpenRun, edits: Sequence[AppEdit] | None) -> None:
-    if edits and await ran_an_older_state(baseline, candidate):
-        candidate.source.session.warn(
-            "The candidate ran an older state of the app: the baseline has these changes, and it does not."
-        )
-
-
-async def edits_between(baseline: OpenRun, candidate: OpenRun) -> list[AppEdit] | None:
+async def edits_between(baseline: OpenRun, candidate: OpenRun) -> Edits | None:
     """The edits between the two states of the app. None, with a warning, if they are not known."""
     if not names.same(baseline.run.app, candidate.run.app):
-        candidate.source.session.warn("The runs are of different apps, so no changelog lies between them.")
+        candidate.source.journal.warn("The runs are of different apps, so no changelog lies between them.")
         return None
     before, after = [
         (await side.source.changelog.built_at(side.run), side.run.version_id)
@@ -127,5 +106,27 @@ async def edits_between(baseline: OpenRun, candidate: OpenRun) -> list[AppEdit] 
     ]
     older, newer = sorted((before, after), key=lambda state: chronological(state[0]))
     # A snapshot holds only the edits that came before its own run.
-    source = max(candidate.source, baseline.source, key=lambda each: each.holds_edits(older[0], newer[0]))
-    return await source.changelog.edits(older[0], newer[0], (older[1], newer[1]))
+    source = max(
+        candidate.source, baseline.source, key=lambda each: each.provenance.holds_edits(older[0], newer[0])
+    )
+    made = await source.changelog.edits(older[0], newer[0], (older[1], newer[1]))
+    return None if made is None else Edits(made, are_rolled_back=bool(made) and older is after)
+
+
+async def with_retry_passes(baseline: OpenRun) -> OpenRun:
+    """What passed on a retry must not stand in a baseline as failing, or its real breakage would be excused."""
+    source, run = baseline
+
+    async def listed() -> Run | None:
+        async with aclosing(source.runs()) as runs:
+            async for each in runs:
+                if each.started < run.started or each.name == run.name:
+                    return each
+        return None
+
+    if all(tally.is_clean for tally in run.tallies.values()):
+        return baseline
+    found = await source.optional(Extra.RETRIES, listed())
+    if not found or found.name != run.name:
+        return baseline
+    return OpenRun(source, replace(run, tallies=found.tallies, retry_passes=found.retry_passes))

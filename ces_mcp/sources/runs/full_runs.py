@@ -10,8 +10,7 @@ from ces_mcp.domain.known_failure import is_excused
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.runs.timeline import by_setup
 from ces_mcp.sources.resolver import LATEST
-from ces_mcp.sources.runs.results import OpenRun
-from ces_mcp.sources.session import RunName, Session
+from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 from ces_mcp.wording import counted, sentences, some
 
@@ -24,11 +23,7 @@ class ChosenRun(NamedTuple):
     """What narrower runs have shown since, if it was chosen in their place."""
 
 
-async def choose_run(session: Session, run: RunName) -> ChosenRun:
-    """The run that is named, or else the newest full one."""
-    if str(run).strip():
-        return ChosenRun(await session.open_run(run))
-    newest = await session.open_run(LATEST)
+async def newest_full_run(newest: OpenRun) -> ChosenRun:
     source = newest.source
     if not newest.run.is_ad_hoc:
         return ChosenRun(newest)

@@ -5,29 +5,29 @@ import sys
 from pathlib import Path
 
 from ces_mcp.errors import ArgumentError, RefusedError, quoted
-from ces_mcp.sources.session import Session
 from ces_mcp.sources.spreadsheet.problems import MAX_BYTES
+from ces_mcp.sources.workspace import Workspace
 
 
-async def load_csv(session: Session, csv: str | None, path: str) -> bytes | str:
+async def load_csv(workspace: Workspace, csv: str | None, path: str) -> bytes | str:
     if not path and csv is not None:
         return csv
     if not path or csv:
         raise ArgumentError("Give either csv (the text) or path.")
-    if session.caller.transport == "http":
+    if workspace.transport == "http":
         raise RefusedError(
             "path is refused over HTTP, where it would name the server's files. Send the text as csv."
         )
-    return await asyncio.to_thread(_read, session, path)
+    return await asyncio.to_thread(_read, workspace, path)
 
 
-def _read(session: Session, given: str) -> bytes:
+def _read(workspace: Workspace, given: str) -> bytes:
     """One byte past the limit is enough for the reader to refuse it."""
-    at_terminal = session.caller.transport == "cli"
+    at_terminal = workspace.transport == "cli"
     if at_terminal and given == "-":
         return sys.stdin.buffer.read(MAX_BYTES + 1)
     try:
-        path = Path(given) if at_terminal else _regular(session.local_path(given))
+        path = Path(given) if at_terminal else _regular(workspace.local_path(given))
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)
     except OSError as error:

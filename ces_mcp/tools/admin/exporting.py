@@ -12,7 +12,7 @@ from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind, Service
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 from ces_mcp.tools.admin.export_archive import ExportedFile, unpack
 
 _PREFIXES = ("evaluations", "evaluationRuns", "evaluationResults")
@@ -75,9 +75,11 @@ async def _collect(session: Session, request: Request, resume: str) -> Export:
         {name: str(why) for name, why in failed.items()} if isinstance(failed, dict) else {"": str(failed)}
     )
     if failed:
-        session.warn(f"{len(failed)} of the evaluations could not be exported: see failedEvaluations.")
+        session.journal.warn(
+            f"{len(failed)} of the evaluations could not be exported: see failedEvaluations."
+        )
     elif operation.done and not (content or uri):
-        session.warn("The operation is done, but holds no export.")
+        session.journal.warn("The operation is done, but holds no export.")
     return Export(
         complete=bool(operation.done),
         operation=operation.name,

@@ -7,8 +7,7 @@ from pydantic import Field, create_model
 from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.names import Kind
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, Tool, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, Tool, tool
 from ces_mcp.tools.admin.exporting import Export, read_export, start_export
 
 _KINDS = (names.EVALUATION, names.RUN, names.RESULT)

@@ -10,8 +10,7 @@ from ces_mcp.api.request import Request
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Bytes, Json
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, tool
 from ces_mcp.writes.importing import Imported, Strategy, run_import
 
 

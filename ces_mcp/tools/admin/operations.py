@@ -9,8 +9,7 @@ from ces_mcp.api.request import Request
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.names import Service
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, tool
 from ces_mcp.tools.proxy import Paged, page_query
 
 

@@ -11,8 +11,7 @@ from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.conversations.drafting import draft_golden, generation
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, tool
 from ces_mcp.tools.proxy import Paged, get_tool, page_query
 
 Source = Literal["SOURCE_UNSPECIFIED", "LIVE", "SIMULATOR", "EVAL", "AGENT_TOOL"]

@@ -7,8 +7,7 @@ from pydantic import BaseModel, Field
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
 from ces_mcp.models.base import Json, Report, Wire
 from ces_mcp.models.shape import Shape, fields_of
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, tool
+from ces_mcp.registry.tool import Arguments, Call, tool
 
 _MODULES = {"ces": "", "ces_app": "", "search": "search."}
 _SCALARS = {

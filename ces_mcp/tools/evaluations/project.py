@@ -6,8 +6,7 @@ from ces_mcp import names
 from ces_mcp.api.operations import read_operation
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Ref, tool
+from ces_mcp.registry.tool import Call, Ref, tool
 from ces_mcp.tools.proxy import FILTER, ORDER_BY_CREATION, Masked, list_tool
 
 

@@ -10,10 +10,10 @@ from ces_mcp.api.waiting import MAX_WAIT
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Body
-from ces_mcp.registry.call import Call
-from ces_mcp.registry.tool import Arguments, Ref, tool
+from ces_mcp.registry.tool import Arguments, Call, Ref, tool
 from ces_mcp.tools.proxy import FILTER, ORDER_BY, delete_tool, get_tool, list_tool
-from ces_mcp.writes.running import RunState, follow_run, start_run
+from ces_mcp.writes.following import RunState, follow_run
+from ces_mcp.writes.running import start_run
 
 
 class RunEvaluation(Arguments):
@@ -70,7 +70,7 @@ class Wait(Arguments):
     "call again. COMPLETED does not mean passed: read progress, then call diagnose_evaluation_run on it."
 )
 async def wait_for_evaluation_run(call: Call, arguments: Wait) -> RunState:
-    return await follow_run(call, arguments.name, min(arguments.timeout_seconds, MAX_WAIT))
+    return await follow_run(call.sources, arguments.name, min(arguments.timeout_seconds, MAX_WAIT))
 
 
 TOOLS = (

@@ -4,8 +4,8 @@ import pytest
 
 from ces_mcp.api.credentials import from_settings
 from ces_mcp.emulator import PLANTED_FAULTS, Emulator, Fault
+from ces_mcp.session import Caller
 from ces_mcp.settings import Settings
-from ces_mcp.sources.session import Caller
 from tests.support.clients import connect, dispatcher_for, size
 from tests.support.results import golden, outcome, plant_large_run, plant_run, says, turn, use
 from tests.support.samples import APP

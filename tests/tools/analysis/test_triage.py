@@ -101,7 +101,7 @@ async def test_the_newest_are_found_though_google_ignores_order_filter_and_mask(
 
 
 async def test_a_list_in_no_order_is_not_read_for_ever(bare, monkeypatch):
-    monkeypatch.setattr("ces_mcp.sources.recordings.MAX_LISTED", 3)
+    monkeypatch.setattr("ces_mcp.sources.conversations.MAX_LISTED", 3)
     listed = [plant_conversation(bare, f"c{n}", failing(), minutes_ago=9 - n) for n in range(6)]
     bare.inject(Fault(path="/conversations$", body=json.dumps({"conversations": listed})))
     found = await triaged(bare)

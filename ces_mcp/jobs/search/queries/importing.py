@@ -19,7 +19,7 @@ from ces_mcp.models import search
 from ces_mcp.models.base import Json, Report
 from ces_mcp.models.repair import Problem, refuse
 from ces_mcp.names import Service
-from ces_mcp.sources.session import Session
+from ces_mcp.session import Session
 from ces_mcp.sources.spreadsheet.loading import load_csv
 from ces_mcp.wording import first_lines
 
@@ -38,7 +38,7 @@ class ImportedQueries(Report):
 
 
 async def queries_in_csv(session: Session, csv: str | None, path: str, encoding: str = "") -> list[Json]:
-    sheet = await asyncio.to_thread(read_queries, await load_csv(session, csv, path), encoding)
+    sheet = await asyncio.to_thread(read_queries, await load_csv(session.workspace, csv, path), encoding)
     errors, warnings = (
         [f"{problem.place}: {problem.message}" for problem in sheet.problems if problem.severity == severity]
         for severity in ("error", "warning")
@@ -46,9 +46,9 @@ async def queries_in_csv(session: Session, csv: str | None, path: str, encoding:
     if errors:
         raise ArgumentError(first_lines("Nothing was sent: the CSV has errors.", errors))
     if warnings:
-        session.warn(first_lines("The CSV may not read as meant.", warnings))
+        session.journal.warn(first_lines("The CSV may not read as meant.", warnings))
     if sheet.assumption:
-        session.warn(sheet.assumption)
+        session.journal.warn(sheet.assumption)
     return sheet.queries
 
 
@@ -79,9 +79,11 @@ async def import_queries(
     began = monotonic()
     for batch, body in enumerate(bodies):
         # A batch that the deadline cut off would leave its fate unknown.
-        if batch and not (outcome.complete and session.api.remaining > (monotonic() - began) / batch):
+        if batch and not (
+            outcome.complete and session.journal.clock.remaining > (monotonic() - began) / batch
+        ):
             outcome.complete, outcome.unsent_from = False, batch * BATCH_SIZE
-            session.warn(f"sampleQueries from index {outcome.unsent_from} on were not sent.")
+            session.journal.warn(f"sampleQueries from index {outcome.unsent_from} on were not sent.")
             break
         try:
             await _import(session, parent, body | options, outcome)
@@ -91,11 +93,11 @@ async def import_queries(
             outcome.complete = False
             outcome.errors.append(f"The batch from sampleQueries[{batch * BATCH_SIZE}]: {error}")
     if outcome.failure_count or outcome.errors:
-        session.warn(
+        session.journal.warn(
             "Not every query got in: see errors. Send only the others again, or some will be doubled."
         )
     elif outcome.complete and outcome.success_count < len(queries):
-        session.warn(
+        session.journal.warn(
             f"Google accounts for {outcome.success_count} of {len(queries)}. Call list_sample_queries."
         )
     if outcome.complete and (before or len(bodies) > 1):
@@ -121,7 +123,9 @@ def _checked_queries(session: Session, parent: str, given: Sequence[Json]) -> li
     queries = [for_import(parent, query) for query in given]
     refuse(problems_in(queries))
     if untargeted := sum(not query["queryEntry"].get("targets") for query in queries):
-        session.warn(f"{untargeted} of the queries have no targets, so no search can do well on them.")
+        session.journal.warn(
+            f"{untargeted} of the queries have no targets, so no search can do well on them."
+        )
     return queries
 
 
@@ -145,7 +149,7 @@ async def _import(session: Session, parent: str, body: Json, outcome: ImportedQu
         counts = parse(search.ImportSampleQueriesMetadata, operation.metadata or {})
         response = parse(search.ImportSampleQueriesResponse, operation.response or {})
     except ReplyError as error:
-        session.warn(f"The outcome of an import cannot be read; call list_sample_queries. {error}")
+        session.journal.warn(f"The outcome of an import cannot be read; call list_sample_queries. {error}")
         counts, response = search.ImportSampleQueriesMetadata(), search.ImportSampleQueriesResponse()
     succeeded, failure = int(counts.success_count or 0), failure_of(operation)
     outcome.success_count += succeeded
@@ -157,8 +161,8 @@ async def _import(session: Session, parent: str, body: Json, outcome: ImportedQu
 
 async def stored_queries(session: Session, parent: str) -> dict[str, str]:
     """Returns the text of each query in the set, by its id."""
-    listed = session.api.items(
-        names.SAMPLE_QUERY, parent, only="name,queryEntry/query", pageSize=MAX_PAGE_SIZE
+    listed = session.sources.store.items(
+        names.SAMPLE_QUERY, parent, "name,queryEntry/query", pageSize=MAX_PAGE_SIZE
     )
     return {names.id_of(str(query.get("name"))): text_of(query) async for query in listed}
 
@@ -168,10 +172,12 @@ async def _warn_of_losses(session: Session, parent: str, before: set[str], expec
     try:
         after = set(await stored_queries(session, parent))
     except CesMcpError:
-        session.warn("The set could not be read back. Call list_sample_queries to see that it lost no query.")
+        session.journal.warn(
+            "The set could not be read back. Call list_sample_queries to see that it lost no query."
+        )
         return
     if len(after) < expected or before - after:
-        session.warn(
+        session.journal.warn(
             f"The set now has {len(after)} queries where {expected} were expected, and "
             f"{len(before - after)} of those it had are gone. Call list_sample_queries."
         )

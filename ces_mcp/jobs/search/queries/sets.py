@@ -16,14 +16,16 @@ from ces_mcp.jobs.search.queries.sample_queries import content_of
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.names import Service
+from ces_mcp.session import Session
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.session import Session
 from ces_mcp.wording import clip, sentences
 
 
 async def set_holding(session: Session, location: str, queries: list[Json], label: str) -> str:
     """Returns the name of a set with exactly these queries. A new one is named after `label`."""
-    ids = list((await session.source(location).index(names.QUERY_SET)).resources(names.QUERY_SET))
+    ids = list(
+        (await session.sources.live(location).lookup.index(names.QUERY_SET)).resources(names.QUERY_SET)
+    )
     wanted = Counter(content_of(parse(search.SampleQuery, query)) for query in queries)
     alike: set[str] = set()
 
@@ -32,9 +34,9 @@ async def set_holding(session: Session, location: str, queries: list[Json], labe
             alike.add(id_)
 
     for error in (await for_each(ids, compare)).values():
-        session.warn_unread("every query set, to see if one can be reused", error)
+        session.journal.warn_unread("every query set, to see if one can be reused", error)
     if alike:
-        session.tell(f"The query set {min(alike)} already holds these queries.")
+        session.journal.tell(f"The query set {min(alike)} already holds these queries.")
         return f"{location}/sampleQuerySets/{min(alike)}"
     return await _new_set(session, location, _free_id(label, ids), label, queries)
 
@@ -43,7 +45,7 @@ async def _holds(session: Session, query_set: str, wanted: Counter[Hashable]) ->
     """Stops reading at the first query that is not wanted."""
     missing = wanted.copy()
     size = min(wanted.total() + 1, MAX_PAGE_SIZE)
-    async with aclosing(session.api.items(names.SAMPLE_QUERY, query_set, pageSize=size)) as stored:
+    async with aclosing(session.sources.store.items(names.SAMPLE_QUERY, query_set, pageSize=size)) as stored:
         async for query in stored:
             content = content_of(parse(search.SampleQuery, query))
             if not missing[content]:
@@ -75,5 +77,5 @@ async def _new_set(session: Session, location: str, id_: str, label: str, querie
                 *imported.errors[:3],
             )
         )
-    session.tell(f"Imported the queries into the new set {id_}.")
+    session.journal.tell(f"Imported the queries into the new set {id_}.")
     return name

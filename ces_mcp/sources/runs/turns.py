@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import replace
 from math import ceil
+from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.results.digest import Digest, TurnTime
@@ -12,6 +13,7 @@ from ces_mcp.analysis.results.explanation import unclear_turns
 from ces_mcp.analysis.runs.run_results import Context, RunResults
 from ces_mcp.analysis.runs.sampling import spread
 from ces_mcp.api.replies import parse
+from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.result_reading import read_result
 from ces_mcp.domain.results.conversation import recorded_turns
 from ces_mcp.domain.results.result import Result, Turn
@@ -19,15 +21,14 @@ from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.errors import is_gone
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
+from ces_mcp.sources.conversations import read_conversation
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.recordings import read_conversation
+from ces_mcp.sources.snapshot import TIMES_OF_TURNS, WORDS_OF_TURNS
 from ces_mcp.sources.source import RESULT_FIELDS, Source
 
 MAX_PER_RESULT = 10
 MAX_TIMED = 50
 MAX_VOICE_TURNS = 100
-_WORDS, _TIMES = "messages,userIntendedText", "rootSpan(startTime,endTime,duration,attributes)"
-_BOTH = f"{_WORDS},{_TIMES}"
 
 
 async def whole_result(
@@ -47,7 +48,7 @@ async def whole_result(
 
 async def _recorded(source: Source, result: Result) -> dict[int, Turn]:
     async def read(conversation: str) -> list[Turn]:
-        return await source.session.optional("the conversation", _turns(source, conversation, _WORDS)) or []
+        return await source.optional(Extra.CONVERSATION, _turns(source, conversation, WORDS_OF_TURNS)) or []
 
     if result.scenario:
         conversation = result.scenario.whole.conversation
@@ -78,37 +79,41 @@ async def traced_turns(source: Source, golden: Result, numbers: Set[int]) -> dic
 
     for error in (await for_each(own, read)).values():
         if not is_gone(error):
-            source.session.warn_unread("the conversation", error)
+            source.reader.note_gap(Extra.CONVERSATION, error)
     return found
 
 
-async def time_turns(
-    source: Source, results: RunResults, with_words: Collection[str] = ()
-) -> dict[str, list[Turn]]:
-    """Fills in `scenario_turns` and `voice_turns`, which only conversations tell, for a sample spread over the run.
+class Timed(NamedTuple):
+    results: RunResults
+    worded: dict[str, list[Turn]]
+    """By result, the turns of each sampled scenario whose words were asked for, which cost no further read."""
 
-    Returns the turns of each sampled scenario that is named in `with_words`, since they cost no further read.
-    """
-    api, by_voice = source.session.api, results.run.setup.is_voice
+
+async def time_turns(source: Source, results: RunResults, with_words: Collection[str] = ()) -> Timed:
+    """Adds `scenario_turns` and `voice_turns`, which only conversations tell, for a sample spread over the run."""
+    memory, by_voice = source.reader.memory, results.run.setup.is_voice
     worded: dict[str, list[Turn]] = {}
+    scenarios: dict[str, tuple[TurnTime, ...]] = {}
+    spoken: dict[str, tuple[TurnTime, ...]] = {}
 
     async def read(digest: Digest) -> list[Turn]:
         if not digest.conversation:
             return await _spoken_turns(source, digest, results.context)
         if digest.name in with_words:
-            worded[digest.name] = await _turns(source, digest.conversation, _BOTH, by_voice=by_voice)
+            worded[digest.name] = await _turns(
+                source, digest.conversation, f"{WORDS_OF_TURNS},{TIMES_OF_TURNS}", by_voice=by_voice
+            )
             return worded[digest.name]
-        return await _turns(source, digest.conversation, _TIMES, by_voice=by_voice)
+        return await _turns(source, digest.conversation, TIMES_OF_TURNS, by_voice=by_voice)
 
     async def time(digest: Digest) -> None:
         key = f"turn times {digest.name}"
-        times: tuple[TurnTime, ...] | None = api.cached(key) if source.is_cached else None
+        times: tuple[TurnTime, ...] | None = memory.cached(key)
         if times is None:
             times = tuple(TurnTime(t.number, t.seconds) for t in await read(digest) if t.seconds is not None)
-            if source.is_cached:
-                api.remember(key, times, 1000 + 150 * len(times))
+            memory.remember(key, times, 1000 + 150 * len(times))
         if times:
-            (results.scenario_turns if digest.conversation else results.voice_turns)[digest.name] = times
+            (scenarios if digest.conversation else spoken)[digest.name] = times
 
     goldens = results.goldens if by_voice else []
     # A stable replay has a conversation for each turn.
@@ -116,16 +121,16 @@ async def time_turns(
     sample = {each.name: each for each in (*spread(results.scenarios, MAX_TIMED), *spread(goldens, most))}
     failures = await for_each(sample, lambda name: time(sample[name]))
     if error := next((error for error in failures.values() if not is_gone(error)), None):
-        source.session.warn_unread("the conversations that time the turns", error)
-        results.timing_failed = True
-    return worded
+        source.reader.note_gap(Extra.TURN_TIMES, error)
+    timed = replace(results, scenario_turns=scenarios, voice_turns=spoken, timing_failed=error is not None)
+    return Timed(timed, worded)
 
 
 async def _spoken_turns(source: Source, digest: Digest, context: Context) -> list[Turn]:
     wire = parse(ces.EvaluationResult, await source.get(names.RESULT, digest.name, RESULT_FIELDS))
     found = []
     for name, numbers in _numbers_by_conversation(read_result(wire, None, context.index)).items():
-        turns = await _turns(source, name, _TIMES, by_voice=True)
+        turns = await _turns(source, name, TIMES_OF_TURNS, by_voice=True)
         found += [replace(turn, number=number) for number, turn in _own_turns(numbers, turns)]
     return found
 
@@ -145,6 +150,7 @@ def _own_turns(numbers: list[int], turns: Sequence[Turn]) -> Iterator[tuple[int,
 
 async def _turns(source: Source, conversation: str, fields: str, *, by_voice: bool = False) -> list[Turn]:
     name = f"{source.app}/conversations/{names.id_of(conversation)}"
-    # A snapshot keeps one copy, which must serve both uses.
-    item = await source.get(names.CONVERSATION, name, f"turns({_BOTH if source.recorder else fields})")
-    return recorded_turns(parse(ces.Conversation, item), await source.names_in_results(), by_voice=by_voice)
+    item = await source.get(names.CONVERSATION, name, f"turns({fields})")
+    return recorded_turns(
+        parse(ces.Conversation, item), await source.lookup.names_in_results(), by_voice=by_voice
+    )

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ces_mcp import names
-from ces_mcp.api.client import PAGE_SIZE
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.judges import specified
 from ces_mcp.domain.results.conversation import Conversation
 from ces_mcp.models import ces
 from ces_mcp.models.times import chronological
 from ces_mcp.sources.source import Source
+from ces_mcp.sources.stores import PAGE_SIZE
 
 MAX_LISTED = 5000
 _LISTED_FIELDS = "name,source,startTime,endTime,turnCount"
@@ -22,7 +22,7 @@ _FIELDS = (
 )
 
 
-class Listing(NamedTuple):
+class NewestConversations(NamedTuple):
     newest: list[ces.Conversation]
     """Without their turns."""
     has_more: bool
@@ -30,7 +30,7 @@ class Listing(NamedTuple):
 
 async def newest_conversations(
     source: Source, since: datetime, contains: str, sources: list[str], limit: int
-) -> Listing:
+) -> NewestConversations:
     """Google states no order and takes none, so a list is left early only while it comes newest first."""
     terms = [f'start_time > "{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"']
     if contains:
@@ -38,8 +38,8 @@ async def newest_conversations(
         terms.append(f'ces_transcript.search("{literal}")')
     found: dict[str, ces.Conversation] = {}
     seen, previous, is_newest_first, is_cut = 0, float("inf"), True, False
-    api = source.session.api
-    time_to_keep = api.remaining / 2
+    clock = source.journal.clock
+    time_to_keep = clock.remaining / 2
     listed = source.items(names.CONVERSATION, _LISTED_FIELDS, filter=" AND ".join(terms), sources=sources)
     async with aclosing(listed):
         async for item in listed:
@@ -53,16 +53,16 @@ async def newest_conversations(
                 found[each.name] = each
             if is_newest_first and len(found) > limit and seen >= PAGE_SIZE:
                 break
-            if is_cut := seen >= MAX_LISTED or (seen > limit and api.remaining < time_to_keep):
-                source.session.warn(
+            if is_cut := seen >= MAX_LISTED or (seen > limit and clock.remaining < time_to_keep):
+                source.journal.warn(
                     f"Only the first {seen:,} conversations were listed, and they may not be the newest. "
                     "Ask for a shorter period."
                 )
                 break
     newest = sorted(found.values(), key=lambda each: -chronological(each.start_time))
-    return Listing(newest[:limit], len(newest) > limit or is_cut)
+    return NewestConversations(newest[:limit], len(newest) > limit or is_cut)
 
 
 async def read_conversation(source: Source, name: str) -> Conversation:
     wire = parse(ces.Conversation, await source.get(names.CONVERSATION, name, _FIELDS))
-    return Conversation.of(wire, await source.names_in_results())
+    return Conversation.of(wire, await source.lookup.names_in_results())

@@ -1,0 +1,65 @@
+"""All that was read about a run. The diagnosis, the gate, the report and the snapshot start from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from ces_mcp.analysis.edits.hunks import AppEdit
+from ces_mcp.analysis.runs.lineage import Lineage, Window
+from ces_mcp.analysis.runs.matching import Match
+from ces_mcp.analysis.runs.run_results import Context, RunResults
+from ces_mcp.domain.definitions.evaluation import Evaluation
+from ces_mcp.domain.gaps import Extra, Gap
+from ces_mcp.domain.inventory import Inventory
+from ces_mcp.domain.results.result import Result
+from ces_mcp.domain.runs.run import Run
+
+
+class Edits(NamedTuple):
+    """The edits to the app between two runs."""
+
+    made: Sequence[AppEdit] = ()
+    are_rolled_back: bool = False
+    """Whether the later run has the older state of the app, and so lacks them."""
+
+
+class AppContents(NamedTuple):
+    inventory: Inventory
+    evaluations: Mapping[str, Evaluation]
+    """By id."""
+
+
+class Trend(NamedTuple):
+    by_setup: list[list[Run]]
+    """The recent runs of each set-up, in the order of the app's states."""
+    context: Context
+    lacking: list[str]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A part is empty if it was not asked for, or if `gaps` says that it could not be read."""
+
+    lineage: Lineage
+    has_named_baseline: bool = False
+    """If not, the lineage's baseline is the previous comparable run, which serves only to date failures."""
+    edits: Mapping[Window, Edits] = field(default_factory=dict)
+    app: AppContents | None = None
+    trend: Trend | None = None
+    shown: Mapping[str, Result] = field(default_factory=dict)
+    """The results that a page shows turn by turn, by name. Of repeats that fail alike, only one is there."""
+    origin: str = ""
+    """Where the data came from, unless from Google."""
+    gaps: Mapping[Extra, Gap] = field(default_factory=dict)
+
+    @property
+    def results(self) -> RunResults:
+        return self.lineage.results
+
+    @property
+    def named_match(self) -> Match | None:
+        return self.lineage.match if self.has_named_baseline else None
+
+    def with_results(self, results: RunResults) -> Self:
+        """The same evidence, had the run given these results."""
+        return replace(self, lineage=replace(self.lineage, results=results))
