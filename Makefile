@@ -14,15 +14,19 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	@# The stub beside it hides this file from the run above.
+	$(BIN)/mypy ces_mcp/client.py
 	$(BIN)/lint-imports
 
-generate: .venv/.dev  ## The models, manifests/tools.json and the reference pages
+generate: .venv/.dev  ## The models, manifests/tools.json, the reference pages and the client's types
 	$(BIN)/python scripts/generate_models.py
 	$(BIN)/python scripts/generate_reference.py
+	$(BIN)/python scripts/generate_client.py
 
 check-generated: .venv/.dev
 	$(BIN)/python scripts/generate_models.py --check
 	$(BIN)/python scripts/generate_reference.py --check
+	$(BIN)/python scripts/generate_client.py --check
 
 interop: .venv/.dev tests/interop/node_modules  ## Other people's MCP clients and conformance checks; needs Node 20
 	$(BIN)/pytest -q -m interop

@@ -32,6 +32,8 @@ class Session:
         self.resolver = Resolver(apps, self.settings)
         self.workspace = Workspace(caller.transport, self.settings.file_root)
         self.sources = Sources(apps, self.resolver, self.workspace)
+        self.reply_chars = 0
+        """The most that a tool's reply may hold. There is no limit for a command or a program."""
         self.sample_id = upstream.sample_id
 
     def require(self, effect: Effect, what: str) -> None:

@@ -3,7 +3,7 @@
 import ipaddress
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self, get_origin
 from urllib.parse import urlsplit
 
@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     DirectoryPath,
     Field,
+    PrivateAttr,
     SecretStr,
     ValidationError,
     field_validator,
@@ -51,6 +52,8 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
+    _given: frozenset[str] = PrivateAttr(frozenset())
+
     @classmethod
     def is_secret(cls, field: str) -> bool:
         return cls.model_fields[field].annotation == SecretStr | None
@@ -70,7 +73,7 @@ class Options(BaseModel):
             if value is not None:
                 values[name] = value
         try:
-            return cls.model_validate(values)
+            built = cls.model_validate(values)
         except ValidationError as error:
             problem = error.errors()[0]
             message = problem["msg"].removeprefix("Value error, ")
@@ -79,6 +82,13 @@ class Options(BaseModel):
             name = str(problem["loc"][0])
             where = variable(name) if cls.is_secret(name) else f"{flag(name)} ({variable(name)})"
             raise ConfigurationError(f"{where}: {message}") from None
+        built._given = frozenset(name for name, value in given.items() if value is not None)
+        return built
+
+    def refuse_given(self, fields: Iterable[str], when: str) -> None:
+        """For options that mean nothing beside the others. A variable passes: it is often set for another command."""
+        for name in sorted(self._given.intersection(fields)):
+            raise ConfigurationError(f"{flag(name)} has no effect {when}.")
 
 
 class Settings(Options):

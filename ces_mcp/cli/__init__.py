@@ -8,71 +8,52 @@ import click
 
 from ces_mcp import __version__
 from ces_mcp.errors import CesMcpError, did_you_mean, quoted
+from ces_mcp.registry.job import Heading
 from ces_mcp.render.streams import safe_streams
+from ces_mcp.wording import printable
 
 EXIT_ERROR = 2
 
-# Under the job that --help lists it by, each command with its module. A module is imported on use, because an
-# assistant waits for the server to start.
-_JOBS = {
-    "Get started": {
-        "demo": "demo",
-        "doctor": "doctor",
-        "config": "config",
-    },
-    "Find out what failed, and why": {
-        "diagnose": "analysis",
-        "summary": "analysis",
-        "explain": "analysis",
-        "compare": "analysis",
-        "history": "analysis",
-        "latency": "analysis",
-        "bisect": "bisect",
-    },
-    "Write and update tests": {
-        "suite": "suite",
-        "accept": "accept",
-        "goldens": "goldens",
-    },
-    "Find what is untested": {
-        "coverage": "coverage",
-        "conversations": "conversations",
-    },
-    "Measure Vertex AI Search": {
-        "search": "search",
-    },
-    "Judge a run in CI, and share it": {
-        "gate": "gate",
-        "report": "report",
-        "snapshot": "snapshot",
-    },
-    "Serve and call tools": {
-        "serve": "serve",
-        "tools": "tools",
-        "call": "tools",
-        "emulator": "emulator",
-    },
+# The commands that are no job, each with its module, under the heading that --help lists it by.
+_PLAIN = {
+    Heading.START: {"demo": "demo", "doctor": "doctor", "config": "config"},
+    Heading.SERVING: {"serve": "serve", "tools": "tools", "call": "tools", "emulator": "emulator"},
 }
-_MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}
+_MODULES = {name: module for commands in _PLAIN.values() for name, module in commands.items()}
+
+
+def _job_commands() -> dict[str, tuple[Heading, click.Command]]:
+    # They need rich, which a server does not.
+    from ces_mcp.cli.job_command import job_commands
+
+    return job_commands()
+
+
+def _listed_under(heading: Heading) -> list[str]:
+    return [*_PLAIN.get(heading, ()), *(name for name, (own, _) in _job_commands().items() if own is heading)]
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [name for heading in Heading for name in _listed_under(heading)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in _MODULES:
-            ctx.fail(f"There is no command {quoted(cmd_name)}.{did_you_mean(cmd_name, _MODULES)}")
-        command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
-        return command
+        if cmd_name in _MODULES:
+            command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
+            return command
+        if cmd_name not in _job_commands():
+            ctx.fail(
+                f"There is no command {quoted(cmd_name)}.{did_you_mean(cmd_name, self.list_commands(ctx))}"
+            )
+        return _job_commands()[cmd_name][1]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _MODULES))
-        for job, commands in _JOBS.items():
-            with formatter.section(job):
+        width = max(map(len, self.list_commands(ctx)))
+        for heading in Heading:
+            with formatter.section(heading.value):
                 formatter.write_dl(
                     (name.ljust(width), self.get_command(ctx, name).get_short_help_str(200))
-                    for name in commands
+                    for name in _listed_under(heading)
                 )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -89,8 +70,6 @@ class _Commands(click.Group):
                 ctx.fail(f"{error.message}. Options follow the command: ces-mcp COMMAND --option")
             raise
         except CesMcpError as error:
-            from ces_mcp.wording import printable
-
             # Google's message can quote a conversation, escape sequences and all.
             click.echo(f"Error: {printable(str(error))}", err=True)
             sys.exit(EXIT_ERROR)

@@ -14,7 +14,6 @@ from pydantic import Field, field_validator
 
 from ces_mcp.cli.assistants import ASSISTANTS, Local, Remote
 from ces_mcp.cli.options import server_settings, with_options
-from ces_mcp.cli.unused import refuse_flags
 from ces_mcp.server.http.settings import DEFAULT_PORT, AuthMode, check_url
 from ces_mcp.settings import Options, Settings, flag, is_loopback, variable
 
@@ -46,15 +45,17 @@ class Target(Options):
 def config(client: str, target: Target, settings: Settings) -> None:
     """Print an assistant's configuration for a server with these options."""
     assistant = ASSISTANTS[client]
-    server = _remote(target, settings) if target.url or target.transport == "http" else _local(settings)
+    server = (
+        _remote(target, settings) if target.url or target.transport == "http" else _local(target, settings)
+    )
     click.echo(assistant.render(server).encode(errors="surrogateescape"))
     click.echo(f"Merge this into {assistant.place}.", err=True)
     for name in server.secrets if isinstance(server, Local) else filter(None, [server.token_variable]):
         click.echo(assistant.advice(name), err=True)
 
 
-def _local(settings: Settings) -> Local:
-    refuse_flags(["auth"], "without --url")
+def _local(target: Target, settings: Settings) -> Local:
+    target.refuse_given(["auth"], "without --url")
     paths = {name: str(Path(os.environ[name]).absolute()) for name in _PATH_VARIABLES if os.environ.get(name)}
     secrets = (variable("access_token"),) if settings.access_token else ()
     command = [*_installed_command(), "serve", *_flags(settings)]
@@ -65,7 +66,9 @@ def _remote(target: Target, settings: Settings) -> Remote:
     url = target.url or _LOCAL_URL
     auth = target.auth or ("none" if is_loopback(urlsplit(url).hostname or "") else "key")
     of_the_caller = {"quota_project"} if auth == "google" else set()
-    refuse_flags(Settings.model_fields.keys() - of_the_caller, "over HTTP: give it to `ces-mcp serve`")
+    settings.refuse_given(
+        Settings.model_fields.keys() - of_the_caller, "over HTTP: give it to `ces-mcp serve`"
+    )
     headers = (
         {"x-goog-user-project": settings.quota_project} if of_the_caller and settings.quota_project else {}
     )

@@ -12,12 +12,12 @@ from rich.rule import Rule
 from rich.text import Text
 
 from ces_mcp.client import Client
-from ces_mcp.jobs.accept.view import acceptances
-from ces_mcp.jobs.bisect.view import bisection
+from ces_mcp.jobs.accept.view import accept
+from ces_mcp.jobs.bisect.view import bisect
 from ces_mcp.jobs.diagnose.answer import Diagnosis
-from ces_mcp.jobs.diagnose.view import diagnosis
+from ces_mcp.jobs.diagnose.view import diagnose
 from ces_mcp.jobs.gate.view import last_line
-from ces_mcp.jobs.suite import view as suite
+from ces_mcp.jobs.suite.view import suite_diff
 from ces_mcp.models.base import Json
 from ces_mcp.registry.budget.fitting import compact
 from ces_mcp.render import terminal
@@ -59,7 +59,7 @@ async def _diagnose(call: Callable[[str, Json], Awaitable[Json]]) -> None:
     _step(
         "1. Ask why the run failed",
         "diagnose_evaluation_run {}   (one call, from a real MCP client)",
-        diagnosis(found.model_copy(update={"problems": [followed]} | rest)),
+        diagnose(found.model_copy(update={"problems": [followed]} | rest)),
         Text(),
         plain(f"{size} The tour follows this one.", "dim"),
     )
@@ -70,18 +70,18 @@ async def _mend() -> None:
         _step(
             "2. Prove it, by running the test on saved versions",
             f"ces-mcp bisect '{_EVALUATION}' --allow-write",
-            bisection((await ces.bisect(_EVALUATION)).model_copy(update={"changes": []})),
+            bisect((await ces.bisect(_EVALUATION)).model_copy(update={"changes": []})),
         )
         await ces.suite_pull(_FOLDER)
         _step(
             "3. If the edit was meant, accept it in the test's file",
             f"ces-mcp suite pull {_FOLDER} && ces-mcp accept '{_EVALUATION}' --dir {_FOLDER}",
-            acceptances(await ces.accept(_EVALUATION, folder=_FOLDER)),
+            accept(await ces.accept(_EVALUATION, folder=_FOLDER)),
         )
         _step(
             "4. Push the folder",
             f"ces-mcp suite push {_FOLDER} --allow-write",
-            suite.diff(await ces.suite_push(_FOLDER)),
+            suite_diff(await ces.suite_push(_FOLDER)),
         )
         _step(
             "5. Gate the pull request",

@@ -13,12 +13,11 @@ from ces_mcp.api import credentials
 from ces_mcp.api.request import Request
 from ces_mcp.assembly import build_dispatcher
 from ces_mcp.cli.options import json_flag, server_settings
-from ces_mcp.cli.session import print_json
 from ces_mcp.errors import ApiError, CesMcpError, CredentialsError, RefusedError
-from ces_mcp.jobs.search.apps import search_apps
+from ces_mcp.jobs.search.apps import find_apps
 from ces_mcp.models.base import Json
 from ces_mcp.registry.dispatch import Dispatcher
-from ces_mcp.render.streams import say
+from ces_mcp.render.streams import print_json, say
 from ces_mcp.session import Caller
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 from ces_mcp.wording import printable, sentences
@@ -184,7 +183,7 @@ class _Examination:
     async def _find_search_apps(self, place: str, *, required: bool) -> bool:
         session = self._dispatcher.begin(self._caller)
         try:
-            found = await search_apps(session, place)
+            found = await find_apps(session, place)
             used = (
                 location
                 for location in found.locations

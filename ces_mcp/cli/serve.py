@@ -8,7 +8,6 @@ import click
 
 from ces_mcp.assembly import build_dispatcher
 from ces_mcp.cli.options import server_settings, with_options
-from ces_mcp.cli.unused import refuse_flags
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.server import logs
 from ces_mcp.server.http.settings import HttpSettings
@@ -26,7 +25,7 @@ def serve(settings: Settings, http: HttpSettings, log: logs.LogSettings) -> None
         _over_http(settings, http, log)
     else:
         # Otherwise `serve --port 9000` would wait on stdin in silence.
-        refuse_flags(HttpSettings.model_fields.keys() - {"transport"}, "without --transport http")
+        http.refuse_given(HttpSettings.model_fields.keys() - {"transport"}, "without --transport http")
         _over_stdio(settings, log)
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 
 from ces_mcp.assembly import build_dispatcher
+from ces_mcp.cli.asking import call_tool
 from ces_mcp.cli.options import json_flag, server_settings, terminal_settings
-from ces_mcp.cli.session import call_tool, print_json
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json
 from ces_mcp.registry.schemas import declaration
+from ces_mcp.render.streams import print_json
 from ces_mcp.settings import TOOLSETS, Settings
 
 

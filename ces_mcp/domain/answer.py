@@ -9,15 +9,17 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, PrivateAttr
 from pydantic_core import to_json
 
+from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json, Report, camel
 from ces_mcp.wording import as_text, clip
 
+EXIT_FAILED, EXIT_UNDECIDED = 1, 3
 MAX_PATHS = 10
 _MOST_ITEMS = 200
 
 
 class Answer(Report):
-    """What a workflow returns. To be shortened, it declares the lists that may be cut."""
+    """What a job returns. To be shortened, it declares the lists that may be cut."""
 
     max_chars: ClassVar[int] = 0
     """Without a limit of its own, it has the server's result budget."""
@@ -31,6 +33,11 @@ class Answer(Report):
     def notices(self) -> list[str]:
         """What went wrong on the way without spoiling the answer. JSON has them as `_warnings`."""
         return self._notices
+
+    @property
+    def exit_code(self) -> int:
+        """How a command that gives this answer ends."""
+        return 0
 
     def add_notices(self, notices: Iterable[str]) -> None:
         self._notices = list(dict.fromkeys([*self._notices, *notices]))
@@ -66,6 +73,14 @@ class Answer(Report):
 
     def _size(self) -> int:
         return len(to_json(self.to_json()).decode())
+
+
+class AnsweredError(ArgumentError):
+    """A refusal whose reasons are an answer, which a command shows in place of the message."""
+
+    def __init__(self, message: str, answer: Answer, outcome: str) -> None:
+        super().__init__(message)
+        self.answer, self.outcome = answer, outcome
 
 
 def clip_pair(expected: Any, observed: Any, limit: int) -> tuple[Any, Any]:

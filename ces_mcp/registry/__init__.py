@@ -1,1 +1,1 @@
-"""What a tool is, and the one path that every call takes."""
+"""What a job and a tool are, and the one path that every call takes."""

@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
+from typing import Any, TypeVar
 
 import anyio
 from pydantic import BaseModel
@@ -24,9 +25,13 @@ from ces_mcp.registry.arguments import prepare, references
 from ces_mcp.registry.budget import part_argument
 from ces_mcp.registry.budget.fitting import Page, Reply, compact, fit
 from ces_mcp.registry.catalog import Catalog
+from ces_mcp.registry.job import Job
 from ces_mcp.registry.tool import Arguments, Call, Tool
 from ces_mcp.session import Caller
 
+R = TypeVar("R")
+
+LOCAL = Caller("cli")
 logger = logging.getLogger(__name__)
 
 # The share of --call-timeout at which a handler is stopped, leaving time to send the error.
@@ -75,6 +80,21 @@ class Dispatcher:
             call.require(tool.effect, tool.name)
             with anyio.fail_after(self.settings.call_timeout * _HARD_STOP or None):
                 return await _run(call, tool, dict(arguments), record)
+
+    async def ask(
+        self,
+        job: Job[..., R],
+        given: Mapping[str, Any],
+        progress: Progress | None = None,
+        on_message: Callable[[str], None] | None = None,
+    ) -> tuple[R, list[str]]:
+        """Does a job for a command or a program. Returns its answer and its notices, which an `Answer` holds too."""
+        call = self.begin(LOCAL, progress, on_message)
+        with self.attending(call, job.name):
+            answer = await job.run(call, given)
+        if isinstance(answer, Answer):
+            answer.add_notices(call.journal.warnings)
+        return answer, call.journal.warnings
 
     @contextmanager
     def attending(self, call: Call, name: str) -> Iterator[CallRecord]:
@@ -129,7 +149,7 @@ async def _run(call: Call, tool: Tool, raw: Json, record: CallRecord) -> Reply:
     part = raw.pop("part", None) if tool.effect is Effect.READ else None
     if not isinstance(part, str | None):
         raise ArgumentError("part: expected text, a pointer from `_omitted`.")
-    call.part = part or ""
+    call.part, call.reply_chars = part or "", call.settings.max_result_chars
     arguments = await prepare(call, tool, raw)
     record.resource = _resource_of(arguments)
     data, page = await (_read_page if tool.items else _read_whole)(call, tool, arguments)

@@ -99,13 +99,15 @@ def _writable_outline(model: type[BaseModel]) -> Json:
 
 
 def _outline(model: type[BaseModel]) -> Json:
+    hidden = {field.alias for field in model.model_fields.values() if field.exclude}
     # Google's floats may be "NaN", which no single type describes; the schema is open, so they can go unsaid.
     return {
         "type": "object",
         "properties": {
             name: _shallow(shape)
             for name, shape in fields_of(model).items()
-            if "any" not in (shape.kind, shape.item and shape.kind == "array" and shape.item.kind)
+            if name not in hidden
+            and "any" not in (shape.kind, shape.item and shape.kind == "array" and shape.item.kind)
             and "float" not in (shape.format, shape.item and shape.item.format)
         },
     }

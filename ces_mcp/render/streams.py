@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import os
 import re
 import secrets
@@ -81,3 +82,10 @@ def say(text: str) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}")
+
+
+def print_json(value: Any) -> None:
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    # JSON escapes the low control characters. Terminals also act on the high ones, and a CI log on ##[.
+    text = text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)})
+    print_data(text.replace("##[", "#\\u0023[") + "\n")

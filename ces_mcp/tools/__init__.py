@@ -1,10 +1,15 @@
-"""The tool declarations. Each toolset is a module with a `TOOLS` tuple, imported only if it is asked for."""
+"""The tools that pass requests on to Google. Each toolset is a module with a `TOOLS` tuple."""
 
 from importlib import import_module
+from importlib.util import find_spec
 
+from ces_mcp.jobs import all_jobs
+from ces_mcp.registry.job_tool import tool_of
 from ces_mcp.registry.tool import Tool
 
 
 def load_toolset(toolset: str) -> tuple[Tool, ...]:
-    tools: tuple[Tool, ...] = import_module(f"{__name__}.{toolset}").TOOLS
-    return tools
+    """The tools of the toolset's jobs, and then its proxies."""
+    module = f"{__name__}.{toolset}"
+    of_jobs = (tool_of(job, job.tool) for job in all_jobs() if job.tool and job.tool.toolset == toolset)
+    return *of_jobs, *(import_module(module).TOOLS if find_spec(module) else ())

@@ -9,39 +9,18 @@ from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.api.request import Request
 from ces_mcp.api.waiting import MAX_WAIT
-from ces_mcp.jobs.search.answers import WEAK_BELOW, AnswerExplanation, answer_explanation
-from ces_mcp.jobs.search.apps import SearchAppList, search_apps
-from ces_mcp.jobs.search.comparison import SearchComparison
 from ces_mcp.jobs.search.evaluations import (
     SUPPORTED_FIELDS,
     create_evaluation,
     until_ended,
 )
-from ces_mcp.jobs.search.quality import search_comparison, search_summary
 from ces_mcp.jobs.search.queries.importing import ImportedQueries, import_queries
-from ces_mcp.jobs.search.summary import SearchSummary
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import Body
 from ces_mcp.registry.tool import Arguments, Call, Ref, tool
-from ces_mcp.sources.resolver import LATEST
 from ces_mcp.tools.answer_list import AnswerList, find_answers
-from ces_mcp.tools.csv_arguments import CsvArguments
 from ces_mcp.tools.proxy import Masked, Paged, create_tool, get_tool, list_tool, page_query
-
-
-class ListSearchApps(Arguments):
-    parent: str = Field(
-        "", description="A project's id, or projects/*/locations/*. Default: the server's project"
-    )
-
-
-@tool(
-    "Start here for Vertex AI Search: a project's search apps in global, us and eu, each with its data stores and "
-    "serving configurations, and whether it can be evaluated."
-)
-async def list_search_apps(call: Call, arguments: ListSearchApps) -> SearchAppList:
-    return await search_apps(call, arguments.parent)
 
 
 class GetSearchEvaluation(Masked):
@@ -94,56 +73,6 @@ async def create_search_evaluation(call: Call, arguments: CreateSearchEvaluation
     return await create_evaluation(call, arguments.parent, arguments.evaluation)
 
 
-Newest = Annotated[
-    str, Ref(names.SEARCH_EVALUATION), Field(description="Id, APP/CONFIG or full name. Default: latest")
-]
-
-
-class RankedQueries(Arguments):
-    rank_by: str = Field("", description="Default docNdcg.top10")
-    limit: int = Field(10, ge=0, description="Queries to show. Default 10")
-
-
-class SummarizeSearch(RankedQueries):
-    name: Newest = ""
-    probe: bool = Field(
-        False, description="Search again for the five worst, to see what is found instead. Billed"
-    )
-
-
-@tool(
-    "Start here for a Vertex AI Search evaluation: recall, precision and NDCG at top 1, 3, 5 and 10, the worst "
-    "queries with their targets, how many found no target, and errors."
-)
-async def summarize_search_evaluation(call: Call, arguments: SummarizeSearch) -> SearchSummary:
-    return await search_summary(
-        call,
-        arguments.name or LATEST,
-        rank_by=arguments.rank_by,
-        limit=arguments.limit,
-        probe=arguments.probe,
-    )
-
-
-class CompareSearches(RankedQueries):
-    baseline: Annotated[str, Ref(names.SEARCH_EVALUATION)]
-    candidate: Newest = ""
-
-
-@tool(
-    "Did search get better? Pairs the queries of two search evaluations: each metric's change with a 95% "
-    "interval, and the queries that gained and lost most. UNCLEAR means it could be chance."
-)
-async def compare_search_evaluations(call: Call, arguments: CompareSearches) -> SearchComparison:
-    return await search_comparison(
-        call.sources,
-        arguments.baseline,
-        arguments.candidate or LATEST,
-        rank_by=arguments.rank_by,
-        limit=arguments.limit,
-    )
-
-
 class ListAnswers(Arguments):
     parent: Annotated[str, Ref(names.SESSION, names.ENGINE)] = Field(
         description="A search app or data store, by id or full name (see list_search_apps); or a session"
@@ -162,20 +91,10 @@ async def list_answers(call: Call, arguments: ListAnswers) -> AnswerList:
     return await find_answers(call, arguments.parent, arguments.given("parent"))
 
 
-class ExplainAnswer(Arguments):
-    name: Annotated[str, Ref(names.ANSWER)]
-    weak_below: float = Field(WEAK_BELOW, ge=0, le=1, description=f"Grounding score. Default {WEAK_BELOW}")
-
-
-@tool(
-    "Can a Vertex AI Search answer be trusted? Gives each claim with its sources and grounding score, weak and "
-    "uncited passages, why it was skipped or blocked, and the searches made. Names come from list_answers."
-)
-async def explain_answer(call: Call, arguments: ExplainAnswer) -> AnswerExplanation:
-    return await answer_explanation(call, arguments.name, arguments.weak_below)
-
-
-class ImportQueries(CsvArguments):
+class ImportQueries(Arguments):
+    csv: str | None = Field(None, description="The file's text")
+    path: str = Field("", description="Or a file in the working directory; not over HTTP")
+    encoding: str = Field("", description="Of the file, if asked for: shift_jis, cp1251...")
     parent: Annotated[str, Ref(names.QUERY_SET)]
     sample_queries: list[Annotated[Json, Body(search.SampleQuery)]] = Field(
         [], description="Each is {queryEntry: {query, targets: [{uri, pageNumbers, score}]}}"
@@ -202,7 +121,6 @@ async def import_sample_queries(call: Call, arguments: ImportQueries) -> Importe
 
 
 TOOLS = (
-    list_search_apps,
     get_search_evaluation,
     list_tool(
         "list_search_evaluations",
@@ -213,8 +131,6 @@ TOOLS = (
     ),
     list_search_evaluation_results,
     create_search_evaluation,
-    summarize_search_evaluation,
-    compare_search_evaluations,
     get_tool(
         "get_answer",
         "Read a Vertex AI Search answer as Google stores it; its offsets are UTF-8 bytes. To see which words rest "
@@ -223,7 +139,6 @@ TOOLS = (
         search.Answer,
     ),
     list_answers,
-    explain_answer,
     list_tool(
         "list_sample_query_sets",
         "List the query sets that a search evaluation can run. Call list_sample_queries to see inside one.",

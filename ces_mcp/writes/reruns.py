@@ -1,6 +1,7 @@
 """Giving a new run the set-up of an earlier one. Real tools book tables and move money, so fake ones stay fake."""
 
 from collections.abc import Collection
+from typing import Literal
 
 from ces_mcp import names
 from ces_mcp.analysis.runs.sampling import spread
@@ -8,7 +9,7 @@ from ces_mcp.api.replies import parse
 from ces_mcp.domain.results.spans import SpanTree
 from ces_mcp.domain.runs.run import Run, evaluation_id_of
 from ces_mcp.domain.runs.setup import FAKE, REAL, TOOL_CALLS, Tools
-from ces_mcp.errors import ArgumentError, quoted
+from ces_mcp.errors import ArgumentError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.sources.pool import for_each
@@ -21,17 +22,14 @@ NAME_THE_TOOLS = "Give --tool-calls real or fake."
 _RESULTS_SEARCHED = 10
 
 
-def run_config(channel: str, tool_calls: str) -> Json:
+Channel = Literal["text", "audio"]
+ToolCalls = Literal["real", "fake"]
+
+
+def run_config(channel: Channel | None, tool_calls: ToolCalls | None) -> Json:
     """A request's `config`, from the words of --channel and --tool-calls."""
-    config: Json = {}
-    for flag, key, given, choices in (
-        ("--channel", "evaluationChannel", channel, ("text", "audio")),
-        ("--tool-calls", TOOL_CALLS, tool_calls, ("real", "fake")),
-    ):
-        if given and given.lower() not in choices:
-            raise ArgumentError(f"{flag}: give {' or '.join(choices)}, not {quoted(given)}.")
-        config |= {key: given.upper()} if given else {}
-    return config
+    given = {"evaluationChannel": channel, TOOL_CALLS: tool_calls}
+    return {key: word.upper() for key, word in given.items() if word}
 
 
 async def like(earlier: OpenRun, app: Source, request: Json, option: str) -> Json:

@@ -3,7 +3,7 @@
 import time
 import tracemalloc
 
-from ces_mcp.cli.session import call_tool
+from ces_mcp.cli.asking import call_tool
 from ces_mcp.jobs.goldens.format import Golden, Step
 from ces_mcp.jobs.goldens.writer import for_spreadsheet
 from ces_mcp.settings import Settings

@@ -8,7 +8,7 @@ import venv
 from itertools import cycle
 from pathlib import Path
 
-from ces_mcp.cli.session import call_tool
+from ces_mcp.cli.asking import call_tool
 from ces_mcp.models.base import Json
 from ces_mcp.registry.budget.fitting import compact
 from ces_mcp.settings import Settings

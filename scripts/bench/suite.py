@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ces_mcp.domain.definitions.evaluation import MAX_EVALUATIONS
 from ces_mcp.emulator import Emulator
-from ces_mcp.jobs.suite.job import check_suite, pull_suite
-from ces_mcp.jobs.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import suite_check, suite_diff, suite_pull, suite_push
 from tests.support.samples import APP
 from tests.support.suites import calls, edit, golden, says, session_for, user
 
@@ -45,18 +44,18 @@ async def main(folder: Path) -> None:
 
     print(f"| {MAX_EVALUATIONS:,} goldens of {TURNS} turns | Reads | Writes | CPU with the emulator's, s |")
     print("|---|--:|--:|--:|")
-    pulled, _ = await measure("`pull`, into an empty folder", pull_suite)
+    pulled, _ = await measure("`pull`, into an empty folder", suite_pull)
     assert len(pulled.added) == MAX_EVALUATIONS
-    checked, _ = await measure("`check`, with no app", check_suite, app="")
+    checked, _ = await measure("`check`, with no app", suite_check, app="")
     assert checked.valid
     for file in pulled.added[:EDITED]:
         edit(folder / file, "has shipped", "is late")
-    diff, reads = await measure(f"`diff`, with {EDITED} edited", diff_suite)
+    diff, reads = await measure(f"`diff`, with {EDITED} edited", suite_diff)
     assert (diff.updates, diff.unchanged) == (EDITED, MAX_EVALUATIONS - EDITED)
     assert reads <= MOST_READS
-    pushed, _ = await measure("`push` of those", push_suite)
+    pushed, _ = await measure("`push` of those", suite_push)
     assert pushed.complete
-    again, _ = await measure("`push` again", push_suite)
+    again, _ = await measure("`push` again", suite_push)
     assert not again.changes
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ces_mcp.jobs.suite.job import pull_suite
+from ces_mcp.jobs.suite.job import suite_pull
 from tests.support.suites import session_for
 
 
@@ -16,5 +16,5 @@ def folder(tmp_path, monkeypatch):
 async def pulled(folder, emulator):
     """The sample app's suite."""
     async with session_for(emulator) as session:
-        await pull_suite(session, folder)
+        await suite_pull(session, folder)
     return folder

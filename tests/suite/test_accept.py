@@ -6,9 +6,8 @@ import yaml
 from ces_mcp import Client
 from ces_mcp.emulator import Fault
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.accept.job import AcceptOptions, accept_result
-from ces_mcp.jobs.snapshot.job import save_snapshot
-from ces_mcp.jobs.suite.push import push_suite
+from ces_mcp.jobs.accept.accepting import AcceptOptions, accept_result
+from ces_mcp.jobs.suite.job import suite_push
 from ces_mcp.settings import DEFAULT_TOOLSETS
 from tests.support.clients import connect, run_cli
 from tests.support.samples import APP, EVALUATION, writes
@@ -257,14 +256,14 @@ async def test_steps_that_an_alias_shares_are_not_changed_for_both(emulator, fol
 async def test_a_snapshot_is_accepted_into_a_folder_offline_or_into_an_unedited_app(emulator, pulled):
     snapshot = pulled.parent / "run.zip"
     async with session_for(emulator) as session:
-        await save_snapshot(session, "latest", snapshot)
+        await snapshot(session, "latest", snapshot)
     async with Client() as offline:
         await offline.accept("Stock check", run=snapshot, folder=pulled)
     assert "size: medium" in (pulled / STOCK).read_text()
     assert (await accept(emulator, "Store hours", run=snapshot)).written
     assert len(held(emulator)["Store hours"]["golden"]["turns"][0]["steps"]) == 3
     async with session_for(emulator) as session:
-        await push_suite(session, pulled)
+        await suite_push(session, pulled)
     with pytest.raises(ArgumentError, match="edited after this run"):
         await accept(emulator, "Stock check", run=snapshot)
     async with session_for(emulator, app=f"{APP}-2") as session:

@@ -9,7 +9,7 @@ import pytest
 from ces_mcp import Client
 from ces_mcp.emulator.state import PROJECT_NUMBER
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.suite.job import pull_suite
+from ces_mcp.jobs.suite.job import suite_pull
 from tests.support.clients import connect, run_cli, size
 from tests.support.reporting import command
 from tests.support.samples import APP, EVALUATION, LOCATION, writes
@@ -360,9 +360,9 @@ async def test_a_pull_into_an_emptied_folder_goes_on_after_it_was_stopped(emulat
 
     async with session_for(emulator, on_progress=stop) as session:
         with pytest.raises(InterruptedError):
-            await pull_suite(session, pulled)
+            await suite_pull(session, pulled)
     async with session_for(emulator) as session:
-        assert len((await pull_suite(session, pulled)).added) == 15
+        assert len((await suite_pull(session, pulled)).added) == 15
     assert contents(pulled) == before
 
 
@@ -417,7 +417,7 @@ async def test_a_file_that_is_saved_during_a_pull_is_not_overwritten(emulator, p
 
     async with session_for(emulator, on_progress=meanwhile) as session:
         with pytest.raises(ArgumentError, match="has just changed"):
-            await pull_suite(session, pulled)
+            await suite_pull(session, pulled)
     assert "size: L" in (pulled / STOCK).read_text()
 
 

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from ces_mcp.domain.values import canonical
 from ces_mcp.emulator import Emulator
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.suite.job import pull_suite
-from ces_mcp.jobs.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import suite_diff, suite_pull, suite_push
 from tests.support.samples import APP, EVALUATION
 from tests.support.suites import (
     CONVERSATIONS,
@@ -32,16 +31,16 @@ from tests.support.suites import (
 async def pull(emulator, folder, **options):
     """After any pull, there is nothing left to push of what it wrote."""
     async with session_for(emulator) as session:
-        pulled = await pull_suite(session, folder, **options)
+        pulled = await suite_pull(session, folder, **options)
         if not (pulled.not_rewritten or pulled.only_in_folder or session.journal.warnings):
-            assert not (await diff_suite(session, folder)).differs
+            assert not (await suite_diff(session, folder)).differs
         pulled.add_notices(session.journal.warnings)
         return pulled
 
 
 async def push(emulator, folder):
     async with session_for(emulator) as session:
-        assert (await push_suite(session, folder)).complete
+        assert (await suite_push(session, folder)).complete
 
 
 def plant(emulator, evaluation):

@@ -7,7 +7,7 @@ import pytest
 from ces_mcp import Client
 from ces_mcp.emulator.faults import Fault
 from ces_mcp.errors import RefusedError
-from ces_mcp.jobs.suite.push import push_suite
+from ces_mcp.jobs.suite.job import suite_push
 from ces_mcp.settings import DEFAULT_TOOLSETS
 from tests.support.clients import connect, run_cli, size
 from tests.support.samples import APP, EVALUATION, writes
@@ -261,7 +261,7 @@ async def test_a_push_keeps_to_the_write_quota(emulator, folder, monkeypatch):
     monkeypatch.setattr("ces_mcp.api.pacing.monotonic", lambda: now[0])
     monkeypatch.setattr(asyncio, "sleep", pass_time)
     async with session_for(emulator, read_quota=100_000) as session:
-        assert (await push_suite(session, folder)).done == 230
+        assert (await suite_push(session, folder)).done == 230
     assert 190 <= len(in_first_minute) <= 200
     assert 60 < now[0] < 75
 
@@ -273,7 +273,7 @@ async def test_an_edit_made_meanwhile_is_not_overwritten(emulator, folder):
         emulator.state.store.update(EVALUATION, etag="bmV3ZXI=")
 
     async with session_for(emulator, on_progress=meanwhile) as session:
-        change = (await push_suite(session, folder)).changes[0]
+        change = (await suite_push(session, folder)).changes[0]
     assert (change.status, len(emulator.get(EVALUATION)["golden"]["turns"])) == ("failed", 2)
     assert change.error.startswith("Someone changed the app")
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.accept.job import AcceptOptions, accept_result
+from ces_mcp.jobs.accept.accepting import AcceptOptions, accept_result
 from ces_mcp.jobs.suite.writing.rewriting import Patch, UneditableError, edited, has_comments
 from ces_mcp.sources.folder.documents import Document, typed
 from tests.support.clients import connect

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from ces_mcp.emulator import Emulator
-from ces_mcp.jobs.suite.job import pull_suite
-from ces_mcp.jobs.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import suite_diff, suite_pull, suite_push
 from ces_mcp.sources.folder.contents import Suite
 from tests.support.clients import connect, run_cli
 from tests.support.samples import writes
@@ -256,13 +255,13 @@ async def test_a_number_that_google_holds_goes_there_and_back(folder, beside):
     numbers = [8944100012345678848, 8.944100012345679e18, 2**63, 1e23, 1.7976931348623157e308, 5e-324, 1 / 3]
     write(folder / "in", {"a.json": golden("A", [calls("check_stock", a=numbers)])})
     async with session_for(emulator) as session:
-        assert (await push_suite(session, folder / "in")).complete
+        assert (await suite_push(session, folder / "in")).complete
     (step,) = held(emulator)["A"]["golden"]["turns"][0]["steps"]
     assert step["expectation"]["toolCall"]["args"]["a"] == list(map(float, numbers))
     async with session_for(emulator) as session:
-        await pull_suite(session, write(folder / "out", beside))
+        await suite_pull(session, write(folder / "out", beside))
         for each in ("in", "out"):
-            changes = (await diff_suite(session, folder / each)).changes
+            changes = (await suite_diff(session, folder / each)).changes
             assert [change.file for change in changes] == (list(beside) if each == "out" else [])
 
 
@@ -271,12 +270,12 @@ async def test_a_pull_writes_a_whole_number_exactly_however_google_spells_it(fol
     emulator = Emulator(sample=False)
     write(folder / "in", {"a.json": golden("A", [calls("check_stock", sim=1)])})
     async with session_for(emulator) as session:
-        await push_suite(session, folder / "in")
+        await suite_push(session, folder / "in")
     stored = held(emulator)["A"]
     stored["golden"]["turns"][0]["steps"][0]["expectation"]["toolCall"]["args"]["sim"] = 8944100012345679000
     emulator.state.store.update(stored["name"], golden=stored["golden"])
     assert "8944100012345679000" in json.dumps(held(emulator))
     async with session_for(emulator) as session:
-        await pull_suite(session, write(folder / "out", files), force=True)
+        await suite_pull(session, write(folder / "out", files), force=True)
     (step,) = steps_of(Suite(folder / "out"))
     assert step["expectation"]["toolCall"]["args"] == {"sim": 8944100012345678848}

@@ -14,8 +14,7 @@ import yaml
 
 from ces_mcp.emulator import Emulator
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.suite.job import pull_suite
-from ces_mcp.jobs.suite.push import diff_suite, push_suite
+from ces_mcp.jobs.suite.job import suite_diff, suite_pull, suite_push
 from tests.support.clients import connect
 from tests.support.suites import PIPELINE, commit, golden, held, session_for, write
 
@@ -63,7 +62,7 @@ class Team:
         await self.console.call("create_evaluation_dataset", evaluationDataset={"displayName": "All"})
         for folder in self.people:
             async with session_for(self.app) as session:
-                await pull_suite(session, folder)
+                await suite_pull(session, folder)
 
     def person(self):
         return self.random.choice(self.people)
@@ -119,7 +118,7 @@ class Team:
         folder = self.person()
         before, members = tags_in(folder), members_in(folder)
         async with session_for(self.app) as session:
-            pulled = await pull_suite(session, folder)
+            pulled = await suite_pull(session, folder)
         self.seen.update(pulled=len(pulled.updated), conflicts=len(pulled.conflicts))
         after = tags_in(folder)
         for name, tags in before.items():
@@ -133,9 +132,9 @@ class Team:
         self.app.state.caller = PIPELINE if is_pipeline else f"{folder.name}@example.com"
         try:
             async with session_for(self.app) as session:
-                pushed = await push_suite(session, folder, prune=self.random.random() < 0.5)
+                pushed = await suite_push(session, folder, prune=self.random.random() < 0.5)
                 assert all(change.status == "done" for change in pushed.changes)
-                assert (await diff_suite(session, folder)).changes == []
+                assert (await suite_diff(session, folder)).changes == []
         except ArgumentError as error:
             # A dataset's file can list a test that the folder has no file for.
             assert "The folder has" in str(error)

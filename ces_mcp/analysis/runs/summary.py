@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar, Self
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp import names
 from ces_mcp.analysis.results.causes import MISCOUNTED
@@ -98,6 +99,9 @@ class Summary(Answer):
 
     def clippings(self) -> Iterator[Self]:
         yield self.model_copy(update={"causes": [cause.clipped() for cause in self.causes]})
+
+    snapshot: SkipJsonSchema[str] = Field(default="", exclude=True)
+    """The file that it was read from, if any."""
 
     @property
     def title(self) -> str:

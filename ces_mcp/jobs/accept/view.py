@@ -2,13 +2,13 @@
 
 from rich.console import Group, RenderableType
 
-from ces_mcp.jobs.accept.job import Acceptance, Acceptances
+from ces_mcp.jobs.accept.answer import Acceptance, Acceptances
 from ces_mcp.jobs.suite.view import edit_lines
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import Blocks, in_words, joined, lines, on_turn, section
 
 
-def acceptances(done: Acceptances) -> RenderableType:
+def accept(done: Acceptances) -> RenderableType:
     refused = (f"{each.name}: {each.reason}" for each in done.refused)
     return Group(
         *(block for each in done.accepted for block in _acceptance(each)),

@@ -2,7 +2,7 @@
 
 from rich.console import Group, RenderableType
 
-from ces_mcp.jobs.bisect.job import Bisection
+from ces_mcp.jobs.bisect.answer import Bisection
 from ces_mcp.jobs.compare.view import change
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
@@ -14,7 +14,7 @@ from ces_mcp.render.terminal import (
 _OUTCOMES = {"good": "green", "bad": "red"}
 
 
-def bisection(found: Bisection) -> RenderableType:
+def bisect(found: Bisection) -> RenderableType:
     trials = [
         (
             str(t.version),

@@ -1,4 +1,4 @@
-"""The summary of a run, and the comparison of two."""
+"""The comparison of two runs, for the terminal."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -6,7 +6,6 @@ from rich.text import Text
 from ces_mcp import names
 from ces_mcp.analysis.edits.changes import Change
 from ces_mcp.jobs.compare.comparison import Comparison, Item, Side
-from ces_mcp.models.base import Json
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Blocks,
@@ -33,8 +32,7 @@ _GROUPS = {
 _MOST_NAMED = 3
 
 
-def comparison(reply: Comparison | Json) -> RenderableType:
-    found = Comparison.model_validate(reply)
+def compare(found: Comparison) -> RenderableType:
     counts = (f"{count} {_spaced(group)}" for group, count in found.counts.items() if count)
     groups = (
         section(plain(titled(group), f"bold {style}"), _items(getattr(found, group)))
@@ -106,6 +104,6 @@ def _change(change: Change) -> Blocks:
     return [*lines([heading]), *lines([*edits, *filter(remarks.get, remarks)], indent=4)]
 
 
-def change(entry: Change | Json) -> RenderableType:
+def change(entry: Change) -> RenderableType:
     """One of a comparison's `changes`."""
-    return Group(*_change(Change.model_validate(entry)))
+    return Group(*_change(entry))

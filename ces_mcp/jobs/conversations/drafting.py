@@ -1,12 +1,13 @@
 """Drafting a test from a conversation that went badly."""
 
 from ces_mcp import names
-from ces_mcp.access import Effect
 from ces_mcp.api.operations import finish
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
 from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION, NEEDS_TEST_VALUE
-from ces_mcp.errors import ArgumentError, ReplyError, UpstreamError
+from ces_mcp.domain.definitions.naming import portable
+from ces_mcp.domain.index import AppIndex
+from ces_mcp.errors import ArgumentError, ReplyError, UpstreamError, quoted
 from ces_mcp.jobs.conversations.draft import (
     Draft,
     bad_turns,
@@ -14,6 +15,7 @@ from ces_mcp.jobs.conversations.draft import (
     place_in,
     without_private_values,
 )
+from ces_mcp.jobs.suite.writing.saving import Saver
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.session import Session
@@ -36,7 +38,6 @@ async def draft_golden(
     redact: bool = True,
 ) -> Draft:
     """Without `until_turn`, it cuts at the first turn that went wrong, or else keeps every turn."""
-    session.require(Effect.WRITE, "Having Google draft an evaluation")
     if folder:
         await read_suite(session.workspace, folder, create=True)
     name = await session.resolver.resolve(conversation, names.CONVERSATION)
@@ -64,9 +65,6 @@ async def draft_golden(
     )
     path = ""
     if folder:
-        # Only a draft that is saved should wait for the YAML library's import.
-        from ces_mcp.jobs.suite.job import save_evaluation
-
         path = await save_evaluation(session, folder, evaluation, await source.lookup.names_in_results())
     why = (
         f", the first with a signal ({bad[number]})"
@@ -107,3 +105,17 @@ async def _generated(session: Session, conversation: str) -> tuple[str, Json]:
 
 def _display_name(conversation: str) -> str:
     return f"Conversation {names.id_of(conversation)}"
+
+
+async def save_evaluation(session: Session, folder: FilePath, evaluation: Json, index: AppIndex) -> str:
+    """Adds one evaluation to a folder as `pull` would, and returns the file's path. It replaces nothing.
+
+    `index` gives the display names of whatever the evaluation refers to by full name.
+    """
+    suite = await read_suite(session.workspace, folder, create=True)
+    if taken := suite.definitions.get((names.EVALUATION, evaluation["displayName"])):
+        file = suite.tree.root / taken.document.file
+        raise ArgumentError(f"{file} already has an evaluation named {quoted(taken.display_name)}.")
+    return str(
+        suite.tree.root / Saver(suite).add(names.EVALUATION, portable(ces.Evaluation, evaluation, index))
+    )

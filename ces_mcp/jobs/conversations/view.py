@@ -1,4 +1,4 @@
-"""What is untested: an app's coverage, and the conversations that went badly."""
+"""The conversations that went badly, and a draft, for the terminal."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -6,7 +6,9 @@ from rich.text import Text
 from ces_mcp import names
 from ces_mcp.jobs.conversations.draft import Draft
 from ces_mcp.jobs.conversations.triage import FlaggedConversation, Signal, Triage
+from ces_mcp.jobs.suite.writing.rendering import render
 from ces_mcp.render.console import plain
+from ces_mcp.render.streams import print_data, say, warn
 from ces_mcp.render.terminal import (
     Blocks,
     Cell,
@@ -22,7 +24,7 @@ from ces_mcp.wording import some, times, titled
 MOST_CONVERSATIONS = 30
 
 
-def triage(found: Triage) -> RenderableType:
+def conversations(found: Triage) -> RenderableType:
     counts = ", ".join(f"{in_words(kind)} {count}" for kind, count in found.counts.items())
     hidden = len(found.conversations[MOST_CONVERSATIONS:])
     return Group(
@@ -50,5 +52,10 @@ def _signal(signal: Signal) -> tuple[str, Cell]:
     return f"Turn {signal.turn}", joined("  ", kind, plain(signal.subject, "bold"), signal.excerpt, repeats)
 
 
-def draft(made: Draft) -> RenderableType:
-    return Group(plain(made.headline), unbroken(made.path))
+def conversations_draft(made: Draft) -> RenderableType | None:
+    if made.path:
+        return Group(plain(made.headline), unbroken(made.path))
+    print_data(render(made.evaluation, as_json=False))
+    say(made.headline)
+    warn(made.notices)
+    return None

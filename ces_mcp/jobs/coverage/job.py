@@ -3,10 +3,13 @@
 import json
 import os
 from dataclasses import replace
+from typing import Annotated
 
 from ces_mcp import names
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.coverage.coverage import Coverage, Ledger
+from ces_mcp.jobs.coverage.ledger import Coverage, Ledger
+from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job
+from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.store import folder_source, read_suite
@@ -15,18 +18,32 @@ from ces_mcp.sources.source import Source
 from ces_mcp.sources.workspace import FilePath, RunName
 
 
-async def evaluation_coverage(
-    session: Session, app: str = "", *, run: RunName = "", folder: FilePath = ""
+@job(
+    tool=AsTool(
+        "get_evaluation_coverage",
+        "What is untested? Each tool, agent, transfer and guardrail as asserted, exercised or untouched.",
+        app=AppArgument(),
+    ),
+    command=AsCommand(Heading.UNTESTED),
+)
+async def coverage(
+    session: Session,
+    folder: Annotated[
+        FilePath, Arg("A folder of evaluations, or an exported app", metavar="DIR", key="path")
+    ] = "",
+    *,
+    run: Annotated[RunName, Ref(names.RUN), Arg("Adds what this run exercised", metavar="RUN")] = "",
 ) -> Coverage:
-    """Of the app's evaluations as they are now, or as a folder or a snapshot has them."""
+    """Show which tools, agents, transfers and guardrails no evaluation checks.
+
+    It covers the app of --app, or DIR. An exported app folder needs no credentials; a folder that holds only
+    evaluations is set against the tools and agents of --app.
+    """
     if os.fspath(folder).endswith(".zip"):
         raise ArgumentError(
             f"{folder} is not a folder. Give a snapshot with --run, or unpack an exported app."
         )
-    session.resolver.place(names.RUN, run)
     opened = await session.sources.open_run(run) if run else None
-    if opened and app and not names.same(app, opened.source.app):
-        raise ArgumentError(f"The run is in {opened.source.app}, not in {app}.")
     lacking: list[str] = []
     if folder:
         suite = await read_suite(session.workspace, folder)
@@ -37,14 +54,14 @@ async def evaluation_coverage(
                 f"Not all of the folder was counted; `ces-mcp suite check` says why. {problems[0]}"
             )
     else:
-        ledger = await read_ledger(opened.source if opened else session.sources.live(app))
+        ledger = await read_ledger(opened.source if opened else session.sources.live())
     if opened:
         ledger.add_run(results := await opened.read())
         lacking += () if results.complete else results.lacking
-    coverage = ledger.coverage()
-    coverage.complete &= not lacking
-    coverage.add_notices(lacking)
-    return coverage
+    found = ledger.coverage()
+    found.complete &= not lacking
+    found.add_notices(lacking)
+    return found
 
 
 async def _ledger_of_folder(session: Session, suite: Suite, app: Source | None) -> Ledger:

@@ -2,7 +2,7 @@
 
 from rich.console import Group, RenderableType
 
-from ces_mcp.jobs.coverage.coverage import Coverage, Covered
+from ces_mcp.jobs.coverage.ledger import Coverage, Covered
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Blocks,

@@ -142,6 +142,9 @@ class Diagnosis(Answer):
     baseline: RunLabel | None = None
     warnings: list[str] = Field(default_factory=list)
     lacking: list[str] = Field(default_factory=list)
+    snapshot: SkipJsonSchema[str] = Field(default="", exclude=True)
+    """The file that it was read from, if any."""
+    is_sample: SkipJsonSchema[bool] = Field(default=False, exclude=True)
 
     def clippings(self) -> Iterator[Self]:
         for limit in (300, _ROOMY, 99, 80, 64, 50, 40):

@@ -1,20 +1,30 @@
-"""Diagnosing a run: its failures, their past, and the edits behind them."""
+"""The `diagnose` job."""
 
-from ces_mcp import names
+from ces_mcp.jobs.arguments import Baseline, FullRun
 from ces_mcp.jobs.diagnose.answer import Diagnosis
 from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
+from ces_mcp.registry.job import AsCommand, AsTool, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.sources.runs.evidence import Wanted, read_evidence
-from ces_mcp.sources.workspace import RunName
 
 
-async def diagnose_run(session: Session, run: RunName = "", baseline: RunName = "") -> Diagnosis:
-    session.resolver.place(names.RUN, run, baseline)
+@job(
+    tool=AsTool(
+        "diagnose_evaluation_run",
+        "Why did a run fail? Start here. One short answer: a headline, then each problem (new, ongoing or flaky), "
+        "whether to fix the agent or the test, an example, and the edits to the app suspected of causing it.",
+    ),
+    command=AsCommand(Heading.FAILURES, brief_json=True),
+)
+async def diagnose(session: Session, run: FullRun = "", *, baseline: Baseline = "") -> Diagnosis:
+    """Say why a run failed, down to the edit. Start here.
+
+    RUN is a full name, a snapshot file or, with --app, an id, a display name, `latest` or
+    `latest:DATASET`. The default is the newest full run, and not a rerun of a few tests.
+    """
     opened, since_then = await session.sources.choose_run(run)
-    found = diagnosis_of(
-        await read_evidence(
-            opened, await session.sources.open_run(baseline) if baseline else None, Wanted.PAST
-        )
-    )
-    found.since_then = since_then
+    named = await session.sources.open_run(baseline) if baseline else None
+    found = diagnosis_of(await read_evidence(opened, named, Wanted.PAST))
+    found.since_then, found.snapshot = since_then, str(opened.source.provenance.snapshot or "")
+    found.is_sample = session.settings.demo
     return found

@@ -1,4 +1,4 @@
-"""A diagnosis, and the bisection that proves one."""
+"""A diagnosis, for the terminal."""
 
 import shlex
 
@@ -31,15 +31,18 @@ _COMMANDS = {
 }
 
 
-def diagnosis(found: Diagnosis, *, snapshot: str = "", demo: bool = False) -> RenderableType:
-    """The commands that it suggests read from the same place: the `snapshot` at that path, or the demo."""
+def diagnose(found: Diagnosis) -> RenderableType:
+    """The commands that it suggests read from the same place: the snapshot, or the demo."""
     hidden = {"problems": len(found.problems) - MOST_PROBLEMS} if len(found.problems) > MOST_PROBLEMS else {}
     oddities = (
         f"{joined(', ', each.subject, on_turn(each.turn))}: {each.detail}" for each in found.looks_wrong
     )
     # The other steps need the app.
-    offered = [NextStep.explain(found.problems)] if snapshot and found.problems else found.next
-    steps = ((step.why, _command(step, snapshot) + (" --demo" if demo else "")) for step in offered)
+    offered = [NextStep.explain(found.problems)] if found.snapshot and found.problems else found.next
+    steps = (
+        (step.why, _command(step, found.snapshot) + (" --demo" if found.is_sample else ""))
+        for step in offered
+    )
     return Group(
         plain(found.headline, "bold"),
         *([plain(found.since_then)] if found.since_then else []),

@@ -5,7 +5,6 @@ from rich.text import Text
 
 from ces_mcp.analysis.results.explanation import Explanation, TranscriptLine
 from ces_mcp.analysis.results.findings import Finding, Note
-from ces_mcp.models.base import Json
 from ces_mcp.render.console import plain
 from ces_mcp.render.differences import Piece, literal, pieces
 from ces_mcp.render.terminal import (
@@ -25,8 +24,7 @@ from ces_mcp.wording import as_text, titled
 _VERDICTS = {"pass": "green", "fail": "red"}
 
 
-def explanation(reply: Explanation | Json) -> RenderableType:
-    found = Explanation.model_validate(reply)
+def explain(found: Explanation) -> RenderableType:
     verdict = plain(found.verdict.upper(), f"bold {_VERDICTS.get(found.verdict, 'yellow')}")
     scores = (
         (

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ces_mcp.analysis.decision import Decision
 from ces_mcp.analysis.runs.summary import Summary
-from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.answer import EXIT_FAILED, EXIT_UNDECIDED, Answer
 from ces_mcp.jobs.diagnose.answer import Diagnosis
 from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.edited_tests import EditedTest
@@ -38,6 +38,10 @@ class GateResult(Decision, Answer):
     @property
     def passed(self) -> bool:
         return self.outcome == "pass"
+
+    @property
+    def exit_code(self) -> int:
+        return {"pass": 0, "fail": EXIT_FAILED, "inconclusive": EXIT_UNDECIDED}[self.outcome]
 
 
 class Judgement(NamedTuple):

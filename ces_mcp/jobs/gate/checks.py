@@ -14,7 +14,7 @@ from ces_mcp.analysis.runs.summary import Counts, Summary, count, summarize
 from ces_mcp.domain.runs.run import Run, RunCounts
 from ces_mcp.errors import did_you_mean, quoted
 from ces_mcp.jobs.compare.comparison import Comparison, comparison_in
-from ces_mcp.jobs.coverage.coverage import Coverage, coverage_in
+from ces_mcp.jobs.coverage.ledger import Coverage, coverage_in
 from ces_mcp.jobs.gate.flakes import Flake
 from ces_mcp.jobs.gate.regressions import REGRESSIONS, SuiteChanges, against_baseline, same_tests
 from ces_mcp.jobs.gate.rules import Rules, known_failures, note_on

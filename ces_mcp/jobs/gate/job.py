@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 from ces_mcp import files, names
 from ces_mcp.access import Effect
+from ces_mcp.analysis.decision import Decision, GateCheck
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.gate import search_checks
 from ces_mcp.jobs.gate.answer import GateResult, Judgement
 from ces_mcp.jobs.gate.junit import junit
 from ces_mcp.jobs.gate.markdown import markdown
-from ces_mcp.jobs.gate.options import PREVIOUS, RUN_RULES, GateOptions
+from ces_mcp.jobs.gate.options import PREVIOUS, RUN_RULES, RUN_SELECTION, SEARCH_SELECTION, GateOptions
 from ces_mcp.jobs.gate.run_gate import RunGate
 from ces_mcp.jobs.report_page.pages import page
 from ces_mcp.jobs.search.evaluations import create_evaluation, follow_evaluation
 from ces_mcp.jobs.search.quality import search_evidence
+from ces_mcp.registry.job import AsCommand, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.settings import flag
 from ces_mcp.sources.opening import Sources
@@ -31,7 +33,21 @@ def kind_of(run: RunName, options: GateOptions) -> names.Kind:
     return names.SEARCH_EVALUATION if options.min else names.RUN
 
 
-async def gate(session: Session, run: RunName, options: GateOptions) -> GateResult:
+def _interrupted() -> GateResult:
+    """Left alone, an interrupted command would exit 1, which says that the run failed."""
+    return GateResult(
+        **dict(Decision.of([GateCheck.unknown("Run", "Interrupted. A run that was started goes on.")]))
+    )
+
+
+@job(command=AsCommand(Heading.CI, if_interrupted=_interrupted))
+async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> GateResult:
+    """Judge a run, for CI: exit 0 if it passes, 1 if it fails, 3 if that cannot be told, 2 on an error.
+
+    RUN is a full name, a snapshot file or, with --app, an id, a display name, `latest` or
+    `latest:DATASET`. It is a search evaluation if its full name says so, or with --min. In place of RUN, --start
+    runs a selection and waits.
+    """
     _check_options(session, run, options)
     files.check_outputs(options.outputs)
     texts = filter(None, (options.junit, options.markdown, options.html))
@@ -54,6 +70,10 @@ def _check_options(session: Session, run: RunName, options: GateOptions) -> None
     if bool(str(run).strip()) == options.start:
         raise ArgumentError("Give either a run to judge, or --start with a selection.")
     is_search = kind_of(run, options) is names.SEARCH_EVALUATION
+    if not options.start:
+        options.refuse_given((*RUN_SELECTION, *SEARCH_SELECTION), "without --start")
+    elif is_search:
+        options.refuse_given(RUN_SELECTION, "on a search evaluation")
     # A rule is refused from a variable too: to drop it would pass what it was meant to stop.
     for rule in RUN_RULES if is_search else ("min",):
         if getattr(options, rule) != GateOptions.model_fields[rule].default:

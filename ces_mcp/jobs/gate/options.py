@@ -3,18 +3,20 @@
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from ces_mcp.errors import ArgumentError
+from ces_mcp.jobs.arguments import REDACT_HELP
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.jobs.gate.search_checks import Floor
 from ces_mcp.models.base import Json
 from ces_mcp.settings import Options
 from ces_mcp.sources.resolver import is_latest
 from ces_mcp.sources.runs.evidence import Wanted
-from ces_mcp.writes.reruns import run_config
+from ces_mcp.sources.workspace import RunName
+from ces_mcp.writes.reruns import Channel, ToolCalls, run_config
 
 RUN_SELECTION = (
     "dataset",
@@ -42,13 +44,10 @@ RUN_RULES = (
 )
 PREVIOUS = "previous"
 MAX_RETRIES = 10
-_REDACT = "Mask authors, email addresses, and phone and account numbers."
 
 
-class RedactOption(Options):
-    """The report and the snapshot share this option with the gate."""
-
-    redact: bool = Field(False, description=_REDACT)
+def _as_text(run: object) -> object:
+    return str(run.absolute()) if isinstance(run, Path) else run
 
 
 class GateOptions(Options):
@@ -62,7 +61,7 @@ class GateOptions(Options):
         0, description="Most results that may error, or otherwise end with no verdict.  [default: 0]"
     )
     must_pass_tag: tuple[str, ...] = Field((), description="Evaluations with these tags must always pass.")
-    baseline: str = Field(
+    baseline: Annotated[str, BeforeValidator(_as_text, json_schema_input_type=RunName)] = Field(
         "",
         title="RUN",
         description="Nothing may have regressed since this run or snapshot, or since the `previous` comparable run, "
@@ -108,10 +107,10 @@ class GateOptions(Options):
     app_version: str = Field("", description="Start on this version, not on the app as it is now.")
     run_count: Annotated[int | None, Field(ge=1)] = Field(None, description="Start each this many times.")
     display_name: str = Field("", description="What to call the run that is started.")
-    channel: Literal["text", "audio"] | None = Field(
+    channel: Channel | None = Field(
         None, description="Start by text or by voice. Default: as the baseline was."
     )
-    tool_calls: Literal["real", "fake"] | None = Field(
+    tool_calls: ToolCalls | None = Field(
         None,
         description="Start with real or fake tools. Default: as the baseline was, else the app's setting.",
     )
@@ -127,12 +126,7 @@ class GateOptions(Options):
     markdown: Path | None = Field(None, title="FILE", description="Write a comment for a pull request.")
     html: Path | None = Field(None, title="FILE", description="Write the HTML report.")
     snapshot: Path | None = Field(None, title="FILE", description="Save the run, to be the next baseline.")
-    redact: bool = Field(False, description=_REDACT)
-
-    @field_validator("baseline", mode="before")
-    @classmethod
-    def _may_be_a_path(cls, baseline: object) -> object:
-        return str(baseline.absolute()) if isinstance(baseline, Path) else baseline
+    redact: bool = Field(False, description=f"{REDACT_HELP}.")
 
     @field_validator("suite", mode="before")
     @classmethod
@@ -222,7 +216,7 @@ class GateOptions(Options):
             "appVersion": self.app_version,
             "runCount": self.run_count,
             "displayName": self.display_name,
-            "config": run_config(self.channel or "", self.tool_calls or ""),
+            "config": run_config(self.channel, self.tool_calls),
         }
 
     @property

@@ -14,7 +14,7 @@ from ces_mcp.domain.redaction import blanked
 from ces_mcp.domain.runs.run import FINISHED, Run
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.compare.comparison import comparison_of
-from ces_mcp.jobs.coverage.coverage import coverage_in
+from ces_mcp.jobs.coverage.ledger import coverage_in
 from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
 from ces_mcp.jobs.gate.answer import GateResult, Judgement
 from ces_mcp.jobs.gate.checks import Case, is_whole, judge, must_pass

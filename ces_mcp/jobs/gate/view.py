@@ -1,23 +1,35 @@
 """For the terminal. The decision comes last, where a log is read first."""
 
+import click
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ces_mcp.analysis.decision import HEADLINES, Decision
 from ces_mcp.analysis.runs.summary import Summary
 from ces_mcp.jobs.gate.answer import GateResult
-from ces_mcp.jobs.search import view as search_terminal
 from ces_mcp.jobs.search.summary import SearchSummary
-from ces_mcp.jobs.summary.view import summary as run_summary
+from ces_mcp.jobs.search.view import search_summary
+from ces_mcp.jobs.summary.view import counts_and_causes
+from ces_mcp.render import terminal
 from ces_mcp.render.console import plain
+from ces_mcp.render.streams import say, warn
 from ces_mcp.render.terminal import joined, section, table
 from ces_mcp.wording import printable
 
 _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "noted": "dim"}
 
 
-def log(result: GateResult, found: Summary | SearchSummary) -> RenderableType:
-    summary = run_summary(found) if isinstance(found, Summary) else search_terminal.summary(found)
+def gate(result: GateResult) -> None:
+    warn(result.notices)
+    if result.snapshot:
+        say(f"Wrote {result.snapshot}")
+    if result.summary:
+        terminal.show(_log(result, result.summary))
+    click.secho(last_line(result), bold=True)
+
+
+def _log(result: GateResult, found: Summary | SearchSummary) -> RenderableType:
+    summary = counts_and_causes(found) if isinstance(found, Summary) else search_summary(found)
     rows = [(plain(c.outcome, _STYLES[c.outcome]), c.name, c.reason) for c in result.checks]
     edited = [(test.name, test.effect, joined("\n", *test.lines(100))) for test in result.edited]
     known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]

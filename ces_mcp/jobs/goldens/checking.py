@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import defaultdict
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import anyio
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp import names
-from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.answer import EXIT_FAILED, Answer
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import CredentialsError, DeadlineError, UpstreamError
 from ces_mcp.jobs.goldens.format import Golden
@@ -41,16 +42,21 @@ class Validation(Answer):
     """Given when problems are many, so that a rare one is seen though the list is shortened."""
     problems: list[CsvProblem]
     evaluations: list[Json]
+    """In the API's form. A shortened answer has their outlines instead."""
+    outlines: SkipJsonSchema[list[Json]] = Field(default=[], exclude=True)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.valid else EXIT_FAILED
+
+    def brief(self, budget: int = 0) -> Self:
+        return Answer.brief(self.model_copy(update={"evaluations": self.outlines}), budget)
 
 
-async def check_goldens(
-    session: Session, content: bytes | str, encoding: str = "", *, app: str = "", full: bool = False
-) -> Validation:
-    """With `full`, the evaluations come in the API's JSON form, and otherwise as an outline."""
-    app = app or session.resolver.app
-    index = await _index_if_reachable(session, app) if app else None
+async def check_goldens(session: Session, content: bytes | str, encoding: str = "") -> Validation:
+    index = await _index_if_reachable(session, session.resolver.app) if session.resolver.app else None
     reading = await read_goldens(session, content, encoding, index)
-    return await asyncio.to_thread(validation_of, reading, index, full=full)
+    return await asyncio.to_thread(validation_of, reading, index)
 
 
 async def index_for_csv(source: Source) -> AppIndex:
@@ -70,7 +76,7 @@ async def read_goldens(
     return reading
 
 
-def validation_of(reading: Reading, app: AppIndex | None, *, full: bool = False) -> Validation:
+def validation_of(reading: Reading, app: AppIndex | None) -> Validation:
     errors = sum(problem.severity == "error" for problem in reading.problems)
     known = app or AppIndex()
     return Validation(
@@ -81,9 +87,8 @@ def validation_of(reading: Reading, app: AppIndex | None, *, full: bool = False)
         names_checked=app is not None,
         by_column=_by_column(reading.problems) if len(reading.problems) > MANY_PROBLEMS else [],
         problems=reading.problems,
-        evaluations=[
-            to_evaluation(golden, known) if full else _outline(golden) for golden in reading.goldens
-        ],
+        evaluations=[to_evaluation(golden, known) for golden in reading.goldens],
+        outlines=list(map(_outline, reading.goldens)),
     )
 
 

@@ -47,13 +47,15 @@ class CsvExport(Answer):
     evaluations: list[Entry]
     skipped: list[Entry] = Field(default=[])
     next_page_token: str = ""
+    path: str = ""
+    """The file, if it was written to one."""
 
     def fits(self, max_chars: int) -> bool:
         return not max_chars or self._size() <= max_chars
 
-    def within(self, max_chars: int) -> Self:
+    def brief(self, budget: int = 0) -> Self:
         """Returns a page that is too large without its text, and with the way to get it."""
-        if self.fits(max_chars):
+        if self.fits(budget):
             return self
         advice = (
             f"This golden's CSV has {len(self.csv or ''):,} characters, more than a reply holds. Repeat this call "
@@ -75,20 +77,13 @@ class _Converted:
 
 
 async def export_goldens(
-    session: Session,
-    app: str = "",
-    evaluations: Sequence[str] = (),
-    dataset: str = "",
-    *,
-    page_token: str = "",
-    max_chars: int = 0,
+    session: Session, evaluations: Sequence[str], dataset: str, page_token: str
 ) -> CsvExport:
-    """Exports every golden, or only those chosen. A page holds what fits `max_chars`, and at least one."""
+    """Exports every golden, or only those chosen. A page holds what fits a tool's reply, and at least one."""
     if evaluations and dataset:
         raise ArgumentError("Give evaluations or evaluationDataset, not both.")
-    session.resolver.place(names.EVALUATION, *evaluations)
-    session.resolver.place(names.DATASET, dataset)
-    index = await index_for_csv(session.sources.live(app))
+    max_chars = session.reply_chars
+    index = await index_for_csv(session.sources.live())
     ids = await _ids(session, index.app, names.EVALUATION, evaluations)
     datasets = await _ids(session, index.app, names.DATASET, [dataset] if dataset else [])
     page: list[_Converted] = []

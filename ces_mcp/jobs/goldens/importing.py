@@ -9,11 +9,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from ces_mcp import names
-from ces_mcp.access import Effect
 from ces_mcp.api.replies import parse
+from ces_mcp.domain.answer import EXIT_FAILED, EXIT_UNDECIDED, AnsweredError
 from ces_mcp.domain.definitions.evaluation import MAX_EVALUATIONS
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.errors import ArgumentError, RefusedError, quoted
+from ces_mcp.errors import RefusedError
 from ces_mcp.jobs.goldens.checking import Validation, index_for_csv, read_goldens, validation_of
 from ces_mcp.jobs.goldens.format import Golden
 from ces_mcp.jobs.goldens.plan import Outcome, Planned, ambiguities, lossy, plan_import
@@ -27,12 +27,13 @@ from ces_mcp.writes.importing import Imported, Strategy, authorise, run_import
 _ON_CONFLICT: dict[Strategy, Outcome] = {"SKIP": "skip", "OVERWRITE": "overwrite", "DUPLICATE": "duplicate"}
 
 
-class InvalidCsvError(ArgumentError):
+class InvalidCsvError(AnsweredError):
     def __init__(self, validation: Validation) -> None:
         errors = [f"{p.place}: {p.message}" for p in validation.problems if p.severity == "error"]
-        super().__init__(
-            first_lines("Nothing was uploaded: the CSV has errors. validate_golden_csv lists all.", errors)
+        message = first_lines(
+            "Nothing was uploaded: the CSV has errors. validate_golden_csv lists all.", errors
         )
+        super().__init__(message, validation, "Nothing was uploaded.")
         self.validation = validation
 
 
@@ -48,10 +49,15 @@ class CsvImport(Imported):
     plan: list[Planned]
     problems: list[CsvProblem] = Field(default=[])
 
+    @property
+    def exit_code(self) -> int:
+        if self.failure_count or self.errors or self.would_be_refused:
+            return EXIT_FAILED
+        return 0 if self.complete else EXIT_UNDECIDED
+
 
 async def import_goldens(
     session: Session,
-    app: str,
     content: bytes | str,
     encoding: str = "",
     *,
@@ -60,12 +66,9 @@ async def import_goldens(
     force: bool = False,
 ) -> CsvImport:
     """Raises InvalidCsvError, and uploads nothing, if the file has an error."""
-    if strategy not in _ON_CONFLICT:
-        raise ArgumentError(f"{quoted(strategy)} is not one of {', '.join(_ON_CONFLICT)}.")
     if not dry_run:
-        session.require(Effect.WRITE, "Importing goldens")
         authorise(session, strategy)
-    index = await index_for_csv(session.sources.live(app))
+    index = await index_for_csv(session.sources.live())
     reading = await read_goldens(session, content, encoding, index)
     if not reading.valid:
         raise InvalidCsvError(validation_of(reading, index))
@@ -73,7 +76,9 @@ async def import_goldens(
     refused = False
     try:
         _check_overwrites(plan, force)
-        authorise(session, strategy)
+        # A server's flags are fixed, but whoever runs the process can add one for the real import.
+        if session.caller.transport != "cli":
+            authorise(session, strategy)
     except RefusedError as refusal:
         if not dry_run:
             raise

@@ -1,29 +1,51 @@
 """Following an app's evaluations over its recent runs."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from ces_mcp import names
 from ces_mcp.errors import ArgumentError, quoted
-from ces_mcp.jobs.history.history import History, history
+from ces_mcp.jobs.arguments import Moment
+from ces_mcp.jobs.history.answer import History, history_of
 from ces_mcp.models.times import moment_of
+from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job
+from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
 from ces_mcp.sources.runs.trend import DEFAULT_RUNS, read_trend
 
 
-async def evaluation_history(
-    session: Session, app: str = "", *, evaluation: str = "", runs: int | None = None, since: str = ""
+@job(
+    tool=AsTool(
+        "get_evaluation_history",
+        "Show the trend: each recent run's pass rate, and whether each evaluation is stable, flaky or broken, "
+        "and since when.",
+        app=AppArgument(),
+    ),
+    command=AsCommand(Heading.FAILURES),
+)
+async def history(
+    session: Session,
+    evaluation: Annotated[str, Ref(names.EVALUATION), Arg("Default: all")] = "",
+    *,
+    runs: Annotated[int | None, Field(ge=1), Arg(f"Default: {DEFAULT_RUNS}, or all with since")] = None,
+    since: Annotated[Moment, Arg("A date, or a span such as 90d", metavar="WHEN")] = "",
 ) -> History:
-    """Over the newest finished `runs`, or all of those `since` a date or a span such as 90d."""
+    """Show the trend of the pass rate, and what is flaky or broken.
+
+    It covers the app of --app, or only EVALUATION.
+    """
+    since = str(since)
     start = moment_of(since) if since else None
     if since and start is None:
         raise ArgumentError(
             f"since: {quoted(since)} is neither a date, such as 2026-01-31, nor a span, such as 90d or 12h."
         )
-    if runs is not None and runs < 1:
-        raise ArgumentError("runs: give 1 or more.")
     evaluation = evaluation and await session.resolver.resolve(evaluation, names.EVALUATION)
-    app = names.ancestor(evaluation, names.APP) or (app and await session.resolver.resolve(app, names.APP))
+    app = names.ancestor(evaluation, names.APP) or ""
     most = runs or (None if since else DEFAULT_RUNS)
     trend = await read_trend(
         session.sources.live(app), most, evaluation=evaluation, since=start.timestamp() if start else None
     )
 
-    return history(*trend)
+    return history_of(*trend)

@@ -1,9 +1,9 @@
-"""An app's history, and a run's latency."""
+"""An app's history, for the terminal."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp.jobs.history.history import History, Row, RunRate, Track
+from ces_mcp.jobs.history.answer import History, Row, RunRate, Track
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import Blocks, Cell, facts, gaps, joined, section, table
 from ces_mcp.wording import counted, percent, titled

@@ -1,19 +1,24 @@
-"""The `report` job."""
+"""The `report` and `search report` jobs."""
 
 from pathlib import Path
+from typing import Annotated
 
 from ces_mcp import files, names
 from ces_mcp.analysis.decision import Decision
 from ces_mcp.domain.answer import Answer
+from ces_mcp.jobs.arguments import Redact
 from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
 from ces_mcp.jobs.gate import search_checks
 from ces_mcp.jobs.gate.checks import Case, judge
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.jobs.report_page.content import RunContent
 from ces_mcp.jobs.report_page.pages import page
-from ces_mcp.jobs.search.quality import SearchEvidence, search_evidence
+from ces_mcp.jobs.search.quality import SearchEvidence, evaluation_name, search_evidence
+from ces_mcp.registry.job import Arg, AsCommand, Heading, job
+from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
 from ces_mcp.sources.opening import Sources
+from ces_mcp.sources.resolver import LATEST
 from ces_mcp.sources.runs.evidence import Wanted, read_evidence
 from ces_mcp.sources.workspace import FilePath, RunName
 
@@ -22,9 +27,29 @@ class Written(Answer):
     path: str
 
 
-async def write_report(
-    session: Session, run: RunName, output: FilePath, baseline: RunName, redact: bool
+_KINDS = Ref(names.RUN, names.SEARCH_EVALUATION)
+Output = Annotated[
+    FilePath,
+    Arg("The file to write, or to replace", metavar="FILE", flags=("-o", "--output"), has_variable=True),
+]
+Earlier = Annotated[
+    RunName, _KINDS, Arg("Also show what changed since this run", metavar="RUN", has_variable=True)
+]
+
+
+@job(command=AsCommand(Heading.CI))
+async def report(
+    session: Session,
+    run: Annotated[RunName, _KINDS] = "",
+    output: Output = "report.html",
+    *,
+    baseline: Earlier = "",
+    redact: Redact = False,
 ) -> Written:
+    """Write a run's report as one HTML file.
+
+    RUN is as for `diagnose`. The full name of a search evaluation works too.
+    """
     path = Path(output)
     files.check_writable(path)
     files.check_not_read([path], map(session.workspace.snapshot_path, (run, baseline)))
@@ -33,6 +58,23 @@ async def write_report(
     content, decision = await (_of_search if is_search else _of_run)(sources, run, baseline)
     files.write(path, page(content, decision, session.journal.warnings))
     return Written(path=str(path))
+
+
+@job(command=AsCommand(Heading.SEARCH, group="search"))
+async def search_report(
+    session: Session,
+    evaluation: str = LATEST,
+    output: Output = "report.html",
+    *,
+    baseline: Earlier = "",
+    redact: Redact = False,
+) -> Written:
+    """Write an evaluation's report as one HTML file.
+
+    EVALUATION is as for `summary`.
+    """
+    name = await evaluation_name(session.sources, evaluation, beside=str(baseline))
+    return await report(session, name, output, baseline=baseline, redact=redact)
 
 
 async def _of_search(
@@ -44,7 +86,6 @@ async def _of_search(
 
 
 async def _of_run(sources: Sources, run: RunName, baseline: RunName) -> tuple[RunContent, Decision]:
-    sources.resolver.place(names.RUN, run, baseline)
     opened, since_then = await sources.choose_run(run)
     named = await sources.open_run(baseline) if baseline else None
     evidence = await read_evidence(opened, named, Wanted.EVERYTHING)

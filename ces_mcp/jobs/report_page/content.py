@@ -9,9 +9,9 @@ from ces_mcp.analysis.runs.latency import Latency, analyze
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.analysis.runs.summary import Summary, summarize
 from ces_mcp.jobs.compare.comparison import Comparison
-from ces_mcp.jobs.coverage.coverage import Coverage
+from ces_mcp.jobs.coverage.ledger import Coverage
 from ces_mcp.jobs.diagnose.answer import Diagnosis
-from ces_mcp.jobs.history.history import History, history
+from ces_mcp.jobs.history.answer import History, history_of
 
 
 @dataclass(frozen=True)
@@ -47,4 +47,4 @@ class RunContent:
 
     @cached_property
     def history(self) -> History | None:
-        return history(*self.evidence.trend) if self.evidence.trend else None
+        return history_of(*self.evidence.trend) if self.evidence.trend else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ces_mcp.analysis.edits.changes import Change, Edit
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.diagnose.answer import Problem, Suspect
-from ces_mcp.jobs.history.history import History
+from ces_mcp.jobs.history.answer import History
 from ces_mcp.jobs.report_page.addresses import address
 from ces_mcp.jobs.report_page.content import RunContent
 from ces_mcp.jobs.report_page.rows import Row, rows_of

@@ -14,7 +14,7 @@ from ces_mcp.domain.results.cause import Cause
 from ces_mcp.domain.results.result import Result
 from ces_mcp.domain.runs.run import Tally
 from ces_mcp.jobs.diagnose.answer import Problem
-from ces_mcp.jobs.history import history
+from ces_mcp.jobs.history import answer as history
 from ces_mcp.jobs.report_page.addresses import address
 from ces_mcp.wording import clip, titled
 

@@ -76,7 +76,7 @@ def describe_app(
     )
 
 
-async def search_apps(session: Session, place: str = "") -> SearchAppList:
+async def find_apps(session: Session, place: str = "") -> SearchAppList:
     """`place` is a project or one of its locations. The default is that of --project or --app."""
     locations = names.search_locations(place) if place else session.resolver.search_locations
     if not locations:

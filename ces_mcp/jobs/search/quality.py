@@ -39,7 +39,7 @@ class SearchEvidence:
         return f"Search evaluation of {names.id_of(self.summary.serving_config or self.summary.name)}"
 
 
-async def search_summary(
+async def read_summary(
     session: Session, name: str, *, rank_by: str = "", limit: int = 10, probe: bool = False
 ) -> SearchSummary:
     measure = parse_measure(rank_by) if rank_by else None

@@ -1,4 +1,4 @@
-"""The replies of the search tools, for a person at a terminal. The caller shows any `_warnings`."""
+"""Search apps, evaluations and answers, for the terminal."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +13,6 @@ from ces_mcp.jobs.search.metrics import CUTOFFS, QueryTarget, parse_measure
 from ces_mcp.jobs.search.probe import DEPTH
 from ces_mcp.jobs.search.references import DescribedReference
 from ces_mcp.jobs.search.summary import RankedTarget, SearchSummary, WorstQuery
-from ces_mcp.models.base import Json
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import Blocks, Cell, facts, joined, lines, section, table
 from ces_mcp.wording import listing
@@ -27,7 +26,7 @@ _STYLES = {
 _NUMERIC = {*CUTOFFS, "Score", "Baseline", "Candidate", "Change", "95% interval", "Up", "Down"}
 
 
-def apps(found: SearchAppList) -> RenderableType:
+def search_apps(found: SearchAppList) -> RenderableType:
     if not found.apps:
         return plain(f"There is no search app in {listing(found.locations)}.")
     rows = [
@@ -46,8 +45,7 @@ def apps(found: SearchAppList) -> RenderableType:
     )
 
 
-def summary(reply: SearchSummary | Json) -> RenderableType:
-    found = SearchSummary.model_validate(reply)
+def search_summary(found: SearchSummary) -> RenderableType:
     measure = parse_measure(found.ranked_by)
     counts = f"{found.query_count}, of which {found.found_nothing_count} found no target"
     return Group(
@@ -78,8 +76,7 @@ def summary(reply: SearchSummary | Json) -> RenderableType:
     )
 
 
-def comparison(reply: SearchComparison | Json) -> RenderableType:
-    found = SearchComparison.model_validate(reply)
+def search_compare(found: SearchComparison) -> RenderableType:
     return Group(
         _title(f"Search comparison, by {found.ranked_by}", found.verdict),
         *facts(
@@ -102,8 +99,7 @@ def comparison(reply: SearchComparison | Json) -> RenderableType:
     )
 
 
-def answer(reply: AnswerExplanation | Json) -> RenderableType:
-    found = AnswerExplanation.model_validate(reply)
+def explain_answer(found: AnswerExplanation) -> RenderableType:
     classes = [info.type for info in found.query_classification if info.positive]
     return Group(
         _title(f"Answer {names.id_of(found.name)}", found.state),
@@ -223,3 +219,7 @@ def _moves(heading: str, moves: list[QueryChange]) -> Blocks:
 def _claim(claim: Claim) -> tuple[Cell, ...]:
     sources = ", ".join(f"[{source.reference}] {source.title}".strip() for source in claim.sources)
     return _word(claim.support), _score(claim.grounding_score, 2), claim.text, sources
+
+
+def search_evaluate(found: SearchSummary | SearchComparison) -> RenderableType:
+    return search_summary(found) if isinstance(found, SearchSummary) else search_compare(found)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ces_mcp import files
 from ces_mcp.analysis.runs.run_results import RunResults
-from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.answer import EXIT_UNDECIDED, Answer
 from ces_mcp.domain.gaps import Extra
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.times import instant
@@ -35,6 +35,10 @@ class SavedSnapshot(Answer):
     results: int
     bytes: int
     lacking: list[str] = Field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete else EXIT_UNDECIDED
 
 
 class Recording:

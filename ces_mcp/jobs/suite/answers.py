@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Self, get_args
 from pydantic import Field
 
 from ces_mcp.analysis.edits.definitions import Edit
-from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.answer import EXIT_FAILED, Answer
 from ces_mcp.domain.definitions.bodies import NOUNS
 from ces_mcp.jobs.suite.drift import MAX_EDITS, MAX_TEXT, Drift, Item
 from ces_mcp.jobs.suite.plan import Action, Plan, Write
@@ -137,6 +137,10 @@ class SuiteDiff(_Merge):
     def differs(self) -> bool:
         return bool(self.changes or self.conflicts or self.kept)
 
+    @property
+    def exit_code(self) -> int:
+        return EXIT_FAILED if self.differs else 0
+
 
 class SuitePush(SuiteDiff):
     shares: ClassVar = {**SuiteDiff.shares, "evaluations": 0.1}
@@ -147,6 +151,10 @@ class SuitePush(SuiteDiff):
     done: int = 0
     evaluations: list[str] = Field(default_factory=list)
     """The full names of the folder's evaluations that the app now has."""
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete or (self.dry_run and not self.conflicts) else EXIT_FAILED
 
 
 class SuitePull(_Merge):
@@ -166,3 +174,7 @@ class SuitePull(_Merge):
 
     def clippings(self) -> Iterator[Self]:
         yield self._clipped("not_rewritten")
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete else EXIT_FAILED

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from ces_mcp import names
-from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.answer import EXIT_FAILED, Answer
 from ces_mcp.domain.definitions.bodies import MODELS, fingerprint
 from ces_mcp.domain.definitions.evaluation import MAX_TURNS, NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.domain.definitions.naming import display_name, full_name, resolved
@@ -47,6 +47,10 @@ class SuiteCheck(Answer):
     """The app that names were looked up in."""
     unchecked: list[str] = Field(default_factory=list)
     """The kinds of reference that there was nothing to check against."""
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.valid else EXIT_FAILED
 
 
 def check(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> SuiteCheck:

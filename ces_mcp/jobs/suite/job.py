@@ -1,30 +1,83 @@
-"""Writing an app's definitions to a folder."""
+"""The `suite` jobs: check, pull, diff and push."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Annotated
 
 from anyio.to_thread import run_sync
 
-from ces_mcp import names
-from ces_mcp.domain.definitions.naming import portable
-from ces_mcp.domain.index import AppIndex
-from ces_mcp.errors import ArgumentError, CredentialsError, quoted
-from ces_mcp.jobs.suite.answers import SuitePull
+from ces_mcp.access import Effect
+from ces_mcp.errors import ArgumentError, CredentialsError
+from ces_mcp.jobs.arguments import DryRun
+from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
 from ces_mcp.jobs.suite.checks import SuiteCheck, check
 from ces_mcp.jobs.suite.pulling import Pull
+from ces_mcp.jobs.suite.push import Push
 from ces_mcp.jobs.suite.remote import Remote, remember
-from ces_mcp.jobs.suite.writing.saving import Saver
-from ces_mcp.models import ces
-from ces_mcp.models.base import Json
+from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.problems import refuse_errors
 from ces_mcp.sources.folder.store import read_suite
 from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import some
 
+_FOLDER = Arg("A folder in Google's export layout, or of cxas-scrapi golden YAML", metavar="DIR", key="path")
+Folder = Annotated[FilePath, _FOLDER]
+Prune = Annotated[bool, Arg("Also delete from the app what was deleted from the folder")]
+Force = Annotated[bool, Arg("Overwrite the other side's edits, and show those that are lost")]
 
-async def pull_suite(
-    session: Session, folder: FilePath, *, force: bool = False, dry_run: bool = False
+_COMMAND = AsCommand(Heading.TESTS, group="suite")
+_APP = AppArgument(is_required=True)
+
+
+@job(
+    tool=AsTool(
+        "check_suite",
+        "List every problem in a folder of evaluations, by file and line: unknown fields, duplicate names, bad "
+        "directives and dangling references. Names are looked up in the app, or without one in the folder.",
+        "suite",
+        AppArgument(),
+    ),
+    command=_COMMAND,
+)
+async def suite_check(session: Session, folder: Folder) -> SuiteCheck:
+    """List every problem in DIR; exit 1 on an error.
+
+    It needs no credentials. Names are looked up in --app if there is one, and else in the folder.
+    """
+    suite = await read_suite(session.workspace, folder)
+    if session.resolver.app:
+        try:
+            remote = await Remote.read(session.sources.live(), suite)
+            return check(suite, remote.index, remote.novelties(suite))
+        except CredentialsError as error:
+            session.journal.warn_unread("the app, so names were looked up only in the folder", error)
+    return check(suite, suite.own_index())
+
+
+@job(
+    effect=Effect.WRITE,
+    tool=AsTool(
+        "pull_suite",
+        "Write the app's evaluations, expectations and datasets to a folder, one file each. Edits made in the files "
+        "stay; where both changed, it is a conflict and nothing is written. It changes nothing in the app. Ask the "
+        "user before force.",
+        "suite",
+        _APP,
+    ),
+    command=_COMMAND,
+)
+async def suite_pull(
+    session: Session,
+    folder: Annotated[FilePath, replace(_FOLDER, harmless=True)],
+    *,
+    force: Force = False,
+    dry_run: DryRun = False,
 ) -> SuitePull:
+    """Write the app's changes to DIR; exit 1 on a conflict.
+
+    Your own edits stay, and no file is deleted.
+    """
     source, suite = session.sources.live(), await read_suite(session.workspace, folder, create=True)
     # A file that cannot be read may be the one that holds a definition, with edits that were never pushed.
     refuse_errors(suite.problems, "nothing was pulled")
@@ -55,27 +108,47 @@ async def pull_suite(
     return pulled
 
 
-async def save_evaluation(session: Session, folder: FilePath, evaluation: Json, index: AppIndex) -> str:
-    """Adds one evaluation to a folder as `pull` would, and returns the file's path. It replaces nothing.
+@job(
+    tool=AsTool(
+        "diff_suite",
+        "Show how a folder and the app differ, by turn and step: what push_suite would write, what only the app "
+        "changed, and the conflicts.",
+        "suite",
+        _APP,
+    ),
+    command=_COMMAND,
+)
+async def suite_diff(session: Session, folder: Folder, *, prune: Prune = False) -> SuiteDiff:
+    """Show what differs, and on which side; exit 1 if anything."""
+    return (await Push.plan(session, folder, prune=prune, if_invalid="it cannot be compared")).diff
 
-    `index` gives the display names of whatever the evaluation refers to by full name.
+
+@job(
+    effect=Effect.WRITE,
+    tool=AsTool(
+        "push_suite",
+        "Check a folder, then write its changes to the app's evaluations, expectations and datasets, in place. Edits "
+        "made in the app stay; where both changed, it is a conflict and nothing is written. Ask the user before "
+        "force. Pruning needs --allow-delete. If writes are pending, calling again goes on from there.",
+        "suite",
+        _APP,
+    ),
+    command=_COMMAND,
+)
+async def suite_push(
+    session: Session, folder: Folder, *, prune: Prune = False, force: Force = False, dry_run: DryRun = False
+) -> SuitePush:
+    """Check DIR, then write its changes to the app, in place.
+
+    Edits that were made in the app stay. It needs --allow-write, and with --prune also --allow-delete. A folder
+    with errors is refused. It exits 1, and `complete` is false, on a conflict or if a write was not made or did not
+    read back as written; pushing again goes on from there.
     """
-    suite = await read_suite(session.workspace, folder, create=True)
-    if taken := suite.definitions.get((names.EVALUATION, evaluation["displayName"])):
-        file = suite.tree.root / taken.document.file
-        raise ArgumentError(f"{file} already has an evaluation named {quoted(taken.display_name)}.")
-    return str(
-        suite.tree.root / Saver(suite).add(names.EVALUATION, portable(ces.Evaluation, evaluation, index))
-    )
-
-
-async def check_suite(session: Session, folder: FilePath) -> SuiteCheck:
-    """Names are looked up in the session's app if it has one, and else in the folder."""
-    suite = await read_suite(session.workspace, folder)
-    if session.resolver.app:
-        try:
-            remote = await Remote.read(session.sources.live(), suite)
-            return check(suite, remote.index, remote.novelties(suite))
-        except CredentialsError as error:
-            session.journal.warn_unread("the app, so names were looked up only in the folder", error)
-    return check(suite, suite.own_index())
+    if prune and not dry_run:
+        session.require(Effect.DELETE, "Pruning")
+    push = await Push.plan(session, folder, prune=prune, force=force)
+    if dry_run:
+        complete = not (push.diff.changes or push.diff.conflicts)
+        return SuitePush(**dict(push.diff), complete=complete, dry_run=True, evaluations=push.evaluations())
+    await push.run()
+    return push.answer()

@@ -7,7 +7,6 @@ import anyio
 from anyio.to_thread import run_sync
 
 from ces_mcp import names
-from ces_mcp.access import Effect
 from ces_mcp.analysis.edits.definitions import definition_edits
 from ces_mcp.api.request import Request
 from ces_mcp.domain.definitions.bodies import MODELS
@@ -33,26 +32,6 @@ from ces_mcp.writes.bodies import update_request
 
 READ_BACK_SECONDS = 10
 """Under a time limit, no write begins with less than this left."""
-
-
-async def diff_suite(session: Session, folder: FilePath, *, prune: bool = False) -> SuiteDiff:
-    return (await Push.plan(session, folder, prune=prune, if_invalid="it cannot be compared")).diff
-
-
-async def push_suite(
-    session: Session, folder: FilePath, *, prune: bool = False, force: bool = False, dry_run: bool = False
-) -> SuitePush:
-    """Raises ArgumentError, before any write, if the folder has errors. A write that fails is in the answer."""
-    if not dry_run:
-        session.require(Effect.WRITE, "Pushing a suite")
-        if prune:
-            session.require(Effect.DELETE, "Pruning")
-    push = await Push.plan(session, folder, prune=prune, force=force)
-    if dry_run:
-        complete = not (push.diff.changes or push.diff.conflicts)
-        return SuitePush(**dict(push.diff), complete=complete, dry_run=True, evaluations=push.evaluations())
-    await push.run()
-    return push.answer()
 
 
 class Push:

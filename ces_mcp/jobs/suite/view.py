@@ -26,7 +26,7 @@ _COLOURS = {"added": "green", "removed": "red"}
 _SEVERITIES = {"error": "bold red", "warning": "yellow"}
 
 
-def check(found: SuiteCheck) -> RenderableType:
+def suite_check(found: SuiteCheck) -> RenderableType:
     held = (
         f"{counted(found.evaluations, 'evaluation')}, {counted(found.expectations, 'expectation')} and "
         f"{counted(found.datasets, 'dataset')}"
@@ -41,7 +41,7 @@ def check(found: SuiteCheck) -> RenderableType:
     )
 
 
-def diff(found: SuiteDiff) -> RenderableType:
+def suite_diff(found: SuiteDiff) -> RenderableType:
     """Of a push too."""
     return Group(
         *map(_problem, found.warnings),
@@ -53,7 +53,7 @@ def diff(found: SuiteDiff) -> RenderableType:
     )
 
 
-def pull(pulled: SuitePull) -> RenderableType:
+def suite_pull(pulled: SuitePull) -> RenderableType:
     kept = (block for change in pulled.not_rewritten for block in _change(change))
     return Group(
         plain(pulled.headline, "bold"),
@@ -133,3 +133,6 @@ def _skipped(skipped: list[Skipped]) -> Blocks:
 def _listed(heading: str, items: list[str]) -> Blocks:
     more = [f"and {len(items) - MOST_LISTED} more, which --json lists"] if len(items) > MOST_LISTED else []
     return section(heading, lines([*items[:MOST_LISTED], *more]))
+
+
+suite_push = suite_diff

@@ -7,7 +7,6 @@ from rich.text import Text
 
 from ces_mcp import names
 from ces_mcp.analysis.runs.summary import CauseCount, Example, NoteCount, Summary
-from ces_mcp.models.base import Json
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Cell,
@@ -30,8 +29,7 @@ _MOST_EXAMPLES = 5
 _MOST_NAMED = 3
 
 
-def summary(reply: Summary | Json) -> RenderableType:
-    found = Summary.model_validate(reply)
+def counts_and_causes(found: Summary) -> RenderableType:
     counts = (
         plain(f"{count} {label}", f"bold {_COUNTS.get(label, '')}")
         for label, count in found.counts
@@ -56,13 +54,13 @@ def summary(reply: Summary | Json) -> RenderableType:
     )
 
 
-def summary_with_names(reply: Summary | Json, snapshot: str = "") -> RenderableType:
+def summary(found: Summary) -> RenderableType:
     """An evaluation's name stands for its newest result, which may not be the one that failed here."""
-    causes = Summary.model_validate(reply).causes[:_MOST_EXAMPLES]
+    causes = found.causes[:_MOST_EXAMPLES]
     labels = {cause.example.result: cause.example.evaluation for cause in causes}
     named = (block for name, label in labels.items() for block in (plain(label), unbroken(name)))
-    command = f"ces-mcp explain --run {shlex.quote(snapshot)}" if snapshot else "ces-mcp explain"
-    return Group(summary(reply), *section(f"Results to give to {command}", named))
+    command = f"ces-mcp explain --run {shlex.quote(found.snapshot)}" if found.snapshot else "ces-mcp explain"
+    return Group(counts_and_causes(found), *section(f"Results to give to {command}", named))
 
 
 def _cause(cause: CauseCount) -> tuple[Cell, ...]:

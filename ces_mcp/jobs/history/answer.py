@@ -97,7 +97,7 @@ class History(Answer, Track):
         yield shorter.model_copy(update={"other_setups": others, "left_out": left_out})
 
 
-def history(groups: Sequence[Sequence[Run]], context: Context, lacking: list[str]) -> History:
+def history_of(groups: Sequence[Sequence[Run]], context: Context, lacking: list[str]) -> History:
     """Each of `groups` is the runs of one set-up, in the order of the app's states."""
     widest_first = sorted(
         groups, key=lambda own: (sum(len(run.tallies) for run in own), own[-1].app_state.since), reverse=True

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ces_mcp import names
-from ces_mcp.access import Effect
 from ces_mcp.api.replies import parse
 from ces_mcp.errors import ArgumentError, UpstreamError
 from ces_mcp.jobs.search.apps import has_extractive_answers
 from ces_mcp.jobs.search.checks import check_app, check_capacity, check_config
 from ces_mcp.jobs.search.comparison import SearchComparison
 from ces_mcp.jobs.search.evaluations import follow_evaluation, send_evaluation
-from ces_mcp.jobs.search.quality import search_comparison, search_summary
+from ces_mcp.jobs.search.quality import read_summary, search_comparison
 from ces_mcp.jobs.search.queries.importing import queries_in_csv
 from ces_mcp.jobs.search.queries.sets import set_holding
 from ces_mcp.jobs.search.summary import ACTIVE, SearchSummary, error_of, state_of
@@ -35,7 +34,6 @@ async def evaluate_file(
     timeout: float = 3600,
 ) -> SearchSummary | SearchComparison:
     """Everything is checked before the first write. Of two configurations, the first is the baseline."""
-    session.require(Effect.WRITE, "Evaluating a file, which imports its queries and uses quota,")
     if len(configs) > 2:
         raise ArgumentError("Give one serving configuration, or two to compare.")
     if probe and len(configs) == 2:
@@ -55,7 +53,7 @@ async def evaluate_file(
     finished = [await _run(session, location, query_set, request, timeout) for request in requests]
     if len(finished) == 2:
         return await search_comparison(session.sources, *finished)
-    return await search_summary(session, finished[0], probe=probe)
+    return await read_summary(session, finished[0], probe=probe)
 
 
 async def _search_requests(
