@@ -8,6 +8,7 @@ from ces_mcp.analysis.edits.hunks import AppEdit, Hunk
 from ces_mcp.analysis.edits.suspects import Lead
 from ces_mcp.domain.answer import clip_pair
 from ces_mcp.models.base import Report
+from ces_mcp.models.repair import Path
 from ces_mcp.wording import MAX_LABEL, clip
 
 MAX_EDITS = 3
@@ -60,11 +61,12 @@ def changes(edits: Sequence[AppEdit], leads: Mapping[str, Sequence[Lead]]) -> li
 
 def _distinct(hunks: Sequence[Hunk]) -> list[Hunk]:
     """Google copies a Python tool's docstring into its description, so one edit shows in both fields."""
-    first: dict[tuple[str, str, str], Hunk] = {}
+    first: dict[tuple[Path, str, str], Hunk] = {}
     for hunk in hunks:
-        field = hunk.field.replace("pythonFunction.description", "pythonFunction.pythonCode")
-        first.setdefault((field, hunk.removed, hunk.added), hunk)
-    return [hunk for hunk in first.values() if hunk.field]
+        is_copy = hunk.path[-2:] == ("pythonFunction", "description")
+        path = (*hunk.path[:-1], "pythonCode") if is_copy else hunk.path
+        first.setdefault((path, hunk.removed, hunk.added), hunk)
+    return [hunk for hunk in first.values() if hunk.path]
 
 
 def _change(edit: AppEdit, leads: Mapping[str, Lead]) -> Change:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, Self
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.alignment import aligned
+from ces_mcp.analysis.edits.deltas import Pair, aligned, deltas
 from ces_mcp.domain.answer import clip_pair
 from ces_mcp.domain.definitions.bodies import MODELS, fingerprint, meaning
 from ces_mcp.domain.definitions.naming import tool_label
 from ces_mcp.domain.values import ABSENT
 from ces_mcp.models.base import Json, Report
-from ces_mcp.models.repair import Path
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
 from ces_mcp.wording import told_apart
@@ -134,19 +133,16 @@ def _step_edits(old: list[_Step], new: list[_Step]) -> Iterator[Edit]:
             yield Edit(change="added", step=j + 1, subject=new[j].subject, after=new[j].gist)
 
 
-def _field_edits(old: Any, new: Any, path: Path = ()) -> Iterator[Edit]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _field_edits(old.get(key, ABSENT), new.get(key, ABSENT), (*path, key))
-    elif isinstance(old, list) and isinstance(new, list):
-        # Two objects may be one that was edited. Two names are one removed and one added.
-        for i, j in aligned(old, new, fingerprint, lambda item: isinstance(item, dict) or object()):
-            inner = path if i is None or j is None else (*path, j)
-            yield from _field_edits(ABSENT if i is None else old[i], ABSENT if j is None else new[j], inner)
-    elif (before := _as_json(old)) != (after := _as_json(new)):
+def _field_edits(old: Json, new: Json) -> Iterator[Edit]:
+    for delta in deltas(old, new, _pairs_in_order):
+        before, after = told_apart(_as_json(delta.before), _as_json(delta.after))
         change: Any = "changed" if before and after else "removed" if before else "added"
-        before, after = told_apart(before, after)
-        yield Edit(change=change, field=path_text(path), before=before, after=after)
+        yield Edit(change=change, field=path_text(delta.path), before=before, after=after)
+
+
+def _pairs_in_order(old: list[Any], new: list[Any]) -> Iterator[Pair]:
+    """Two objects may be one that was edited. Two names are one removed and one added."""
+    return aligned(old, new, fingerprint, lambda item: isinstance(item, dict) or object())
 
 
 def _as_json(value: Any) -> str:

@@ -9,14 +9,16 @@ from itertools import zip_longest
 from typing import Any
 
 from ces_mcp import names
+from ces_mcp.analysis.edits.deltas import Pair, deltas
 from ces_mcp.analysis.terms import rule_words, terms
 from ces_mcp.domain.component import ROOT_AGENT
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.redaction import MASK
 from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.domain.secret_patterns import MARK
-from ces_mcp.domain.values import canonical
-from ces_mcp.models.base import Json
+from ces_mcp.domain.values import ABSENT, canonical, texts_in
+from ces_mcp.models.repair import Path
+from ces_mcp.models.shape import path_text
 from ces_mcp.wording import as_text
 
 _SET_BY_GOOGLE = (
@@ -30,13 +32,14 @@ _SET_BY_GOOGLE = (
 # The number of a list's item ends no sentence, and a docstring's quotes are no part of one.
 _SENTENCE_END = re.compile(r'\n|"""|(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])')
 _IDENTITIES = ("name", "toolset", "childAgent", "description")
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
 _NAME = re.compile(r"projects/[^/\s]+/locations/[^/\s]+/apps/[^/\s]+/\S+")
 
 
 @dataclass(frozen=True)
 class Hunk:
-    field: str
-    """Such as `instruction` or `beforeModelCallbacks[0].pythonCode`; empty if the whole resource came or went."""
+    path: Path
+    """It is empty if the whole resource came or went."""
     removed: str = ""
     added: str = ""
     around: str = ""
@@ -46,14 +49,18 @@ class Hunk:
     def undone(self) -> "Hunk":
         return replace(self, removed=self.added, added=self.removed)
 
-    @cached_property
+    @property
+    def field(self) -> str:
+        return path_text(self.path)
+
+    @property
     def top_field(self) -> str:
-        return re.split(r"[.\[]", self.field)[0]
+        return str(self.path[0]) if self.path else ""
 
     @property
     def cannot_be_traced(self) -> bool:
         """Whether later entries cannot show it undone, as when two passwords share a mark."""
-        return not self.field or any(mark["new"] for mark in MARK.finditer(self.added))
+        return not self.path or any(mark["new"] for mark in MARK.finditer(self.added))
 
     @cached_property
     def changes_a_rule(self) -> bool:
@@ -145,57 +152,56 @@ def _without_recreations(entries: list[Entry]) -> list[Entry]:
 def _hunks_of(entry: Entry) -> list[Hunk]:
     old, new = ({k: v for k, v in (side or {}).items() if k != "name"} for side in (entry.old, entry.new))
     if entry.old and entry.new:
-        return list(_differences(old, new, ""))
+        return list(_hunks_between(old, new))
     if entry.action.casefold() == "update" or not (old or new):
         return []
-    return [Hunk("", " ".join(_sentences_in(old)), " ".join(_sentences_in(new)))]
+    return [Hunk((), " ".join(_sentences_in(old)), " ".join(_sentences_in(new)))]
 
 
-def _differences(old: Any, new: Any, field: str, around: str = "") -> Iterator[Hunk]:
-    if old == new or (old in (None, "", [], {}) and new in (None, "", [], {})):
-        return
-    kind = type(old if new is None else new)
-    if not all(side is None or isinstance(side, kind) for side in (old, new)) or kind not in (
-        dict,
-        list,
-        str,
-    ):
-        yield Hunk(field, _shown(old), _shown(new), around)
-    elif kind is dict:
-        old, new = old or {}, new or {}
-        for key in old | new:
-            inner = f"{field}.{key}" if field else key
-            if field and isinstance(old.get(key) or new.get(key), dict) and not (key in old and key in new):
-                yield Hunk(inner, _shown(old.get(key)), _shown(new.get(key)), around)
-            else:
-                yield from _differences(old.get(key), new.get(key), inner, around)
-    elif kind is list:
-        yield from _members(old or [], new or [], field, around)
-    else:
-        yield from _passages(sentences_of(old or ""), sentences_of(new or ""), field, around)
+def _hunks_between(old: Any, new: Any, within: Path = (), around: str = "") -> Iterator[Hunk]:
+    for steps, before, after, is_item in deltas(old, new, _pairs_in_any_order):
+        path, context = (*within, *steps), _member_at(new, steps) or around
+        is_one_sided = before is ABSENT or after is ABSENT
+        before, after = (None if side is ABSENT else side for side in (before, after))
+        kinds = {type(side) for side in (before, after) if side is not None}
+        # A member of a list, or an object within a field, comes or goes as one thing.
+        is_whole = is_item or (is_one_sided and len(path) > 1 and kinds == {dict} and before != {})
+        if not is_whole and kinds == {str}:
+            yield from _passages(sentences_of(before or ""), sentences_of(after or ""), path, context)
+        elif not is_whole and kinds in ({dict}, {list}):
+            empty = kinds.pop()()
+            yield from _hunks_between(before or empty, after or empty, path, context)
+        elif is_whole or not (before == after or (before in _EMPTY and after in _EMPTY)):
+            yield Hunk(path, _shown(before), _shown(after), context)
 
 
-def _members(old: list[Any], new: list[Any], field: str, around: str) -> Iterator[Hunk]:
-    gone = [item for item in old if item not in new]
-    came = [(position, item) for position, item in enumerate(new) if item not in old]
-    # In a list of one length, an object in the same place is taken for the same member, edited.
-    for position, item in came:
-        twin = next((each for each in gone if _identity(each) and _identity(each) == _identity(item)), None)
-        if twin is None and isinstance(item, dict) and len(old) == len(new) and old[position] in gone:
-            twin = old[position]
-        if twin is None:
-            yield Hunk(field, added=_shown(item), around=around)
-        else:
-            gone.remove(twin)
-            yield from _differences(twin, item, f"{field}[{position}]", _identity(item) or around)
-    yield from (Hunk(field, removed=_shown(item), around=around) for item in gone)
+def _pairs_in_any_order(old: list[Any], new: list[Any]) -> Iterator[Pair]:
+    """Leaves out the members that are unchanged, even if they moved."""
+    gone = [i for i, item in enumerate(old) if item not in new]
+    for j, item in enumerate(new):
+        if item not in old:
+            twins = [i for i in gone if _identity(item) and _identity(old[i]) == _identity(item)]
+            # In a list of one length, an object in the same place is taken for the same member, edited.
+            if isinstance(item, dict) and len(old) == len(new) and j in gone and old[j] is not None:
+                twins.append(j)
+            yield gone.pop(gone.index(twins[0])) if twins else None, j
+    yield from ((i, None) for i in gone)
+
+
+def _member_at(value: Any, path: Path) -> str:
+    """Returns what names the innermost member of a list on that path, if one has a name."""
+    name = ""
+    for step in path:
+        value = value[step] if isinstance(step, int) else value.get(step)
+        name = (isinstance(step, int) and _identity(value)) or name
+    return name
 
 
 def _identity(member: Any) -> str:
     return next((str(member[key]) for key in _IDENTITIES if isinstance(member, dict) and member.get(key)), "")
 
 
-def _passages(old: list[str], new: list[str], field: str, around: str) -> Iterator[Hunk]:
+def _passages(old: list[str], new: list[str], path: Path, around: str) -> Iterator[Hunk]:
     for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":
             context = " ".join([around, *new[max(c - 2, 0) : c], *new[d : d + 1]]).strip()
@@ -203,19 +209,15 @@ def _passages(old: list[str], new: list[str], field: str, around: str) -> Iterat
             blocks = [(" ".join(old[a:b]), " ".join(new[c:d]))]
             if max(b - a, d - c) > 3 or b - a == d - c:
                 blocks = list(zip_longest(old[a:b], new[c:d], fillvalue=""))
-            yield from (Hunk(field, removed, added, context) for removed, added in blocks)
+            yield from (Hunk(path, removed, added, context) for removed, added in blocks)
 
 
 def sentences_of(text: str) -> list[str]:
     return [sentence for sentence in map(str.strip, _SENTENCE_END.split(text)) if sentence]
 
 
-def _sentences_in(value: Json | Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield from sentences_of(value)
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _sentences_in(item)
+def _sentences_in(value: Any) -> Iterator[str]:
+    return (sentence for text in texts_in(value) for sentence in sentences_of(text))
 
 
 def _shown(value: Any) -> str:

@@ -154,7 +154,7 @@ def _reach(edit: AppEdit, hunk: Hunk, seen: Symptoms) -> float:
 
 def _is_inert(edit: AppEdit, hunk: Hunk) -> bool:
     """A model reads the descriptions of tools and agents. Any other is for people."""
-    is_a_remark = hunk.field.endswith("description") and (
+    is_a_remark = hunk.path[-1:] == ("description",) and (
         edit.entry.collection in ("guardrails", "") or hunk.top_field.endswith("Callbacks")
     )
     return is_a_remark or hunk.top_field in ("displayName", "loggingSettings", "metadata")
@@ -198,7 +198,7 @@ def _structure(edit: AppEdit, hunk: Hunk, seen: Symptoms) -> Iterator[Clue]:
 def _on_the_subject(edit: AppEdit, hunk: Hunk, seen: Symptoms) -> Clue:
     """The tool that failed, or an agent at either end of the transfer, was itself edited."""
     label = edit.entry.label
-    if not hunk.field:
+    if not hunk.path:
         deleted = edit.entry.new is None
         fits = bool(edit.references & (seen.wanted if deleted else seen.unwanted))
         return Clue(

@@ -8,7 +8,7 @@ from operator import getitem
 from typing import Any
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.alignment import aligned
+from ces_mcp.analysis.edits.deltas import aligned
 from ces_mcp.domain.component import Component
 from ces_mcp.domain.directives import Directive
 from ces_mcp.domain.index import AppIndex

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.alignment import aligned
 from ces_mcp.analysis.edits.definitions import Edit, definition_edits, inputs_of
+from ces_mcp.analysis.edits.deltas import aligned
 from ces_mcp.domain.definitions.bodies import MODELS, NOUNS, fingerprint, meaning, writable_fields
 from ces_mcp.domain.definitions.evaluation import MAX_EVALUATIONS
 from ces_mcp.domain.definitions.naming import portable, resolved

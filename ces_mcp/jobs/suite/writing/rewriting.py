@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ces_mcp.analysis.edits.alignment import aligned
+from ces_mcp.analysis.edits.deltas import aligned
 from ces_mcp.domain.definitions.bodies import fingerprint
 from ces_mcp.domain.values import canonical
 from ces_mcp.errors import quoted

@@ -8,7 +8,7 @@ from statistics import mode
 from textwrap import dedent, indent
 from typing import Any, NamedTuple
 
-from ces_mcp.analysis.edits.alignment import aligned
+from ces_mcp.analysis.edits.deltas import aligned
 from ces_mcp.domain.definitions.bodies import fingerprint
 from ces_mcp.domain.values import canonical
 from ces_mcp.jobs.suite.writing.rendering import Indents, block_yaml, flow_yaml
