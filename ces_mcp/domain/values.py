@@ -71,6 +71,15 @@ def is_set(value: Any) -> bool:
     return any(map(is_set, value.values())) if isinstance(value, dict) else bool(value)
 
 
+def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Yields the values within nested objects, each with its path. A list or an empty object is one value."""
+    if isinstance(value, dict) and value:
+        for key, item in value.items():
+            yield from leaves(item, (*path, key))
+    else:
+        yield path, value
+
+
 def texts_in(value: Any) -> Iterator[str]:
     """However deep, and without the keys."""
     if isinstance(value, str):

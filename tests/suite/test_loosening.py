@@ -38,6 +38,8 @@ def is_loosened(old, new):
         (golden("G", [ASK, CALL, REPLY], [user("Bye"), says("Bye.")]), PLAIN),
         (PLAIN, golden("G", [ASK, calls("t", a=1), REPLY])),
         (PLAIN, golden("G", [ASK, calls("t", a=1, b={"$matchType": "ignore"}), REPLY])),
+        (golden("G", [ASK, calls("t", a=1, **{"$filter": "new"})]), golden("G", [ASK, calls("t", a=1)])),
+        (scenario(args={"a": 1, "$filter": "new"}), scenario(args={"a": 1})),
         (PLAIN, with_call(skipEvaluation=True)),
         (
             PLAIN,
@@ -71,6 +73,23 @@ def test_one_way_loosens_and_the_way_back_does_not(strict, lax):
 def test_other_edits_loosen_neither_way(other):
     assert not is_loosened(PLAIN, other)
     assert not is_loosened(other, PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("alertThreshold", 5, 3), ("skipEvaluation", False, True), ("retryBehavior", "DENY", "ALLOW")],
+)
+def test_an_argument_that_is_named_like_a_setting_is_no_setting(name, old, new):
+    assert not is_loosened(*(golden("G", [ASK, calls("t", **{name: value})]) for value in (old, new)))
+    assert not is_loosened(scenario(args={name: old}), scenario(args={name: new}))
+
+
+def test_a_variable_that_is_named_like_a_list_of_checks_is_no_check():
+    old, new = (
+        {"displayName": "G", "scenario": {"task": "Ask.", "variableOverrides": {"milestones": reached}}}
+        for reached in (["paid", "sent"], ["paid"])
+    )
+    assert not is_loosened(old, new)
 
 
 def test_a_change_of_kind_drops_all_that_was_expected():

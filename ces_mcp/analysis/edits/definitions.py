@@ -4,6 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, Self
 
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
 from ces_mcp import names
 from ces_mcp.analysis.edits.deltas import Pair, aligned, deltas
 from ces_mcp.domain.answer import clip_pair
@@ -11,11 +14,13 @@ from ces_mcp.domain.definitions.bodies import MODELS, fingerprint, meaning
 from ces_mcp.domain.definitions.naming import tool_label
 from ces_mcp.domain.values import ABSENT
 from ces_mcp.models.base import Json, Report
+from ces_mcp.models.repair import Path
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
-from ces_mcp.wording import told_apart
+from ces_mcp.wording import sentences, told_apart
 
 _STEP_WORDS = {
+    "userInput": "user",
     "toolCall": "call",
     "toolResponse": "response",
     "mockToolResponse": "mock",
@@ -26,17 +31,36 @@ _STEP_WORDS = {
 }
 
 
+class StepSubject(NamedTuple):
+    kind: str
+    """The API's field, such as `toolCall`. It is empty for an expectation that has none."""
+    name: str
+    """The name of the tool or the agent."""
+    is_expectation: bool
+
+    def __str__(self) -> str:
+        given = "" if self.is_expectation or self.kind == "userInput" else "given"
+        return sentences(given, _STEP_WORDS.get(self.kind, "expectation"), self.name).rstrip()
+
+
 class Edit(Report):
     change: Literal["added", "removed", "changed"]
     turn: int | None = None
     step: int | None = None
-    """Both count from 1: in the old definition for what was removed, and otherwise in the new one."""
+    """`turn` and `step` count from 1: in the old definition for what was removed, and otherwise in the new one."""
     subject: str = ""
     """The step, such as "call check_stock"."""
     field: str = ""
     before: str = ""
     after: str = ""
-    """Both are JSON."""
+    """`before` and `after` are JSON, for people to read."""
+
+    step_subject: SkipJsonSchema[StepSubject | None] = Field(default=None, exclude=True)
+    path: SkipJsonSchema[Path] = Field(default=(), exclude=True)
+    """The field's path in its step, turn or definition. It is empty if a whole step came or went."""
+    old_value: SkipJsonSchema[Any] = Field(default=None, exclude=True)
+    new_value: SkipJsonSchema[Any] = Field(default=None, exclude=True)
+    """The field's values, or None on the side that lacks it."""
 
     @property
     def place(self) -> str:
@@ -68,15 +92,13 @@ def definition_edits(old: Json, new: Json, kind: Kind = names.EVALUATION) -> lis
 
 
 class _Step(NamedTuple):
-    word: str
-    name: str
-    """Of the tool or the agent."""
+    subject: StepSubject
     fields: Json
 
     @classmethod
     def of(cls, step: Json) -> "_Step":
         if "userInput" in step:
-            return cls("user", "", step["userInput"])
+            return cls(StepSubject("userInput", "", is_expectation=False), step["userInput"])
         fields = dict(step.get("expectation", step))
         kind = next((key for key in _STEP_WORDS if key in fields), "")
         act = fields.pop(kind, {})
@@ -89,16 +111,11 @@ class _Step(NamedTuple):
         fields = {
             key: value for key, value in fields.items() if key not in ("tool", "toolsetTool", "targetAgent")
         }
-        word = _STEP_WORDS.get(kind, "expectation")
-        return cls(word if "expectation" in step else f"given {word}", name, fields)
-
-    @property
-    def subject(self) -> str:
-        return f"{self.word} {self.name}".rstrip()
+        return cls(StepSubject(kind, name, "expectation" in step), fields)
 
     @property
     def framing(self) -> str:
-        """What tells it from another step on the same subject, whatever it now says."""
+        """What tells this step from another on the same subject, whatever it now says."""
         return fingerprint([self.subject, self.fields.get("note"), self.fields.get("role")])
 
     @property
@@ -125,19 +142,31 @@ def inputs_of(turn: Json) -> str:
 def _step_edits(old: list[_Step], new: list[_Step]) -> Iterator[Edit]:
     for i, j in aligned(old, new, fingerprint, lambda step: step.framing, lambda step: step.subject):
         if i is not None and j is not None:
-            for edit in _field_edits(old[i].fields, new[j].fields):
-                yield edit.model_copy(update={"step": j + 1, "subject": new[j].subject})
+            edits = _field_edits(old[i].fields, new[j].fields)
+            yield from (_in_step(edit, j, new[j]) for edit in edits)
         elif i is not None:
-            yield Edit(change="removed", step=i + 1, subject=old[i].subject, before=old[i].gist)
+            yield _in_step(Edit(change="removed", before=old[i].gist), i, old[i])
         elif j is not None:
-            yield Edit(change="added", step=j + 1, subject=new[j].subject, after=new[j].gist)
+            yield _in_step(Edit(change="added", after=new[j].gist), j, new[j])
+
+
+def _in_step(edit: Edit, position: int, step: _Step) -> Edit:
+    place = {"step": position + 1, "subject": str(step.subject), "step_subject": step.subject}
+    return edit.model_copy(update=place)
 
 
 def _field_edits(old: Json, new: Json) -> Iterator[Edit]:
-    for delta in deltas(old, new, _pairs_in_order):
-        before, after = told_apart(_as_json(delta.before), _as_json(delta.after))
-        change: Any = "changed" if before and after else "removed" if before else "added"
-        yield Edit(change=change, field=path_text(delta.path), before=before, after=after)
+    for path, old_value, new_value, _ in deltas(old, new, _pairs_in_order):
+        before, after = told_apart(_as_json(old_value), _as_json(new_value))
+        yield Edit(
+            change="added" if old_value is ABSENT else "removed" if new_value is ABSENT else "changed",
+            field=path_text(path),
+            before=before,
+            after=after,
+            path=path,
+            old_value=None if old_value is ABSENT else old_value,
+            new_value=None if new_value is ABSENT else new_value,
+        )
 
 
 def _pairs_in_order(old: list[Any], new: list[Any]) -> Iterator[Pair]:

@@ -1,52 +1,65 @@
 """Whether an edit makes a test easier to pass, as far as its shape tells. A reworded expectation may too."""
 
-import json
-import re
-from collections.abc import Iterator
 from typing import Any
 
 from ces_mcp.analysis.edits.definitions import Edit
+from ces_mcp.domain.values import leaves
+from ces_mcp.models.repair import Path
 
-_CHECKED_STEP = re.compile(r"(call|response|reply|transfer|variables|no tool calls)( |$)")
-_CHECKED_VALUES = re.compile(r"(args|response|set)\b(?!.*\$)")
-_CHECKED_LISTS = re.compile(r".*\b(evaluationExpectations|milestones|rubrics|scenarioExpectations)$")
-_CHECKED_PARTS = re.compile(r"(golden|scenario)$|.*\bexpectedToolCall($|\.args\b(?!.*\$))")
+_CHECKED_STEPS = (
+    "toolCall",
+    "toolResponse",
+    "agentResponse",
+    "agentTransfer",
+    "updatedVariables",
+    "noToolCalls",
+)
+_CHECKED_VALUES = ("args", "response", "set")
+"""An edit's path has `set` for a step's updated variables."""
+_CHECKED_LISTS = ("evaluationExpectations", "milestones", "rubrics", "scenarioExpectations")
+_DIRECTIVE_KEYS = {"$matchType", "$matchValue", "$originalValue"}
+_DATA_FIELDS = {*_CHECKED_VALUES, "payload", "variableOverrides"}
+"""The team chooses the keys within these fields, so none of them is one of Google's settings."""
 _USUAL_SIMILARITY, _USUAL_SHARE = 3, 1
 
 
 def loosens(edit: Edit) -> bool:
-    if edit.subject and not _CHECKED_STEP.match(edit.subject):
+    step, path = edit.step_subject, edit.path
+    if step and not (step.is_expectation and step.kind in _CHECKED_STEPS):
         return False
-    if edit.subject and not edit.field:
+    if not path or (path[-1] in _CHECKED_LISTS and not _is_data(path)):
         return edit.change == "removed"
     if edit.change == "removed":
-        checked = [_CHECKED_VALUES] if edit.subject else [_CHECKED_LISTS, _CHECKED_PARTS]
-        return any(pattern.match(edit.field) for pattern in checked)
-    if _CHECKED_LISTS.match(edit.field):
+        is_checked = path[0] in _CHECKED_VALUES if step else _is_checked_part(path)
+        return is_checked and _DIRECTIVE_KEYS.isdisjoint(path)
+    before, after = (dict(leaves(side, path)) for side in (edit.old_value, edit.new_value))
+    return any(_is_laxer(leaf, before.get(leaf), value) for leaf, value in after.items())
+
+
+def _is_data(path: Path) -> bool:
+    return not _DATA_FIELDS.isdisjoint(path[:-1])
+
+
+def _is_checked_part(path: Path) -> bool:
+    """Whether the path leads to all that a test expects, or to a scenario's expected call or its arguments."""
+    if "expectedToolCall" in path:
+        within = path[path.index("expectedToolCall") + 1 :]
+        return not within or within[0] == "args"
+    return path in (("golden",), ("scenario",))
+
+
+def _is_laxer(path: Path, before: Any, after: Any) -> bool:
+    key = str(path[-1]).removesuffix("Override")
+    if key == "$matchType":
+        return before is None or after == "ignore"
+    if _is_data(path):
         return False
-    before, after = (
-        dict(_leaves(edit.field, json.loads(side or "null"))) for side in (edit.before, edit.after)
-    )
-    return any(_is_laxer(path.rpartition(".")[2], before.get(path), value) for path, value in after.items())
-
-
-def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict) and value:
-        for key, item in value.items():
-            yield from _leaves(f"{path}.{key}", item)
-    else:
-        yield path, value
-
-
-def _is_laxer(key: str, before: Any, after: Any) -> bool:
     if key.endswith("Threshold") and isinstance(after, int | float):
         usual = _USUAL_SIMILARITY if "Similarity" in key else _USUAL_SHARE
         return after < (before if isinstance(before, int | float) else usual)
-    if key == "$matchType":
-        return before is None or after == "ignore"
-    if re.search(r"Behaviou?r(Override)?$", key):
+    if key.endswith(("Behavior", "Behaviour")):
         return str(after).endswith(("ALLOW", "DISABLED", "IGNORED"))
     if key == "comparisonType":
         return bool(before == "EQUALS")
     # A metric's configuration with nothing in it switches the metric off.
-    return key == "skipEvaluation" or (after == {} and bool(re.search(r"MetricsConfig(Override)?$", key)))
+    return key == "skipEvaluation" or (after == {} and key.endswith("MetricsConfig"))

@@ -7,7 +7,7 @@ from ces_mcp import names
 from ces_mcp.analysis.runs.matching import Match
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.runs.run import Run
-from ces_mcp.models.base import Json
+from ces_mcp.domain.values import leaves
 
 _MOST_THRESHOLDS = 5
 
@@ -53,13 +53,11 @@ def _threshold_changes(match: Match) -> list[str]:
             pairs.add((before, after))
     changed = set()
     for pair in pairs:
-        old, new = (dict(_leaves(json.loads(side or "{}"))) for side in pair)
+        old, new = (
+            {path[-1]: value for path, value in leaves(json.loads(side or "{}")) if value != {}}
+            for side in pair
+        )
         for name in old | new:
             if old.get(name) != new.get(name):
                 changed.add(f"{name} from {old.get(name, 'the default')} to {new.get(name, 'the default')}")
     return sorted(changed)
-
-
-def _leaves(thresholds: Json) -> Iterator[tuple[str, object]]:
-    for name, value in thresholds.items():
-        yield from _leaves(value) if isinstance(value, dict) else [(name, value)]

@@ -152,7 +152,7 @@ async def _only_relabelled(source: Source, evaluation: Json, after: str) -> bool
         path = names.in_app(evaluation["name"])
         entries = [entry for entry in await source.changelog.writes_to_tests(after) if entry.path == path]
         edits = (edit for each in entries for edit in definition_edits(each.old or {}, evaluation))
-        return bool(entries) and all(edit.field.startswith(_LABELS) and not edit.turn for edit in edits)
+        return bool(entries) and all(not edit.turn and edit.path[0] in _LABELS for edit in edits)
     return False
 
 
@@ -209,8 +209,8 @@ async def _edit_file(
 
 def _drops_a_check(edits: list[Edit]) -> bool:
     """A step that only moves to another turn is still checked."""
-    moved = {edit.subject for edit in edits if edit.change == "added" and not edit.field}
-    return any(loosens(edit) for edit in edits if edit.field or edit.subject not in moved)
+    moved = {edit.step_subject for edit in edits if edit.change == "added" and not edit.path}
+    return any(loosens(edit) for edit in edits if edit.path or edit.step_subject not in moved)
 
 
 def _headline(

@@ -154,7 +154,7 @@ async def _expected(source: Source, results: RunResults, id_: str) -> Json | Non
 def _placed(edit: Edit, expected: Json, results: RunResults, id_: str) -> Edit:
     """A result does not number its steps, so the edit gets the place that its step has in the golden, if any."""
     evaluation, step = results.context.evaluation(id_), None
-    if evaluation and edit.turn and edit.step and (edit.field or edit.change == "added"):
+    if evaluation and edit.turn and edit.step and (edit.path or edit.change == "added"):
         golden = meaning(ces.Evaluation, evaluation.portable(results.context.index)).get("golden", {})
         wanted = fingerprint(expected["golden"]["turns"][edit.turn - 1]["steps"][edit.step - 1])
         steps = (
