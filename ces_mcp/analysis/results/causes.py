@@ -13,8 +13,6 @@ from ces_mcp.domain.results.result import Act, Action, Check, Result, Turn
 from ces_mcp.domain.values import blamed, contrast
 from ces_mcp.wording import sentences, times
 
-MISCOUNTED = "The tool was called"
-"""How the reason begins when a tool was called, but too seldom."""
 FINDERS: dict[Cause, Callable[[Result], Iterator[Finding]]] = {}
 
 
@@ -133,7 +131,8 @@ def missing_tool_call(turn: Turn) -> Iterator[Finding]:
             made = sum(wanted.subject.is_same(call.subject) for call in turn.observed(Action.TOOL_CALL))
             asked = sum(wanted.subject.is_same(call.subject) for _, call in turn.expecting(Action.TOOL_CALL))
             if made:
-                finding.reason = f"{MISCOUNTED} {times(made)}, expected {times(asked)}."
+                finding.miscounted = True
+                finding.reason = f"The tool was called {times(made)}, expected {times(asked)}."
             finding.reason = finding.reason or f"The tool was {'not' if turn.number else 'never'} called."
             yield finding
     score = turn.tools.score

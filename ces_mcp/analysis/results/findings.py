@@ -35,6 +35,8 @@ class Finding(Report):
     """Google did not mark it as failed, so it is reported only when nothing else explains the failure."""
     unjudged: SkipJsonSchema[bool] = Field(default=False, exclude=True)
     """The judge could not apply the expectation."""
+    miscounted: SkipJsonSchema[bool] = Field(default=False, exclude=True)
+    """The tool was called, but too seldom."""
 
     def clipped(self, limit: int) -> Self:
         """Returns a copy with no text or value much longer than `limit`."""

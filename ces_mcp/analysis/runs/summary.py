@@ -8,7 +8,6 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp import names
-from ces_mcp.analysis.results.causes import MISCOUNTED
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Finding, Note, detail
 from ces_mcp.analysis.runs.run_results import RunResults
@@ -40,6 +39,7 @@ class Example(Report):
     detail: str = ""
     diagnostic_summary: str = ""
     result: str
+    miscounted: SkipJsonSchema[bool] = Field(default=False, exclude=True)
 
 
 class CauseCount(Report):
@@ -55,11 +55,7 @@ class CauseCount(Report):
     other_evaluations: list[str] = Field(default_factory=list)
 
     def clipped(self) -> Self:
-        evident = (
-            self.subject
-            and self.cause in _SELF_EXPLANATORY
-            and not self.example.detail.startswith(MISCOUNTED)
-        )
+        evident = self.subject and self.cause in _SELF_EXPLANATORY and not self.example.miscounted
         shown = {"detail": "" if evident else self.example.detail, "diagnostic_summary": ""}
         example = self.example.model_copy(update=shown)
         return self.model_copy(update={"example": example, "other_evaluations": []})
@@ -164,6 +160,7 @@ def _example(results: RunResults, digest: Digest, remark: Finding | Note) -> Exa
         detail=detail(remark),
         diagnostic_summary=account,
         result=digest.name,
+        miscounted=isinstance(remark, Finding) and remark.miscounted,
     )
 
 
