@@ -1,4 +1,4 @@
-"""Comparing expected JSON values with observed ones, as Google scores them."""
+"""Walking JSON values, and comparing expected ones with observed ones as Google scores them."""
 
 import sys
 from collections.abc import Iterator
@@ -81,7 +81,7 @@ def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 
 
 def texts_in(value: Any) -> Iterator[str]:
-    """However deep, and without the keys."""
+    """Yields each text in the value, however deep. Keys are left out."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):

@@ -35,7 +35,7 @@ class Change(Report):
     edits: list[Edit] = Field(default_factory=list)
     more_edits: int = 0
     undone: bool = False
-    """A later entry took all of it back."""
+    """Whether later entries took back the whole change."""
     touches: list[str] = Field(default_factory=list)
     """The regressed evaluations for which it is the best suspect, or nearly: a lead, not a proof."""
     author: str = ""
@@ -44,7 +44,10 @@ class Change(Report):
 
 
 def changes(edits: Sequence[AppEdit], leads: Mapping[str, Sequence[Lead]]) -> list[Change]:
-    """Given the leads for each regression, by its label: the suspects first, strongest first, then the newest."""
+    """Lists the suspects, strongest first, and then the other edits, newest first.
+
+    `leads` has the leads for each regression, by its label.
+    """
     touched: dict[str, dict[str, Lead]] = {edit.entry.id: {} for edit in edits}
     for label, found in leads.items():
         for lead in found:

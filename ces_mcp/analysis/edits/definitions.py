@@ -78,7 +78,7 @@ class Edit(Report):
 
 
 def definition_edits(old: Json, new: Json, kind: Kind = names.EVALUATION) -> list[Edit]:
-    """Both are definitions in the API's shape, which refer to things alike: best by display name.
+    """Compares two definitions in the API's shape. Both must name resources in one way, best by display name.
 
     What Google sets, or takes no notice of, is no edit.
     """

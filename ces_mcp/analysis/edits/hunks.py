@@ -39,7 +39,7 @@ _NAME = re.compile(r"projects/[^/\s]+/locations/[^/\s]+/apps/[^/\s]+/\S+")
 @dataclass(frozen=True)
 class Hunk:
     path: Path
-    """It is empty if the whole resource came or went."""
+    """The path is empty if the whole resource came or went."""
     removed: str = ""
     added: str = ""
     around: str = ""
@@ -59,7 +59,7 @@ class Hunk:
 
     @property
     def cannot_be_traced(self) -> bool:
-        """Whether later entries cannot show it undone, as when two passwords share a mark."""
+        """Whether later entries cannot show that the hunk was undone, as when two passwords share a mark."""
         return not self.path or any(mark["new"] for mark in MARK.finditer(self.added))
 
     @cached_property
@@ -68,7 +68,7 @@ class Hunk:
 
     @cached_property
     def only_rewords(self) -> bool:
-        """Whether it says much the same, with the same figures and no rule turned round."""
+        """Whether the new text says much the same, with the same figures and no rule turned round."""
         old, new = terms(self.removed).keys(), terms(self.added).keys()
         if (
             self.changes_a_rule
@@ -86,9 +86,9 @@ class AppEdit:
     entry: Entry
     hunks: tuple[Hunk, ...]
     lasting: tuple[Hunk, ...]
-    """Those that no later entry undid."""
+    """The hunks that no later entry undid."""
     references: frozenset[str]
-    """What a finding may know the resource by."""
+    """The names by which a finding may refer to the resource."""
     texts: tuple[str, ...]
     """The sentences of the resource after the edit."""
 

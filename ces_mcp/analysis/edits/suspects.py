@@ -66,7 +66,7 @@ class Ranking:
 
     @classmethod
     def within(cls, results: RunResults, edits: Sequence[AppEdit], regressed: int, held: int) -> "Ranking":
-        """For a run in which that many evaluations regressed, and that many went on passing."""
+        """Ranks for a run in which `regressed` evaluations began to fail, and `held` went on passing."""
         evaluations = (results.context.evaluations or {}).values()
         lines = (turn.user for evaluation in evaluations for turn in evaluation.turns)
         return cls(edits, lines, regressed / (regressed + held) if regressed >= _FEWEST_FOR_ALL else 0)

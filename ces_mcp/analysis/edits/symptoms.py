@@ -36,7 +36,7 @@ class Symptoms:
 
     @classmethod
     def of(cls, digest: Digest, evaluation: Evaluation | None) -> "Symptoms":
-        """Of the first finding. The others on its turn tell what the agent said and did in its place."""
+        """Describes the first finding. The others on its turn tell what the agent said and did instead."""
         first = digest.findings[0]
         together = [finding for finding in digest.findings if finding.turn == first.turn]
         expected = _terms(*(finding.expected for finding in together))

@@ -20,7 +20,7 @@ from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.wording import clip
 
 MAX_TEXT = 300
-# Measured on CPython, and checked by a test: a digest's fixed parts with its cache entry, and a remark's.
+# The sizes on CPython of a digest with its cache entry, a turn, and a finding or note. A test checks them.
 _DIGEST_BYTES, _TURN_BYTES, _REMARK_BYTES = 900, 130, 1900
 
 
@@ -39,7 +39,7 @@ class Digest:
     notes: tuple[Note, ...]
     diagnostic_summary: str
     turn_times: tuple[TurnTime, ...]
-    """Goldens only: a scenario's turns are timed in its conversation."""
+    """Only a golden has these: a scenario's turns are timed in its conversation."""
     stages: tuple[Stage, ...]
     stage_seconds: "array[float]"
     script: int | None
@@ -48,7 +48,7 @@ class Digest:
     """A fingerprint of what the agent said in each turn of a golden."""
     thresholds: str
     conversation: str = ""
-    """The id of a scenario's."""
+    """The id of the conversation, if the result is a scenario's."""
     needs_conversation: bool = False
     """Whether explaining it takes words or variables that only its conversation has."""
     trail: Trail = ()
@@ -61,7 +61,7 @@ class Digest:
 
     @property
     def signature(self) -> tuple[object, ...]:
-        """The same for repeats of one evaluation that fail alike."""
+        """Repeats of one evaluation that fail alike have the same signature."""
         return self.evaluation_id, self.verdict, *((f.cause, f.turn, f.subject) for f in self.findings)
 
     @property

@@ -34,7 +34,7 @@ class TranscriptLine(Report):
 
 
 class Rubric(Report):
-    """Its score has no threshold, and never counts."""
+    """A rubric's score has no threshold, and never counts."""
 
     rubric: str
     score: float | None = None
@@ -55,14 +55,14 @@ class Explanation(Answer):
     task: str = ""
     persona: str = ""
     transcript: list[TranscriptLine] = Field(default_factory=list)
-    """Of a scenario that failed: it has no script to say how the conversation went."""
+    """Only a scenario that failed has a transcript, since it has no script to say how the conversation went."""
     rubrics: list[Rubric] = Field(default_factory=list)
     turn_count: int = 0
     app_version: str = ""
     result: str
     run: str = ""
     conversation: str = ""
-    """The one that holds the first finding."""
+    """The conversation that holds the first finding."""
 
     def clippings(self) -> Iterator[Self]:
         # A conversation goes wrong at its end, so that is kept.

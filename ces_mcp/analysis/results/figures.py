@@ -26,9 +26,9 @@ _SHORTEST_PHONE_NUMBER, _MOST_FIGURES = 7, 200
 class _Figure(NamedTuple):
     text: str
     values: set[Decimal | str]
-    """All that it can mean: 1.125 is one and an eighth, or 1125. A masked number is known by its mask."""
+    """All that the figure can mean: 1.125 is one and an eighth, or 1125. A masked number is known by its mask."""
     times: set[tuple[int, int]]
-    """The same for a time of day, on a 24-hour clock."""
+    """The times of day that the figure can mean, on a 24-hour clock."""
     labels: set[tuple[str, str]]
     """On each side, the nearest word of its clause that both texts have once."""
 
@@ -36,7 +36,7 @@ class _Figure(NamedTuple):
         return bool(self.times & other.times if self.times and other.times else self.values & other.values)
 
     def is_gone_from(self, others: list["_Figure"]) -> bool:
-        """They lack it, or give its label to another figure, as from "fee 5, limit 9" to "fee 9, limit 5"."""
+        """Whether `others` lack this figure or give its label to another: "fee 5, limit 9" to "fee 9, limit 5"."""
         labelled = [other for other in others if self.labels & other.labels]
         is_unlabelled = any(self.equals(other) and not other.labels for other in others)
         return not (is_unlabelled or any(map(self.equals, labelled or others)))

@@ -1,4 +1,4 @@
-"""What is said about one result: findings counted against it, and notes did not."""
+"""What is said about one result: a finding counted against it, and a note did not."""
 
 from typing import Any, Self, cast
 
@@ -13,7 +13,7 @@ from ces_mcp.wording import MAX_LABEL, clip, told_apart
 
 class Finding(Report):
     cause: Cause = cast("Cause", None)
-    """A finder leaves it out: it is set from the finder's name."""
+    """A finder leaves the cause out, and `examine` sets it from the finder's name."""
     turn: int | None = None
     subject: str = ""
     """The tool, agent, expectation, milestone or error type."""

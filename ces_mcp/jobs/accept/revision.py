@@ -35,13 +35,13 @@ def revised(
 
 
 class _Revision:
-    """Steps keep their addresses until the end."""
+    """The edits to one golden. Steps are added and removed only by `finish`, so addresses hold until then."""
 
     def __init__(self, golden: Json, turns: Sequence[Turn], index: AppIndex) -> None:
         self._golden, self._turns, self._index = golden, turns, index
         self._removed: set[StepAddress] = set()
         self._added: defaultdict[StepAddress, list[Json]] = defaultdict(list)
-        """By the step that they go before."""
+        """The new steps, by the address of the step that they go before."""
 
     def finish(self) -> Json:
         for number, turn in enumerate(self._golden["turns"]):
@@ -142,7 +142,7 @@ class _Revision:
         self._add(turn, check, *expectations)
 
     def _add(self, turn: Turn, check: Check, *expectations: Json) -> None:
-        """Checks are in the order of events, so it goes before the step of whatever happened next."""
+        """Checks are in the order of events, so the new step goes before that of whatever happened next."""
         place = turn.checks.index(check)
         earlier, later = turn.checks[:place], turn.checks[place:]
         following = next((each.address for each in later if each.address and each.observed), self._end(turn))
@@ -180,7 +180,7 @@ class _Revision:
 
 
 def _take(expected: Any, found: Iterable[Difference]) -> None:
-    """Puts each observed value in its place. One that was matched by its meaning still is."""
+    """Puts each observed value in its place. A value that was matched by its meaning stays so."""
     for (*parents, last), wanted, observed, _ in found:
         holder = reduce(getitem, parents, expected)
         if observed is ABSENT:

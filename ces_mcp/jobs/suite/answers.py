@@ -15,20 +15,20 @@ from ces_mcp.sources.folder.problems import FileProblem, Skipped
 from ces_mcp.wording import clip, counted, sentences
 
 Status = Literal["failed", "differs", "pending", "done"]
-"""The worst comes first. A write `differs` if Google took it, and holds something else."""
+"""The statuses are in order, worst first. A write `differs` if Google took it, and holds something else."""
 
 
 class Change(Item):
     action: Action
     status: Status | None = None
-    """Only a push has one."""
+    """Only a push gives a status."""
     error: str = ""
     edits: list[Edit] = Field(default_factory=list)
-    """For a write that differs, those that Google did not make."""
+    """If the status is `differs`, these are the edits that Google did not make."""
     more_edits: int = 0
     last_updated_by: str = ""
     update_time: str = ""
-    """Of the app's copy, before any push."""
+    """The author and the time are those of the app's copy, before any push."""
 
     @classmethod
     def planned(cls, write: Write) -> "Change":
@@ -56,7 +56,7 @@ class _Merge(Answer):
     headline: str
     app: str
     conflicts: list[Drift] = Field(default_factory=list)
-    """Nothing is written there, since that could lose an edit."""
+    """Nothing is written for a conflict, since that could lose an edit."""
     kept: list[Drift] = Field(default_factory=list)
     """What only the other side changed, and what a prune must spare."""
     replaced: list[Drift] = Field(default_factory=list)
@@ -87,7 +87,7 @@ class SuiteDiff(_Merge):
     unchanged: int
     changes: list[Change] = Field(default_factory=list)
     only_in_app: list[Item] = Field(default_factory=list)
-    """They have no file, and are left alone."""
+    """These definitions have no file, and are left alone."""
     warnings: list[FileProblem] = Field(default_factory=list)
     skipped: list[Skipped] = Field(default_factory=list)
 
@@ -169,7 +169,7 @@ class SuitePull(_Merge):
     not_rewritten: list[Change] = Field(default_factory=list)
     """What differs in the app, but has a file that cannot be edited. The edits lead from the file to the app."""
     only_in_folder: list[Item] = Field(default_factory=list)
-    """Those with the side `app` or `both` were deleted there."""
+    """A definition whose side is `app` or `both` was deleted in the app."""
     skipped: list[Skipped] = Field(default_factory=list)
 
     def clippings(self) -> Iterator[Self]:

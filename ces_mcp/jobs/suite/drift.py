@@ -20,7 +20,7 @@ class Item(Report):
     display_name: str
     file: str = ""
     side: Side | None = None
-    """Where it was changed, added or deleted since the two last agreed."""
+    """Where the definition was changed, added or deleted since the folder and the app last agreed."""
 
     @classmethod
     def listed(cls, divergence: Divergence, sides: Sides) -> "Item":
@@ -32,9 +32,9 @@ class Drift(Item):
     reason: str
     file_edits: list[Edit] = Field(default_factory=list)
     app_edits: list[Edit] = Field(default_factory=list)
-    """Both lead from what the two last agreed on."""
+    """`file_edits` and `app_edits` lead from what the folder and the app last agreed on."""
     edits: list[Edit] = Field(default_factory=list)
-    """Where they are not known to have agreed on anything: from the app's copy to the file."""
+    """The edits from the app's copy to the file, given only if no earlier agreement is known."""
     more_edits: int = 0
     last_updated_by: str = ""
     update_time: str = ""

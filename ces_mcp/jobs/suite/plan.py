@@ -48,7 +48,7 @@ class Write:
         return "delete" if self.wanted is None else "update" if self.held else "create"
 
     def body(self, index: AppIndex) -> Json:
-        """What to send. An update holds only the top-level fields that differ, and None for one to clear."""
+        """An update sends only the top-level fields that differ, with None for one to clear."""
         model = MODELS[self.kind]
         body, dangling = resolved(model, self.wanted or {}, index)
         if dangling:

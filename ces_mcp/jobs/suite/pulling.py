@@ -53,7 +53,7 @@ class Pull:
             (answer.kept if side == "file" else answer.conflicts).append(Drift.of(divergence, self._sides))
 
     def _loses_nothing(self, divergence: Divergence) -> bool:
-        """Whether git holds each file that would be rewritten. An evaluation's own may put it in a dataset."""
+        """Whether git holds each file that would be rewritten. An evaluation's file may put it in a dataset."""
         if not divergence.in_folder:
             return True
         key, claiming = divergence.key, members_of(divergence.in_folder) - members_of(divergence.in_app)
@@ -120,7 +120,7 @@ class Pull:
         return False
 
     def _members(self, dataset: Definition, body: Json) -> list[str]:
-        """Those that the dataset's file must list, in its own order. The others name the dataset themselves."""
+        """The members that the dataset's file must list, in its order. The others name the dataset themselves."""
         members, texts = members_of(body), filter(None, dataset.body.get("evaluations", ()))
         listed = [display_name(self._sides.index, names.EVALUATION, text) for text in texts]
         unlisted = members.difference(listed, self._sides.claims[dataset.display_name])

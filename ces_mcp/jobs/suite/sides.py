@@ -18,7 +18,7 @@ from ces_mcp.sources.folder.definitions import Definition, Key
 
 _PULLS_KEPT = 5
 Side = Literal["file", "app", "both", "unknown"]
-"""It is unknown without a record."""
+"""Where a definition was changed. Without a record of the last agreement, that is unknown."""
 
 
 class Divergence(NamedTuple):
@@ -32,7 +32,7 @@ class Divergence(NamedTuple):
 
 
 class Sides:
-    """Both have display names for references."""
+    """The definitions of a folder and of an app, all with display names for references."""
 
     def __init__(self, checkout: Checkout, held: Mapping[Kind, list[Json]], index: AppIndex) -> None:
         self.checkout, self.suite, self.index, self._record = checkout, checkout.suite, index, checkout.record
@@ -75,7 +75,10 @@ class Sides:
         return [self._whole(key, None) for key in strangers]
 
     def divergences(self, leaving: Mapping[Key, Collection[str]] | None = None) -> Iterator[Divergence]:
-        """Of all that the folder has a say on. `leaving` are members to take out of datasets that have no file."""
+        """Yields how the app differs from what the folder defines or names.
+
+        `leaving` has the members to take out of datasets that have no file.
+        """
         for key in sorted({*self.in_folder, *self.held}, key=in_order):
             own = self.in_folder.get(key)
             if key[0] is names.DATASET and key in self.held:
@@ -86,7 +89,7 @@ class Sides:
                 yield self._whole(key, own)
 
     def merged(self, key: Key, from_the_folder: Iterable[Divergence]) -> Json:
-        """One of the app's datasets, with the folder's side of these."""
+        """Returns one of the app's datasets, with the folder's side of each of these divergences."""
         members = members_of(self.in_app[key])
         for each in from_the_folder:
             members ^= members_of(each.in_folder) ^ members_of(each.in_app) if each.key == key else set()
@@ -169,7 +172,7 @@ class Sides:
             }
             changed = {"file": differing - in_app, "app": in_app}
         else:
-            # Nobody can have taken out a test that is new. To write just those would make a pipeline the last author.
+            # Nobody can have taken out a test that is new. Writing only those would make a pipeline the last author.
             are_new = all((names.EVALUATION, member) not in self.held for member in differing)
             changed = {"file" if are_new else "unknown": differing}
         for side, toggled in changed.items():

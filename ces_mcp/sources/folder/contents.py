@@ -35,7 +35,7 @@ class Suite:
         self.tree = Tree(path, may_be_missing)
         self.definitions: dict[Key, Definition] = {}
         self.unnamed: list[Definition] = []
-        """Those with no display name, or with one that is taken."""
+        """The definitions with no display name, or with one that is taken."""
         self.problems: list[FileProblem] = []
         """What keeps a file from being read whole. `checks` finds the rest."""
         self.skipped: list[Skipped] = []
@@ -73,13 +73,13 @@ class Suite:
         return found
 
     def resources(self, kind: Kind) -> list[Json]:
-        """With references as they are written. Each has a path for its name, with its own id if it has one."""
+        """Returns the bodies, with references as written. Each is named by a path, with its own id if it has one."""
         if kind in MODELS:
             return list(_named(kind, (each.body | {"name": each.given_id} for each in self.of_kind(kind))))
         return list(_named(kind, self.app.parts[kind]))
 
     def own_index(self, app: str = "", kinds: Iterable[Kind] = ()) -> AppIndex:
-        """Of `kinds`, or else of those of which the folder must hold all that it refers to."""
+        """Indexes `kinds`, or else the kinds of which the folder must hold all that it refers to."""
         in_files = {each.kind for each in self.definitions.values() if each.form != "inline"}
         kinds = kinds or ((*exported_app.PARTS, *MODELS) if self.has_app else in_files)
         held = {kind: self.resources(kind) for kind in kinds}
@@ -101,7 +101,7 @@ class Suite:
             index.add(kind, [*resources, *new])
 
     def _app_files(self) -> list[PurePosixPath]:
-        """The outermost comes first."""
+        """Returns the app files, outermost first."""
         found = [file for file in self.tree.files if file.stem == "app" and self._is_app(file)]
         found.sort(key=lambda file: len(file.parts))
         outermost = sorted({str(file.parent) for file in found if len(file.parts) == len(found[0].parts)})
@@ -283,7 +283,7 @@ def _is_a_golden(conversation: Any) -> bool:
 
 
 def _is_a_turn_eval(conversation: Any) -> bool:
-    """Its expectations may have a `type`. Its turns have a name under `turn`, and no reply or call to replay."""
+    """A turn eval's expectations may have a `type`. Its turns are named under `turn`, and replay nothing."""
     if not isinstance(conversation, dict):
         return False
     turns = conversation["turns"] if isinstance(conversation.get("turns"), list) else []

@@ -32,10 +32,10 @@ class Definition:
     places: dict[Path, Path] = field(default_factory=dict)
     """Where parts of the body stand in the document, if not at their own paths."""
     body: Json = field(default_factory=dict)
-    """In the API's shape, with references as they are written."""
+    """The body has the API's shape, with references as they are written."""
     given_id: str = ""
     datasets: list[str] | None = None
-    """Those that an evaluation says it is in, if it has the field."""
+    """The datasets that an evaluation says it is in, if it has the field."""
     faults: list[Problem] = field(default_factory=list)
 
     @property

@@ -22,7 +22,7 @@ SUFFIXES = (".json", ".yaml", ".yml")
 MAX_FILE_BYTES = 8 * 2**20
 MAX_DEPTH = 64
 MAX_VALUES = 500_000
-"""In one file, with its aliases expanded."""
+"""The most values that one file may hold, with its aliases expanded."""
 ANY = Shape("any")
 QUOTE_COLONS = "Text that holds a colon and a space needs quotes round it."
 NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][-+][0-9]+)?")
@@ -51,7 +51,7 @@ class UnreadableError(Exception):
 @dataclass(eq=False)
 class Document:
     file: str
-    """Its path within the folder."""
+    """The file's path within the folder."""
     text: str
     value: Any
     size: int
@@ -70,7 +70,7 @@ class Document:
         return reduce(getitem, path, self.value)
 
     def line_of(self, path: Path) -> int:
-        """Of the value at that path, or else of the nearest one that holds it."""
+        """Returns the line of the value at that path, or else of the nearest one that holds it."""
         steps = tuple(camel(step) if isinstance(step, str) else step for step in path)
         return next(filter(None, (self._lines.get(steps[:end]) for end in range(len(steps), -1, -1))), 1)
 

@@ -43,7 +43,7 @@ _REFERENCES = {
 
 
 class ExportedApp:
-    """Its parts are what the suite is checked against, and are not checked themselves."""
+    """The app's parts are what the suite is checked against, and are not checked themselves."""
 
     def __init__(self, tree: Tree, root: PurePosixPath, file: PurePosixPath | None) -> None:
         self.file = file

@@ -26,7 +26,7 @@ class Node:
     start: int
     end: int
     line: int
-    """Of its end, if it is a scalar."""
+    """For a scalar, this is the line on which it ends."""
     inside: int = 0
     """Where the room for a collection's entries begins."""
     text: str = ""
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
     key: str | int
     start: int
     lead: int | None
-    """Just after its colon or its dash, if it has one."""
+    """The position just after the entry's colon or its dash, if it has one."""
     value: Node
     line: int
 

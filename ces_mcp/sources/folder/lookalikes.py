@@ -47,7 +47,7 @@ def tests_within(value: Any, *, of_scrapi: bool = True) -> Iterator[str]:
 
 
 def tests_in_text(tree: Tree, file: PurePosixPath) -> list[str]:
-    """The same for a file that is named as neither JSON nor YAML, such as Refund.yaml.txt or a golden CSV."""
+    """Names the tests in a file that is named as neither JSON nor YAML, such as Refund.yaml.txt or a CSV."""
     start = "\n".join(tree.beginning(file).splitlines())
     if file.suffix.lower() in (".csv", ".tsv") and _GOLDEN_HEADER.search(start):
         with suppress(UnreadableError, csv.Error):
@@ -63,7 +63,7 @@ def tests_in_text(tree: Tree, file: PurePosixPath) -> list[str]:
 
 
 def may_hide_tests(tree: Tree, link: PurePosixPath) -> bool:
-    """By names alone: what lies behind a link may be outside the folders that may be read."""
+    """Judges by names alone, since what lies behind a link may be outside the folders that may be read."""
     target, root = Path(os.path.realpath(tree.root / link)), Path(os.path.realpath(tree.root))
     if target.is_relative_to(root) and tree.holds(PurePosixPath(target.relative_to(root).as_posix())):
         return False

@@ -162,7 +162,7 @@ class Reader:
             )
 
     def _variables(self, holder: Json, path: Path, key: str) -> Json:
-        """They are a mapping, a list of {name, value} or of names, or either as JSON text."""
+        """Variables come as a mapping, a list of {name, value} or of names, or either as JSON text."""
         given = holder.get(key)
         if isinstance(given, str) and not is_null(given):
             with suppress(UnreadableError):

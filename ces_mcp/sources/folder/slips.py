@@ -16,7 +16,7 @@ from ces_mcp.sources.folder.problems import FileProblem, Severity
 from ces_mcp.sources.folder.roles import DATA_KEYS, keys_of, role_of
 
 Slip = tuple[Severity, int, str]
-"""With its line and its message."""
+"""A slip's severity, line and message."""
 
 # Most files have none of these, and need not be parsed again.
 _LONG_NUMBER = re.compile(r"[0-9.]{16}|[0-9][eE][-+]?[0-9]{3}")
@@ -56,7 +56,7 @@ def _cut_at_hash(layout: Layout, path: Path, entry: Entry) -> Iterator[Slip]:
     node = entry.value
     if node.style != "plain":
         return
-    # The second is in place of the text, which may go on below.
+    # A comment may follow the text, or stand in its place while the text goes on below.
     places = {node.end: (node.text, node.line), entry.lead or node.start: ("", entry.line)}
     for position, (text, line) in places.items():
         if not ((match := _COMMENT.match(layout.text, position)) and _is_free_text(path, node)):
@@ -84,7 +84,10 @@ def _is_free_text(path: Path, node: Node) -> bool:
 
 
 def _goes_on(text: str, comment: str, *, is_prose: bool) -> bool:
-    """As in `Thanks! #happy`, `Apt. # 4B`, `I saw #summersale today`, `the # key` and `order # 12 is late`."""
+    """Whether what YAML takes for a comment is the rest of the text.
+
+    It is in `Thanks! #happy`, `Apt. # 4B`, `I saw #summersale today`, `the # key` and `order # 12 is late`.
+    """
     if _LONE_HASHTAG_OR_NUMBER.fullmatch(comment):
         return True
     if _ENDS_A_SENTENCE.search(text):
@@ -140,7 +143,7 @@ def _numbers_cut_at_commas(layout: Layout, node: Node) -> Iterator[Slip]:
 
 
 def _is_one_number(parts: list[str], *, has_spaced_commas: bool) -> bool:
-    """As `1,000` and `1,500` are, and `100,200` only where the list's other commas have a space."""
+    """`1,000` and `1,500` are one number each. `100,200` is one only if the list's other commas have a space."""
     whole = ",".join(parts)
     if re.search(r"[0-9],[0-9]" if has_spaced_commas else r"[0-9],0[0-9]{2}\b", whole):
         return True

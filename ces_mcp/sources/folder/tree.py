@@ -69,7 +69,7 @@ class Tree:
         return any(file.is_relative_to(path) for file in self.files)
 
     def beginning(self, file: PurePosixPath) -> str:
-        """Enough to tell what kind of file it is. It is empty if the file cannot be read."""
+        """Returns enough of the file to tell its kind, or nothing if it cannot be read."""
         with suppress(OSError):
             if (self.root / file).is_file():
                 with (self.root / file).open("rb") as stream:

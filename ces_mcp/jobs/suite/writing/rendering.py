@@ -54,7 +54,7 @@ def block_yaml(collection: Any, indents: Indents, *, quotes: bool = False) -> st
 
 
 def flow_yaml(value: Any, *, quotes: bool = False) -> str:
-    """On one line, to stand within brackets or braces."""
+    """Returns the value on one line, to stand within brackets or braces."""
     if isinstance(value, dict):
         pairs = (f"{flow_yaml(k, quotes=quotes)}: {flow_yaml(v, quotes=quotes)}" for k, v in value.items())
         return f"{{{', '.join(pairs)}}}"

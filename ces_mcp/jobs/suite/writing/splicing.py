@@ -38,7 +38,7 @@ def outline(item: Any) -> str:
 
 
 class Splicer:
-    """A comment on a line that goes is kept, on a line of its own."""
+    """Edits a file's text. A comment on a line that is removed is kept, on a line of its own."""
 
     def __init__(self, layout: Layout, *, quotes_all: bool) -> None:
         self._layout, self._text, self._quotes_all = layout, layout.text, quotes_all
@@ -158,7 +158,7 @@ class Splicer:
             self._splices.append((start, end, _CUT))
 
     def _block(self, member: Member, beside: Entry, *, quotes: bool = False) -> str:
-        """The text of an entry, to begin in the column of the other."""
+        """The text of an entry, to begin in the column of `beside`."""
         alone = [member.value] if isinstance(member.key, int) else {member.key: member.value}
         text = dedent(block_yaml(alone, self._indents, quotes=quotes or self._quotes_all))
         return indent(text, " " * self._layout.column(beside.start)).strip(" \n")
@@ -201,7 +201,7 @@ def _members(node: Node, held: Any, wanted: Any) -> list[Member]:
 
 
 def _keyed_members(node: Node, held: Any, wanted: Any) -> Iterator[Member]:
-    """Those that stay keep the file's order, and each new one follows the key that it follows in `wanted`."""
+    """Keys that stay keep the file's order, and each new one follows the key that it follows in `wanted`."""
     own = {entry.key for entry in node.entries}
     following: dict[str | int | None, list[Member]] = {}
     previous = None
@@ -226,7 +226,7 @@ def _is_same(held: Any, wanted: Any) -> bool:
 
 
 def _indents_of(layout: Layout) -> Indents:
-    """By the first mapping and the first list that stand below a key."""
+    """Takes the indents from the first mapping and the first list that stand below a key."""
     found: dict[str, int] = {}
     for _, _, entry in layout.walk():
         if isinstance(entry.key, str) and entry.value.style == "block" and entry.start < entry.value.start:
