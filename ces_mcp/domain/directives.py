@@ -6,9 +6,8 @@ from typing import Any
 
 from ces_mcp.domain.redaction import holds_mask
 from ces_mcp.errors import did_you_mean, quoted
+from ces_mcp.models.repair import Path
 from ces_mcp.wording import as_text
-
-Path = tuple[str | int, ...]
 
 _WORDS = {
     "ignore": "anything",

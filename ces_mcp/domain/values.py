@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ces_mcp.domain.directives import Directive, Path, in_words
+from ces_mcp.domain.directives import Directive, in_words
 from ces_mcp.models.base import Json
+from ces_mcp.models.repair import Path
 from ces_mcp.models.shape import path_text
 
 ABSENT: Any = object()

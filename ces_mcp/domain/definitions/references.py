@@ -9,9 +9,9 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from ces_mcp import names
-from ces_mcp.domain.directives import Path
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Wire
+from ces_mcp.models.repair import Path
 from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
 
