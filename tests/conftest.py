@@ -8,6 +8,8 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.support.speed"]
+
 LIVE = os.environ.get("CES_MCP_TEST_LIVE") == "1"
 
 if not LIVE:
