@@ -24,6 +24,7 @@ DEFAULTS = {
     "access_token": "test-token",
     "read_quota": 0,
 }
+_OUTPUTS = {}
 
 
 class Tools:
@@ -52,11 +53,18 @@ def dispatcher_for(upstream=None, **options):
     return Dispatcher(Catalog(settings, load_toolset), Upstream(settings, transport))
 
 
+def share_output_schemas(session, dispatcher):
+    """The SDK lists every tool and compiles a schema to check a first reply. Like servers need that only once."""
+    offer = (dispatcher.settings.schemas, *((tool.name, tool.output) for tool in dispatcher.catalog.listed))
+    session._tool_output_schemas, session._tool_output_validators = _OUTPUTS.setdefault(offer, ({}, {}))
+
+
 @asynccontextmanager
 async def connect(upstream=None, *, transport="stdio", **options):
     async with aclosing(dispatcher_for(upstream, **options)) as dispatcher:
         failure = None
         async with Client(build_server(dispatcher, lambda _: Caller(transport))) as client:
+            share_output_schemas(client.session, dispatcher)
             try:
                 yield Tools(client)
             except Exception as error:
