@@ -98,13 +98,15 @@ async def test_a_cancelled_wait_stops_polling():
     async with connect(emulator) as tools:
         operation = await tools.call("run_evaluation", evaluations=[EVALUATION])
         emulator.requests.clear()
+        idle = asyncio.all_tasks()
         waiting = asyncio.create_task(tools.call("wait_for_evaluation_run", name=operation["name"]))
         await eventually(lambda: len(emulator.requests) > 1)
         waiting.cancel()
         await asyncio.wait([waiting])
         await tools.call("describe_schema", message="Image")
         polls = len(emulator.requests)
-        await asyncio.sleep(0.5)
+        # With no task of the call left, nothing can poll later.
+        await eventually(lambda: asyncio.all_tasks() <= idle)
     assert len(emulator.requests) == polls > 1
 
 

@@ -6,6 +6,7 @@ import threading
 
 import httpx
 import pytest
+from starlette.responses import Response
 
 from ces_mcp.emulator import SAMPLE_APP, Emulator
 from tests.support.endpoint import GREETING, PLAIN, VERSIONS, bearer, eventually, reach, result_of, tool_call
@@ -74,10 +75,13 @@ async def test_sigterm_finishes_the_calls_in_flight_and_takes_no_more(emulator):
     arrived, released = [], threading.Event()
 
     async def held(scope, receive, send):
+        app = emulator
         if scope["type"] == "http":
             arrived.append(scope)
-            await eventually(released.is_set)
-        await emulator(scope, receive, send)
+            if len(arrived) <= len(kinds):
+                await eventually(released.is_set)
+                app = Response(status_code=503, headers={"retry-after": "2"})
+        await app(scope, receive, send)
 
     kinds = [{"version": version, "progress": progress} for version in VERSIONS for progress in (False, True)]
     with (
@@ -94,10 +98,10 @@ async def test_sigterm_finishes_the_calls_in_flight_and_takes_no_more(emulator):
             await eventually(lambda: len(arrived) == len(kinds))
             server.process.terminate()
             await eventually(lambda: not accepts(server.port))
-            # Longer than a server that did not wait for its calls would take to drop them.
-            await asyncio.sleep(2)
+            # Each call now has to retry, later by the server's own clock than a hasty server would drop it.
             released.set()
             for response in await calls:
                 assert result_of(response)["structuredContent"]["name"].endswith("/greeting")
+        assert len(arrived) == 2 * len(kinds)
         assert server.process.wait(20) == 0
         assert {line["severity"] for line in server.log()} == {"NOTICE", "INFO"}
