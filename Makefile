@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Without bytecode, every worker and every process that a test starts compiles the source again.
+PARALLEL := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test lint generate check-generated interop test-install test-browser test-live bench stress lock
+.PHONY: demo test test-processes lint generate check-generated interop test-install test-browser test-live bench stress lock
 
 demo: .venv/.runtime  ## A tour of the server on sample data
 	@$(BIN)/ces-mcp demo
 
-test: .venv/.dev  ## The tests that need only Python
-	$(BIN)/pytest -q -n auto
+test: .venv/.dev  ## The tests that need only Python, and run in its process
+	$(PARALLEL)
+
+test-processes: .venv/.dev  ## The command and the server as real processes
+	$(PARALLEL) -m processes
 
 lint: .venv/.dev
 	$(BIN)/ruff format --check

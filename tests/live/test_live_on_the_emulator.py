@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from ces_mcp.emulator import SAMPLE_APP, Fault
 from tests.support.google_clients import serving
 from tests.support.samples import writes
@@ -36,6 +38,7 @@ def run_live(emulator, selection):
         return subprocess.run([*command, tests], env=os.environ | env, capture_output=True, text=True)
 
 
+@pytest.mark.processes
 def test_it_passes_only_reads_and_reports_what_our_models_lack(emulator):
     for result in list(emulator.state.store.members(f"{SAMPLE_APP}/evaluations/-/results")):
         emulator.put(result | {"evaluationStatus": "UNDECIDED", "errorInfo": {"newDetail": "private words"}})
@@ -49,6 +52,7 @@ def test_it_passes_only_reads_and_reports_what_our_models_lack(emulator):
     assert not writes(emulator)
 
 
+@pytest.mark.processes
 def test_it_fails_with_the_fix_when_google_refuses(emulator):
     emulator.inject(Fault(status=403))
     done = run_live(emulator, "doctor")

@@ -1,5 +1,6 @@
 import sys
 
+import pytest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from starlette.applications import Starlette
@@ -18,6 +19,7 @@ def attributes(item):
     return {pair.key: getattr(pair.value, pair.value.WhichOneof("value")) for pair in item.attributes}
 
 
+@pytest.mark.processes
 def test_a_collector_gets_spans_and_metrics_by_the_time_the_server_has_stopped():
     spans, metrics = [], {}
 
