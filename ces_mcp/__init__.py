@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ces_mcp.errors import CesMcpError
+from ces_mcp.version import __version__
 
 if TYPE_CHECKING:
     from ces_mcp.client import Client
 
-__all__ = ["CesMcpError", "Client"]
-__version__ = "0.1.0"
+__all__ = ["CesMcpError", "Client", "__version__"]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,9 +6,9 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import anyio
 import httpx
 
-from ces_mcp import __version__
 from ces_mcp.api.request import HttpOutcome
 from ces_mcp.errors import ConfigurationError
+from ces_mcp.version import __version__
 
 MAX_REPLY_BYTES = 64 * 2**20
 MAX_CONNECTIONS = 32

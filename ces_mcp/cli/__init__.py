@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from ces_mcp import __version__
 from ces_mcp.errors import CesMcpError, did_you_mean, quoted
 from ces_mcp.registry.job import Heading
 from ces_mcp.render.streams import safe_streams
+from ces_mcp.version import __version__
 from ces_mcp.wording import printable
 
 EXIT_ERROR = 2

@@ -22,7 +22,7 @@ from ces_mcp.session import Caller
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 from ces_mcp.wording import printable, sentences
 
-Status = Literal["ok", "warning", "failed", "skipped"]
+CheckStatus = Literal["ok", "warning", "failed", "skipped"]
 
 # Google judges a request in this order, so a refusal at one check means that the earlier ones are sound.
 CREDENTIALS, QUOTA, API, APP, EVALUATIONS, SEARCH = CHECKS = (
@@ -40,7 +40,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 @dataclass(frozen=True)
 class CheckResult:
     check: str
-    status: Status
+    status: CheckStatus
     detail: str = ""
 
 
@@ -107,7 +107,7 @@ class _Examination:
                 if (found := self._found[check]).status == "failed":
                     self._note(check, "warning", f"{found.detail}\nVertex AI Search does not need this.")
 
-    def _note(self, check: str, status: Status, detail: object) -> None:
+    def _note(self, check: str, status: CheckStatus, detail: object) -> None:
         self._found[check] = CheckResult(check, status, str(detail))
 
     async def _call(self, tool: str, **arguments: object) -> Json:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ces_mcp.domain.redaction import holds_mask
 from ces_mcp.errors import did_you_mean, quoted
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.wording import as_text
 
 _WORDS = {
@@ -80,7 +80,7 @@ def _compiled(pattern: str) -> Any:
         return None
 
 
-def directives_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Directive]]:
+def directives_in(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Directive]]:
     if directive := Directive.of(value):
         yield path, directive
     elif isinstance(value, dict | list):

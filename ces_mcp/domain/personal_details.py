@@ -52,18 +52,18 @@ _AMOUNT = re.compile(rf"[1-9]\d{{0,2}}(?:[{_SPACE}.]?\d{{3}}){{0,3}}(?:\.\d\d?)?
 _CURRENCIES = set("$€£¥₹₩円元")
 
 
-class Detail(NamedTuple):
+class PersonalDetail(NamedTuple):
     kind: Literal["email", "number"]
     start: int
     end: int
 
 
-def personal_details(text: str) -> Iterator[Detail]:
+def personal_details(text: str) -> Iterator[PersonalDetail]:
     for found in _ANY.finditer(text):
         if found["email"]:
-            yield Detail("email", *found.span())
+            yield PersonalDetail("email", *found.span())
         elif (found["iban"] and _digits(found[0]) >= MIN_DIGITS) or (found["number"] and _is_personal(found)):
-            yield Detail("number", *found.span())
+            yield PersonalDetail("number", *found.span())
 
 
 def _is_personal(found: re.Match[str]) -> bool:

@@ -6,21 +6,21 @@ from typing import Any, NamedTuple
 
 from ces_mcp.domain.directives import Directive, in_words
 from ces_mcp.models.base import Json
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.models.shape import path_text
 
 ABSENT: Any = object()
 
 
 class Difference(NamedTuple):
-    path: Path
+    path: FieldPath
     expected: Any
     observed: Any
     certain: bool = True
     """False where a judge decides, and may have accepted the value."""
 
 
-def differences(expected: Any, observed: Any, path: Path = ()) -> Iterator[Difference]:
+def differences(expected: Any, observed: Any, path: FieldPath = ()) -> Iterator[Difference]:
     """Yields each expected value that does not hold. Keys that were not expected are not scored."""
     if path and (directive := Directive.of(expected)):
         accepted = directive.type == "ignore" if observed is ABSENT else directive.accepts(observed)
@@ -72,7 +72,7 @@ def is_set(value: Any) -> bool:
     return any(map(is_set, value.values())) if isinstance(value, dict) else bool(value)
 
 
-def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
     """Yields the values within nested objects, each with its path. A list or an empty object is one value."""
     if isinstance(value, dict) and value:
         for key, item in value.items():

@@ -7,10 +7,10 @@ from dataclasses import replace
 import httpx
 
 from ces_mcp.emulator import ces, operations, search
+from ces_mcp.emulator.ces import sample_history
 from ces_mcp.emulator.exchange import Reply, Request
 from ces_mcp.emulator.faults import Fault
 from ces_mcp.emulator.router import Router
-from ces_mcp.emulator.shop import history
 from ces_mcp.emulator.state import PROJECT_ID, PROJECT_NUMBER, State
 from ces_mcp.emulator.status import RpcError, invalid
 from ces_mcp.emulator.transports import (
@@ -43,7 +43,7 @@ class Emulator:
         self.requests: deque[Request] = deque(maxlen=20_000)
         self.faults: list[Fault] = []
         self._router = Router([*operations.ROUTES, *ces.ROUTES, *search.ROUTES])
-        history.populate(self.state, sample=sample)
+        sample_history.populate(self.state, sample=sample)
         search.populate(self.state, sample=sample)
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:

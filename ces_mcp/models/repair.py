@@ -20,7 +20,7 @@ from ces_mcp.models.times import instant, seconds
 MAX_NESTING = 100
 MAX_PROBLEMS_SHOWN = 10
 
-Path = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 
 _MASKS = ("fields", "updateMask")
 _INTEGER = re.compile(r"\s*-?[0-9]{1,18}(\.0*)?\s*")
@@ -61,14 +61,14 @@ class Body:
 
 
 @dataclass(frozen=True)
-class Problem:
-    path: Path
+class FieldProblem:
+    path: FieldPath
     message: str
     novelty: tuple[str, ...] = ()
     """Set for a field or enum value that we do not know, though a newer API might."""
 
 
-def refuse(problems: Iterable[Problem]) -> None:
+def refuse(problems: Iterable[FieldProblem]) -> None:
     lines = [f"{path_text(problem.path) or 'arguments'}: {problem.message}" for problem in problems]
     if len(lines) > MAX_PROBLEMS_SHOWN:
         lines[MAX_PROBLEMS_SHOWN:] = [f"And {len(lines) - MAX_PROBLEMS_SHOWN} more."]
@@ -80,9 +80,11 @@ class Repair:
     """Walks a value beside its type, returning the mended value and collecting what cannot be mended."""
 
     def __init__(self) -> None:
-        self.problems: list[Problem] = []
+        self.problems: list[FieldProblem] = []
 
-    def message(self, model: type[BaseModel], value: Json, path: Path = (), *, partial: bool = False) -> Json:
+    def message(
+        self, model: type[BaseModel], value: Json, path: FieldPath = (), *, partial: bool = False
+    ) -> Json:
         fields = fields_of(model)
         rules = model if issubclass(model, Wire) else Wire
         mended: Json = {}
@@ -111,7 +113,7 @@ class Repair:
                 self._note(path, f"give only one of {' and '.join(given)}.")
         return mended
 
-    def value(self, shape: Shape, value: Any, path: Path, *, partial: bool = False) -> Any:
+    def value(self, shape: Shape, value: Any, path: FieldPath, *, partial: bool = False) -> Any:
         if len(path) > MAX_NESTING:
             raise _too_deep(path)
         if shape.kind == "any":
@@ -136,7 +138,7 @@ class Repair:
             self._note(path, f"expected {_FORMATS[shape.format][1]}, not {quoted(mended, 60)}.")
         return self._free(path, mended)
 
-    def _body(self, body: Body, value: Json, path: Path) -> Json:
+    def _body(self, body: Body, value: Json, path: FieldPath) -> Json:
         set_by_google = body.model.output_only_fields if issubclass(body.model, Wire) else ()
         if is_marked({key: item for key, item in value.items() if camel(key) not in set_by_google}):
             raise ArgumentError(
@@ -155,7 +157,7 @@ class Repair:
         self.problems += [problem for problem in inner.problems if not (body.edited and problem.novelty)]
         return mended
 
-    def _choice(self, choices: Choices, text: str, path: Path) -> str:
+    def _choice(self, choices: Choices, text: str, path: FieldPath) -> str:
         spellings = {value.casefold(): value for value in choices.values}
         spellings |= {str(number): value for number, value in choices.by_number.items()}
         if text.casefold() not in spellings:
@@ -163,7 +165,7 @@ class Repair:
             self._note(path, f"{quoted(text, 60)} is not one of {valid}.", novel=text)
         return spellings.get(text.casefold(), text)
 
-    def _free(self, path: Path, value: Any) -> Any:
+    def _free(self, path: FieldPath, value: Any) -> Any:
         """Any JSON will do here, so long as it can be sent."""
         if len(path) > MAX_NESTING:
             raise _too_deep(path)
@@ -180,9 +182,9 @@ class Repair:
                 self._free((*path, index), item)
         return value
 
-    def _note(self, path: Path, message: str, novel: str | None = None) -> None:
+    def _note(self, path: FieldPath, message: str, novel: str | None = None) -> None:
         novelty = () if novel is None else (*(step for step in path if isinstance(step, str)), novel)
-        self.problems.append(Problem(path, message, novelty))
+        self.problems.append(FieldProblem(path, message, novelty))
 
 
 def is_blank(shape: Shape | None, value: Any, depth: int = 0) -> bool:
@@ -222,7 +224,7 @@ def _joined(mask: Any) -> Any:
     return mask
 
 
-def _too_deep(path: Path) -> ArgumentError:
+def _too_deep(path: FieldPath) -> ArgumentError:
     return ArgumentError(f"{path_text(path[:4])} is nested more than {MAX_NESTING} levels deep.")
 
 

@@ -10,7 +10,7 @@ from ces_mcp.access import Effect
 from ces_mcp.api.confinement import confine
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json, camel
-from ces_mcp.models.repair import Problem, Repair, refuse
+from ces_mcp.models.repair import FieldProblem, Repair, refuse
 from ces_mcp.models.shape import fields_of
 from ces_mcp.registry.tool import Arguments, Call, Ref, Tool
 from ces_mcp.sources.resolver import DEFAULTED, default_flag
@@ -57,7 +57,13 @@ async def prepare(call: Call, tool: Tool, raw: Json) -> Arguments:
             values[name] = call.resolver.default(refs[name].kinds[0])
             if not values[name]:
                 template, flag = refs[name].kinds[0].template, default_flag(refs[name].kinds[0])
-                refuse([Problem((name,), f"required, as {template}, unless ces-mcp is started with {flag}.")])
+                refuse(
+                    [
+                        FieldProblem(
+                            (name,), f"required, as {template}, unless ces-mcp is started with {flag}."
+                        )
+                    ]
+                )
     arguments = _validate(tool.input, values)
 
     resolved = {}
@@ -78,7 +84,7 @@ def _validate(model: type[Arguments], values: Json) -> Arguments:
         return model.model_validate(values)
     except ValidationError as error:
         refuse(
-            Problem(e["loc"], "required." if e["type"] == "missing" else _plain(e["msg"]))
+            FieldProblem(e["loc"], "required." if e["type"] == "missing" else _plain(e["msg"]))
             for e in error.errors()
         )
         raise

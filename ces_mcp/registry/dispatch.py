@@ -23,7 +23,7 @@ from ces_mcp.journal import Clock, Journal, Progress
 from ces_mcp.models.base import Json, Report
 from ces_mcp.registry.arguments import prepare, references
 from ces_mcp.registry.budget import part_argument
-from ces_mcp.registry.budget.fitting import Page, Reply, compact, fit
+from ces_mcp.registry.budget.fitting import Reply, ReplyPage, compact, fit
 from ces_mcp.registry.catalog import Catalog
 from ces_mcp.registry.job import Job
 from ces_mcp.registry.tool import Arguments, Call, Tool
@@ -197,7 +197,7 @@ async def _read_whole(call: Call, tool: Tool, arguments: Arguments) -> tuple[Jso
     return reply, None
 
 
-async def _read_page(call: Call, tool: Tool, arguments: Arguments) -> tuple[Json, Page]:
+async def _read_page(call: Call, tool: Tool, arguments: Arguments) -> tuple[Json, ReplyPage]:
     given = arguments.given()
     cursor = Cursor.read(given.get("pageToken", ""), given.get("pageSize"))
     if cursor.delivered:
@@ -211,7 +211,7 @@ async def _read_page(call: Call, tool: Tool, arguments: Arguments) -> tuple[Json
     marks = [mark_of(item) for item in items]
     if start := cursor.position(marks):
         data[tool.items] = items[start:]
-    return data, Page(tool.items, lambda count: cursor.token_after(marks, start + count))
+    return data, ReplyPage(tool.items, lambda count: cursor.token_after(marks, start + count))
 
 
 def _set_aside_invalid(model: type[BaseModel], reply: Json) -> Json:

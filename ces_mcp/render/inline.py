@@ -3,7 +3,7 @@
 from importlib.resources import files
 from string import Template
 
-from ces_mcp import __version__
+from ces_mcp.version import __version__
 
 
 def asset(name: str, package: str = "ces_mcp.render") -> str:

@@ -10,19 +10,19 @@ from rich.text import Text
 
 from ces_mcp.render.console import console, plain
 
-Cell = str | Text
+TableCell = str | Text
 Blocks = list[RenderableType]
 
 
-def text(cell: Cell) -> Text:
+def text(cell: TableCell) -> Text:
     return plain(cell) if isinstance(cell, str) else cell
 
 
-def joined(separator: str, *cells: Cell) -> Text:
+def joined(separator: str, *cells: TableCell) -> Text:
     return Text(separator).join(text(cell) for cell in cells if cell)
 
 
-def facts(*pairs: tuple[str, Cell], indent: int = 0) -> Blocks:
+def facts(*pairs: tuple[str, TableCell], indent: int = 0) -> Blocks:
     """Labelled values, without the empty ones."""
     shown = [(label, value) for label, value in pairs if value]
     grid = Table.grid(Column(style="dim", no_wrap=True, min_width=8), Column(overflow="fold"), padding=(0, 2))
@@ -31,14 +31,14 @@ def facts(*pairs: tuple[str, Cell], indent: int = 0) -> Blocks:
     return [Padding(grid, (0, 0, 0, indent), expand=False)] if shown else []
 
 
-def section(heading: Cell, blocks: Iterable[RenderableType]) -> Blocks:
+def section(heading: TableCell, blocks: Iterable[RenderableType]) -> Blocks:
     body = list(blocks)
     return [Text(), plain(heading, "bold") if isinstance(heading, str) else heading, *body] if body else []
 
 
 def table(
     headers: Sequence[str],
-    rows: Iterable[Sequence[Cell]],
+    rows: Iterable[Sequence[TableCell]],
     numeric: Collection[str] = (),
     *,
     tight: bool = False,
@@ -62,7 +62,7 @@ def table(
     return [grid] if grid.row_count else []
 
 
-def lines(items: Iterable[Cell], indent: int = 2) -> Blocks:
+def lines(items: Iterable[TableCell], indent: int = 2) -> Blocks:
     return [Padding(text(item), (0, 0, 0, indent), expand=False) for item in items]
 
 

@@ -8,7 +8,6 @@ from mcp.server.caching import CacheHint
 from mcp.server.context import HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from ces_mcp import __version__
 from ces_mcp.errors import ArgumentError, CesMcpError, UnknownToolError, did_you_mean, quoted
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.registry.schemas import declaration
@@ -16,14 +15,15 @@ from ces_mcp.server.instructions import instructions, title
 from ces_mcp.server.views import Views, with_view
 from ces_mcp.session import Caller
 from ces_mcp.tools.prompts import Prompt, offered_prompts
+from ces_mcp.version import __version__
 
-Context = ServerRequestContext[Any]
+RequestContext = ServerRequestContext[Any]
 
 # The lists never change while serving; an hour bounds how long a client misses a restart.
 _UNCHANGING = CacheHint(ttl_ms=3_600_000)
 
 
-def build_server(dispatcher: Dispatcher, identify: Callable[[Context], Caller]) -> Server[Any]:
+def build_server(dispatcher: Dispatcher, identify: Callable[[RequestContext], Caller]) -> Server[Any]:
     """The transport supplies `identify`, which says who is calling."""
     settings = dispatcher.settings
     tools = {
@@ -35,11 +35,11 @@ def build_server(dispatcher: Dispatcher, identify: Callable[[Context], Caller]) 
     views = Views(tools, demo=settings.demo)
 
     async def list_tools(
-        context: Context, params: types.PaginatedRequestParams | None
+        context: RequestContext, params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(tools.values()))
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> HandlerResult:
+    async def call_tool(context: RequestContext, params: types.CallToolRequestParams) -> HandlerResult:
         try:
             reply = await dispatcher.call(
                 params.name, params.arguments or {}, identify(context), context.session.report_progress
@@ -60,11 +60,13 @@ def build_server(dispatcher: Dispatcher, identify: Callable[[Context], Caller]) 
         }
 
     async def list_prompts(
-        context: Context, params: types.PaginatedRequestParams | None
+        context: RequestContext, params: types.PaginatedRequestParams | None
     ) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[_listed(prompt) for prompt in prompts.values()])
 
-    async def get_prompt(context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get_prompt(
+        context: RequestContext, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
         try:
             if params.name not in prompts:
                 raise ArgumentError(

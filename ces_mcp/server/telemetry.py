@@ -7,9 +7,9 @@ from opentelemetry import context, metrics, propagate, trace
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ces_mcp import __version__
 from ces_mcp.errors import ConfigurationError, UnknownToolError
 from ces_mcp.registry.dispatch import CallRecord
+from ces_mcp.version import __version__
 
 _BUCKETS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60)
 

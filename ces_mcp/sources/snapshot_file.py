@@ -8,11 +8,12 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from pydantic import Field, ValidationError
 from pydantic_core import from_json, to_json
 
-from ces_mcp import __version__, names
+from ces_mcp import names
 from ces_mcp.api.replies import decode
 from ces_mcp.domain.secrets import hide_secrets
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json, Report
+from ces_mcp.version import __version__
 
 FORMAT, VERSION = "ces-mcp-snapshot", 1
 MANIFEST = "manifest.json"

@@ -21,11 +21,11 @@ from ces_mcp.registry.tool import Arguments, Call, Ref, Tool
 from ces_mcp.tools.updating import update_resource
 from ces_mcp.writes import bodies
 
-Parameter = tuple[Any, Any]
-FILTER: Parameter = (str, Field("", description="AIP-160, snake_case"))
-ORDER_BY: Parameter = (str, Field("", description="name, create_time or update_time"))
-ORDER_BY_CREATION: Parameter = (str, Field("", description="name or create_time"))
-ETAG: Parameter = (str, Field("", description="Refuse if it has changed since this etag was read"))
+QueryParameter = tuple[Any, Any]
+FILTER: QueryParameter = (str, Field("", description="AIP-160, snake_case"))
+ORDER_BY: QueryParameter = (str, Field("", description="name, create_time or update_time"))
+ORDER_BY_CREATION: QueryParameter = (str, Field("", description="name or create_time"))
+ETAG: QueryParameter = (str, Field("", description="Refuse if it has changed since this etag was read"))
 _PAGE_FIELDS = ("nextPageToken", "unreachable")
 
 
@@ -62,7 +62,9 @@ def _terms(mask: str) -> list[str]:
     return terms
 
 
-def get_tool(name: str, description: str, kind: Kind, output: type[BaseModel], **query: Parameter) -> Tool:
+def get_tool(
+    name: str, description: str, kind: Kind, output: type[BaseModel], **query: QueryParameter
+) -> Tool:
     async def handler(call: Call, arguments: Any) -> Json:
         return await call.api.send(Request.get(kind, arguments.name, **arguments.given("name")))
 
@@ -70,7 +72,9 @@ def get_tool(name: str, description: str, kind: Kind, output: type[BaseModel], *
     return Tool(name, description, Effect.READ, arguments, output, handler)
 
 
-def list_tool(name: str, description: str, kind: Kind, output: type[BaseModel], **query: Parameter) -> Tool:
+def list_tool(
+    name: str, description: str, kind: Kind, output: type[BaseModel], **query: QueryParameter
+) -> Tool:
     items = items_key(kind)
 
     async def handler(call: Call, arguments: Any) -> Json:
@@ -101,7 +105,7 @@ def create_tool(
             Request(kind.service, "POST", arguments.parent, f"/{kind.collection}", query, body)
         )
 
-    chosen: Parameter = (
+    chosen: QueryParameter = (
         str,
         Field(min_length=1) if id_required else Field("", description="Generated if left out"),
     )
@@ -124,7 +128,7 @@ def update_tool(name: str, description: str, kind: Kind, model: type[Wire]) -> T
 
 
 def delete_tool(
-    name: str, description: str, kind: Kind, output: type[BaseModel] = ces.Empty, **query: Parameter
+    name: str, description: str, kind: Kind, output: type[BaseModel] = ces.Empty, **query: QueryParameter
 ) -> Tool:
     async def handler(call: Call, arguments: Any) -> Json:
         return await call.api.send(
@@ -135,7 +139,7 @@ def delete_tool(
     return Tool(name, description, Effect.DELETE, arguments, output, handler)
 
 
-def _reference(kind: Kind | None) -> Parameter:
+def _reference(kind: Kind | None) -> QueryParameter:
     assert kind, "only a resource with a parent can be listed or created"
     return Annotated[str, Ref(kind)], ...
 

@@ -11,7 +11,7 @@ from ces_mcp.domain.directives import directives_in
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Wire
-from ces_mcp.models.repair import Path, Problem, Repair, refuse
+from ces_mcp.models.repair import FieldPath, FieldProblem, Repair, refuse
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
 from ces_mcp.session import Session
@@ -24,12 +24,22 @@ IDENTITY = ("name", "etag")
 async def for_create(session: Session, model: type[Wire], given: Json, parent: str, argument: str) -> Json:
     if model is ces.Evaluation:
         if not given.keys() & {"golden", "scenario"}:
-            refuse([Problem((argument,), "give golden or scenario. describe_schema has an example of each.")])
+            refuse(
+                [
+                    FieldProblem(
+                        (argument,), "give golden or scenario. describe_schema has an example of each."
+                    )
+                ]
+            )
         warn_if_datasets_ignored(session, given, {})
     if model is ces.ScheduledEvaluationRun:
         if not any(map(given["request"].get, SELECTIONS)):
             refuse(
-                [Problem((argument, "request"), "give evaluations or evaluationDataset, to say what to run.")]
+                [
+                    FieldProblem(
+                        (argument, "request"), "give evaluations or evaluationDataset, to say what to run."
+                    )
+                ]
             )
         given["request"].setdefault("app", parent)
     body = {key: value for key, value in given.items() if key not in (*model.output_only_fields, *IDENTITY)}
@@ -39,10 +49,10 @@ async def for_create(session: Session, model: type[Wire], given: Json, parent: s
 
 async def for_update(session: Session, kind: Kind, model: type[Wire], given: Json, argument: str) -> Json:
     if not given.get("name"):
-        refuse([Problem((argument, "name"), f"required, to say which {kind.label} to change.")])
+        refuse([FieldProblem((argument, "name"), f"required, to say which {kind.label} to change.")])
     name = await session.resolver.resolve(given["name"], kind)
     if names.WILDCARD in name.split("/"):
-        refuse([Problem((argument, "name"), "the wildcard '-' is for reading only. Name one resource.")])
+        refuse([FieldProblem((argument, "name"), "the wildcard '-' is for reading only. Name one resource.")])
     # A field that we do not know is a slip, unless Google itself put it there.
     if unknown := _novelties(model, given, argument):
         stored = await session.sources.store.get(kind, name)
@@ -70,7 +80,7 @@ def update_request(kind: Kind, model: type[Wire], held: Json, fields: Json) -> R
 
 
 async def resolve_names(
-    session: Session, model: type[BaseModel], body: Json, within: str, path: Path = ()
+    session: Session, model: type[BaseModel], body: Json, within: str, path: FieldPath = ()
 ) -> None:
     """Make each reference in the body a full name, in place, and refuse what Google is known to refuse."""
     if not (app := names.ancestor(within, names.APP)):
@@ -83,9 +93,9 @@ async def resolve_names(
         )
     for inner, message, where in messages_in(model, body, path):
         if inner is ces.EvaluationGolden and len(message.get("turns", ())) > MAX_TURNS:
-            problems.append(Problem((*where, "turns"), f"a golden has at most {MAX_TURNS} turns."))
+            problems.append(FieldProblem((*where, "turns"), f"a golden has at most {MAX_TURNS} turns."))
         if inner is ces.RunEvaluationRequest and all(map(message.get, SELECTIONS)):
-            problems.append(Problem(where, "give only one of evaluations and evaluationDataset."))
+            problems.append(FieldProblem(where, "give only one of evaluations and evaluationDataset."))
         if inner is ces.EvaluationGoldenExpectation and NEEDS_CORRECTION in message.get("note", ""):
             session.journal.warn(
                 f"Expectations marked {NEEDS_CORRECTION} still expect what the agent did, so this test can pass "
@@ -100,7 +110,7 @@ async def resolve_names(
         try:
             await _resolve(session, reference)
         except ArgumentError as error:
-            problems.append(Problem(reference.path, str(error)))
+            problems.append(FieldProblem(reference.path, str(error)))
     refuse(problems)
 
 
@@ -122,7 +132,7 @@ async def _resolve(session: Session, reference: Reference) -> None:
         message[key] = await session.resolver.resolve(message[key], kind)
 
 
-def _novelties(model: type[Wire], body: Json, argument: str) -> list[Problem]:
+def _novelties(model: type[Wire], body: Json, argument: str) -> list[FieldProblem]:
     repair = Repair()
     repair.message(model, body, (argument,), partial=True)
     return [problem for problem in repair.problems if problem.novelty]

@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import pytest
 
@@ -347,3 +348,33 @@ def test_a_baseline_of_another_setup_is_not_compared_or_replaced(empty, config, 
     assert_ends(command(empty, "gate", "run", *ROLLING, "--min-pass-rate", "0"), code, "cannot be compared")
     assert saved_run() == "old"
     assert_ends(command(empty, "gate", "run", "--baseline", "previous"), 3, "No earlier run")
+
+
+def test_a_gap_in_the_baseline_does_not_make_the_snapshot_of_the_run_incomplete(emulator, tmp_path):
+    """The first list of runs is the search for the baseline's retries."""
+    emulator.inject(Fault(path="/evaluationRuns$", status=403, times=1))
+    baseline, run = (
+        next(
+            r["name"]
+            for r in emulator.state.store.members(f"{APP}/evaluationRuns")
+            if day in r["displayName"]
+        )
+        for day in ("2026-09-17", "2026-09-18")
+    )
+    found = answer(emulator, "gate", run, "--baseline", baseline, "--snapshot", tmp_path / "run.zip")
+    assert [line.partition(":")[0] for line in found["_warnings"]] == [
+        "Could not read the baseline's retries"
+    ]
+    with ZipFile(tmp_path / "run.zip") as saved:
+        assert json.loads(saved.read("manifest.json"))["complete"]
+
+
+@pytest.mark.parametrize("rules", [(), ("--tolerate-flaky", "--max-p90=2", "--min-coverage=0.5")])
+def test_the_files_that_are_asked_for_do_not_move_the_verdict(emulator, tmp_path, rules):
+    def verdict(*outputs):
+        found = answer(emulator, "gate", "latest", "--baseline", "previous", *rules, *outputs)
+        return {key: value for key, value in found.items() if key not in ("diagnosis", "snapshot")}
+
+    alone = verdict()
+    for option in ("--junit", "--markdown", "--html", "--snapshot"):
+        assert verdict(option, tmp_path / option[2:]) == alone, option

@@ -6,10 +6,10 @@ import time
 import pytest
 
 from ces_mcp.emulator import SAMPLE_APP
+from ces_mcp.emulator.ces.sample_conversations import RECENT
 from ces_mcp.emulator.proto import timestamp
 from ces_mcp.emulator.scoring.recording import output, text_of
 from ces_mcp.emulator.shop import parts
-from ces_mcp.emulator.shop.live import RECENT
 from ces_mcp.models.times import seconds
 
 

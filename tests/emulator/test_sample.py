@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from ces_mcp.emulator import PLANTED_FAULTS, SAMPLE_APP, Emulator
+from ces_mcp.emulator.ces.sample_conversations import RECENT
 from ces_mcp.emulator.messages import walk
-from ces_mcp.emulator.shop.live import RECENT
 from ces_mcp.models import ces, ces_app
 from ces_mcp.models.shape import fields_of
 from ces_mcp.models.times import seconds

@@ -12,7 +12,7 @@ import certifi
 import pytest
 
 from ces_mcp.emulator import search
-from ces_mcp.emulator.shop import history, live
+from ces_mcp.emulator.ces import sample_conversations, sample_history
 from ces_mcp.emulator.state import State
 from ces_mcp.registry import schemas
 
@@ -32,10 +32,10 @@ def pytest_collection():
 @pytest.fixture(autouse=True, scope="session")
 def sample_built_once():
     """Each new emulator gets a deep copy of the sample. One with a clock of its own builds the sample itself."""
-    build_shop, build_search = history.populate, search.populate
+    build_shop, build_search = sample_history.populate, search.populate
     shop, help_centre = State(0), State(0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(live, "populate", lambda store, now: None)
+        patch.setattr(sample_conversations, "populate", lambda store, now: None)
         build_shop(shop, sample=True)
     build_search(help_centre, sample=True)
     counted, help_centre_copy = next(shop._counter), marshal.dumps(help_centre.store._collections)
@@ -43,7 +43,7 @@ def sample_built_once():
     @lru_cache(1)
     def shop_copy(second):
         """Only the recent conversations move with the clock."""
-        live.populate(shop.store, second)
+        sample_conversations.populate(shop.store, second)
         return marshal.dumps(shop.store._collections)
 
     def copy_shop(state, *, sample):
@@ -58,7 +58,7 @@ def sample_built_once():
         return restore(state, help_centre_copy)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(history, "populate", copy_shop)
+        patch.setattr(sample_history, "populate", copy_shop)
         patch.setattr(search, "populate", copy_search)
         yield
 

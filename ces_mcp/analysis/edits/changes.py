@@ -8,7 +8,7 @@ from ces_mcp.analysis.edits.hunks import AppEdit, Hunk
 from ces_mcp.analysis.edits.suspects import Lead
 from ces_mcp.domain.answer import clip_pair
 from ces_mcp.models.base import Report
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.wording import MAX_LABEL, clip
 
 MAX_EDITS = 3
@@ -16,23 +16,23 @@ MAX_TEXT = 160
 _NEARLY_AS_GOOD = 0.9
 
 
-class Edit(Report):
+class ShownHunk(Report):
     field: str
     removed: str = ""
     added: str = ""
 
     @classmethod
-    def of(cls, hunk: Hunk, limit: int = MAX_TEXT) -> "Edit":
+    def of(cls, hunk: Hunk, limit: int = MAX_TEXT) -> "ShownHunk":
         removed, added = clip_pair(hunk.removed, hunk.added, limit)
         return cls(field=clip(hunk.field, MAX_LABEL), removed=removed, added=added)
 
 
-class Change(Report):
+class AppChange(Report):
     subject: str
     type: str = ""
     action: str = ""
     description: str = ""
-    edits: list[Edit] = Field(default_factory=list)
+    edits: list[ShownHunk] = Field(default_factory=list)
     more_edits: int = 0
     undone: bool = False
     """Whether later entries took back the whole change."""
@@ -43,7 +43,7 @@ class Change(Report):
     id: str
 
 
-def changes(edits: Sequence[AppEdit], leads: Mapping[str, Sequence[Lead]]) -> list[Change]:
+def changes(edits: Sequence[AppEdit], leads: Mapping[str, Sequence[Lead]]) -> list[AppChange]:
     """Lists the suspects, strongest first, and then the other edits, newest first.
 
     `leads` has the leads for each regression, by its label.
@@ -64,7 +64,7 @@ def changes(edits: Sequence[AppEdit], leads: Mapping[str, Sequence[Lead]]) -> li
 
 def _distinct(hunks: Sequence[Hunk]) -> list[Hunk]:
     """Google copies a Python tool's docstring into its description, so one edit shows in both fields."""
-    first: dict[tuple[Path, str, str], Hunk] = {}
+    first: dict[tuple[FieldPath, str, str], Hunk] = {}
     for hunk in hunks:
         is_copy = hunk.path[-2:] == ("pythonFunction", "description")
         path = (*hunk.path[:-1], "pythonCode") if is_copy else hunk.path
@@ -72,15 +72,15 @@ def _distinct(hunks: Sequence[Hunk]) -> list[Hunk]:
     return [hunk for hunk in first.values() if hunk.path]
 
 
-def _change(edit: AppEdit, leads: Mapping[str, Lead]) -> Change:
+def _change(edit: AppEdit, leads: Mapping[str, Lead]) -> AppChange:
     entry = edit.entry
     hunks = _distinct([*(lead.hunk for lead in leads.values()), *edit.hunks])
-    return Change(
+    return AppChange(
         subject=clip(entry.label, MAX_LABEL),
         type=entry.type,
         action=entry.action,
         description=clip(entry.description, MAX_TEXT),
-        edits=list(map(Edit.of, hunks[:MAX_EDITS])),
+        edits=list(map(ShownHunk.of, hunks[:MAX_EDITS])),
         more_edits=len(hunks[MAX_EDITS:]),
         undone=bool(edit.hunks) and not edit.lasting,
         touches=list(leads),

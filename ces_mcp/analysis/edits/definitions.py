@@ -8,13 +8,13 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.deltas import Pair, aligned, deltas
+from ces_mcp.analysis.edits.deltas import Positions, aligned, deltas
 from ces_mcp.domain.answer import clip_pair
 from ces_mcp.domain.definitions.bodies import MODELS, fingerprint, meaning
 from ces_mcp.domain.definitions.naming import tool_label
 from ces_mcp.domain.values import ABSENT
 from ces_mcp.models.base import Json, Report
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
 from ces_mcp.wording import sentences, told_apart
@@ -43,7 +43,7 @@ class StepSubject(NamedTuple):
         return sentences(given, _STEP_WORDS.get(self.kind, "expectation"), self.name).rstrip()
 
 
-class Edit(Report):
+class DefinitionEdit(Report):
     change: Literal["added", "removed", "changed"]
     turn: int | None = None
     step: int | None = None
@@ -56,7 +56,7 @@ class Edit(Report):
     """`before` and `after` are JSON, for people to read."""
 
     step_subject: SkipJsonSchema[StepSubject | None] = Field(default=None, exclude=True)
-    path: SkipJsonSchema[Path] = Field(default=(), exclude=True)
+    path: SkipJsonSchema[FieldPath] = Field(default=(), exclude=True)
     """The field's path in its step, turn or definition. It is empty if a whole step came or went."""
     old_value: SkipJsonSchema[Any] = Field(default=None, exclude=True)
     new_value: SkipJsonSchema[Any] = Field(default=None, exclude=True)
@@ -77,7 +77,7 @@ class Edit(Report):
         return self.model_copy(update={"before": before, "after": after})
 
 
-def definition_edits(old: Json, new: Json, kind: Kind = names.EVALUATION) -> list[Edit]:
+def definition_edits(old: Json, new: Json, kind: Kind = names.EVALUATION) -> list[DefinitionEdit]:
     """Compares two definitions in the API's shape. Both must name resources in one way, best by display name.
 
     What Google sets, or takes no notice of, is no edit.
@@ -91,12 +91,12 @@ def definition_edits(old: Json, new: Json, kind: Kind = names.EVALUATION) -> lis
     return [*_field_edits(old, new), *_turn_edits(before, after)]
 
 
-class _Step(NamedTuple):
+class _GoldenStep(NamedTuple):
     subject: StepSubject
     fields: Json
 
     @classmethod
-    def of(cls, step: Json) -> "_Step":
+    def of(cls, step: Json) -> "_GoldenStep":
         if "userInput" in step:
             return cls(StepSubject("userInput", "", is_expectation=False), step["userInput"])
         fields = dict(step.get("expectation", step))
@@ -126,11 +126,11 @@ class _Step(NamedTuple):
         return _as_json(fields) if fields else ""
 
 
-def _turn_edits(old: list[Json], new: list[Json]) -> Iterator[Edit]:
+def _turn_edits(old: list[Json], new: list[Json]) -> Iterator[DefinitionEdit]:
     for i, j in aligned(old, new, fingerprint, inputs_of, type):
         before, after = ({} if place is None else dict(side[place]) for side, place in ((old, i), (new, j)))
         number = 1 + (i or 0 if j is None else j)
-        steps = (list(map(_Step.of, side.pop("steps", ()))) for side in (before, after))
+        steps = (list(map(_GoldenStep.of, side.pop("steps", ()))) for side in (before, after))
         for edit in (*_step_edits(*steps), *_field_edits(before, after)):
             yield edit.model_copy(update={"turn": number})
 
@@ -139,26 +139,26 @@ def inputs_of(turn: Json) -> str:
     return fingerprint([step["userInput"] for step in turn.get("steps", ()) if "userInput" in step])
 
 
-def _step_edits(old: list[_Step], new: list[_Step]) -> Iterator[Edit]:
+def _step_edits(old: list[_GoldenStep], new: list[_GoldenStep]) -> Iterator[DefinitionEdit]:
     for i, j in aligned(old, new, fingerprint, lambda step: step.framing, lambda step: step.subject):
         if i is not None and j is not None:
             edits = _field_edits(old[i].fields, new[j].fields)
             yield from (_in_step(edit, j, new[j]) for edit in edits)
         elif i is not None:
-            yield _in_step(Edit(change="removed", before=old[i].gist), i, old[i])
+            yield _in_step(DefinitionEdit(change="removed", before=old[i].gist), i, old[i])
         elif j is not None:
-            yield _in_step(Edit(change="added", after=new[j].gist), j, new[j])
+            yield _in_step(DefinitionEdit(change="added", after=new[j].gist), j, new[j])
 
 
-def _in_step(edit: Edit, position: int, step: _Step) -> Edit:
+def _in_step(edit: DefinitionEdit, position: int, step: _GoldenStep) -> DefinitionEdit:
     place = {"step": position + 1, "subject": str(step.subject), "step_subject": step.subject}
     return edit.model_copy(update=place)
 
 
-def _field_edits(old: Json, new: Json) -> Iterator[Edit]:
+def _field_edits(old: Json, new: Json) -> Iterator[DefinitionEdit]:
     for path, old_value, new_value, _ in deltas(old, new, _pairs_in_order):
         before, after = told_apart(_as_json(old_value), _as_json(new_value))
-        yield Edit(
+        yield DefinitionEdit(
             change="added" if old_value is ABSENT else "removed" if new_value is ABSENT else "changed",
             field=path_text(path),
             before=before,
@@ -169,7 +169,7 @@ def _field_edits(old: Json, new: Json) -> Iterator[Edit]:
         )
 
 
-def _pairs_in_order(old: list[Any], new: list[Any]) -> Iterator[Pair]:
+def _pairs_in_order(old: list[Any], new: list[Any]) -> Iterator[Positions]:
     """Two objects may be one that was edited. Two names are one removed and one added."""
     return aligned(old, new, fingerprint, lambda item: isinstance(item, dict) or object())
 

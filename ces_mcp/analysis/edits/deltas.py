@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from ces_mcp.domain.definitions.bodies import fingerprint
 from ces_mcp.domain.values import ABSENT
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 
-Pair = tuple[int | None, int | None]
+Positions = tuple[int | None, int | None]
 """An item's old and new position. It has only one if it was removed or added."""
 
 
 class Delta(NamedTuple):
     """A value that was changed, added or removed. The side that lacks it is ABSENT."""
 
-    path: Path
+    path: FieldPath
     """Positions are those of the new value. An item that was added or removed has the path of its list."""
     before: Any
     after: Any
@@ -24,7 +24,7 @@ class Delta(NamedTuple):
 
 
 def deltas(
-    old: Any, new: Any, pairs_of: Callable[[list[Any], list[Any]], Iterable[Pair]], path: Path = ()
+    old: Any, new: Any, pairs_of: Callable[[list[Any], list[Any]], Iterable[Positions]], path: FieldPath = ()
 ) -> Iterator[Delta]:
     """Looks inside two objects or two lists, and yields any other difference whole.
 
@@ -46,10 +46,10 @@ def deltas(
         yield Delta(path, old, new)
 
 
-def aligned(old: Sequence[Any], new: Sequence[Any], *keys: Callable[[Any], Hashable]) -> Iterator[Pair]:
+def aligned(old: Sequence[Any], new: Sequence[Any], *keys: Callable[[Any], Hashable]) -> Iterator[Positions]:
     """Pairs items by the first key, then those between the pairs by the next, and so on."""
 
-    def between(olds: range, news: range, keys: Sequence[Callable[[Any], Hashable]]) -> Iterator[Pair]:
+    def between(olds: range, news: range, keys: Sequence[Callable[[Any], Hashable]]) -> Iterator[Positions]:
         if not (olds and news and keys):
             yield from ((i, None) for i in olds)
             yield from ((None, j) for j in news)

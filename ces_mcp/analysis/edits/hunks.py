@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.deltas import Pair, deltas
+from ces_mcp.analysis.edits.deltas import Positions, deltas
 from ces_mcp.analysis.terms import rule_words, terms
 from ces_mcp.domain.component import ROOT_AGENT
 from ces_mcp.domain.index import AppIndex
@@ -17,7 +17,7 @@ from ces_mcp.domain.redaction import MASK
 from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.domain.values import ABSENT, canonical, texts_in
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.models.shape import path_text
 from ces_mcp.wording import as_text
 
@@ -38,7 +38,7 @@ _NAME = re.compile(r"projects/[^/\s]+/locations/[^/\s]+/apps/[^/\s]+/\S+")
 
 @dataclass(frozen=True)
 class Hunk:
-    path: Path
+    path: FieldPath
     """The path is empty if the whole resource came or went."""
     removed: str = ""
     added: str = ""
@@ -158,7 +158,7 @@ def _hunks_of(entry: Entry) -> list[Hunk]:
     return [Hunk((), " ".join(_sentences_in(old)), " ".join(_sentences_in(new)))]
 
 
-def _hunks_between(old: Any, new: Any, within: Path = (), around: str = "") -> Iterator[Hunk]:
+def _hunks_between(old: Any, new: Any, within: FieldPath = (), around: str = "") -> Iterator[Hunk]:
     for steps, before, after, is_item in deltas(old, new, _pairs_in_any_order):
         path, context = (*within, *steps), _member_at(new, steps) or around
         is_one_sided = before is ABSENT or after is ABSENT
@@ -175,7 +175,7 @@ def _hunks_between(old: Any, new: Any, within: Path = (), around: str = "") -> I
             yield Hunk(path, _shown(before), _shown(after), context)
 
 
-def _pairs_in_any_order(old: list[Any], new: list[Any]) -> Iterator[Pair]:
+def _pairs_in_any_order(old: list[Any], new: list[Any]) -> Iterator[Positions]:
     """Leaves out the members that are unchanged, even if they moved."""
     gone = [i for i, item in enumerate(old) if item not in new]
     for j, item in enumerate(new):
@@ -188,7 +188,7 @@ def _pairs_in_any_order(old: list[Any], new: list[Any]) -> Iterator[Pair]:
     yield from ((i, None) for i in gone)
 
 
-def _member_at(value: Any, path: Path) -> str:
+def _member_at(value: Any, path: FieldPath) -> str:
     """Returns what names the innermost member of a list on that path, if one has a name."""
     name = ""
     for step in path:
@@ -201,7 +201,7 @@ def _identity(member: Any) -> str:
     return next((str(member[key]) for key in _IDENTITIES if isinstance(member, dict) and member.get(key)), "")
 
 
-def _passages(old: list[str], new: list[str], path: Path, around: str) -> Iterator[Hunk]:
+def _passages(old: list[str], new: list[str], path: FieldPath, around: str) -> Iterator[Hunk]:
     for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":
             context = " ".join([around, *new[max(c - 2, 0) : c], *new[d : d + 1]]).strip()

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ces_mcp.analysis.edits.definitions import Edit
+from ces_mcp.analysis.edits.definitions import DefinitionEdit
 from ces_mcp.domain.values import leaves
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 
 _CHECKED_STEPS = (
     "toolCall",
@@ -23,7 +23,7 @@ _DATA_FIELDS = {*_CHECKED_VALUES, "payload", "variableOverrides"}
 _USUAL_SIMILARITY, _USUAL_SHARE = 3, 1
 
 
-def loosens(edit: Edit) -> bool:
+def loosens(edit: DefinitionEdit) -> bool:
     step, path = edit.step_subject, edit.path
     if step and not (step.is_expectation and step.kind in _CHECKED_STEPS):
         return False
@@ -36,11 +36,11 @@ def loosens(edit: Edit) -> bool:
     return any(_is_laxer(leaf, before.get(leaf), value) for leaf, value in after.items())
 
 
-def _is_data(path: Path) -> bool:
+def _is_data(path: FieldPath) -> bool:
     return not _DATA_FIELDS.isdisjoint(path[:-1])
 
 
-def _is_checked_part(path: Path) -> bool:
+def _is_checked_part(path: FieldPath) -> bool:
     """Whether the path leads to all that a test expects, or to a scenario's expected call or its arguments."""
     if "expectedToolCall" in path:
         within = path[path.index("expectedToolCall") + 1 :]
@@ -48,7 +48,7 @@ def _is_checked_part(path: Path) -> bool:
     return path in (("golden",), ("scenario",))
 
 
-def _is_laxer(path: Path, before: Any, after: Any) -> bool:
+def _is_laxer(path: FieldPath, before: Any, after: Any) -> bool:
     key = str(path[-1]).removesuffix("Override")
     if key == "$matchType":
         return before is None or after == "ignore"

@@ -33,7 +33,7 @@ class Counts(Report):
     """Neither read nor counted by Google."""
 
 
-class Example(Report):
+class CauseExample(Report):
     evaluation: str
     turn: int | None = None
     detail: str = ""
@@ -49,7 +49,7 @@ class CauseCount(Report):
     """Of results. One result can have several causes."""
     secondary: int = 0
     """In how many of them an earlier finding may be the root."""
-    example: Example
+    example: CauseExample
     evaluation_count: int | None = None
     """Given where repeats make it less than `count`."""
     other_evaluations: list[str] = Field(default_factory=list)
@@ -69,7 +69,7 @@ class Flaky(Report):
 class NoteCount(Report):
     kind: NoteKind
     count: int
-    example: Example | None = None
+    example: CauseExample | None = None
 
 
 class Summary(Answer):
@@ -151,10 +151,10 @@ def rate(part: int, whole: int) -> float | str:
     return part * 10_000 // whole / 10_000 if whole else "no data"
 
 
-def _example(results: RunResults, digest: Digest, remark: Finding | Note) -> Example:
+def _example(results: RunResults, digest: Digest, remark: Finding | Note) -> CauseExample:
     label = results.label(digest.evaluation_id)
     account = digest.diagnostic_summary if isinstance(remark, Finding) else ""
-    return Example(
+    return CauseExample(
         evaluation=label,
         turn=remark.turn,
         detail=detail(remark),

@@ -13,7 +13,7 @@ from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.models.repair import Path, Problem
+from ces_mcp.models.repair import FieldPath, FieldProblem
 from ces_mcp.names import Kind
 
 
@@ -45,13 +45,13 @@ def tool_label(use: Json) -> str:
     return str(use.get("tool") or "_".join(map(str, use.get("toolsetTool", {}).values())))
 
 
-def resolved(model: type[BaseModel], body: Json, index: AppIndex) -> tuple[Json, list[Problem]]:
+def resolved(model: type[BaseModel], body: Json, index: AppIndex) -> tuple[Json, list[FieldProblem]]:
     """Returns a copy with full names, and a problem for each reference that dangles and is left as it was.
 
     A kind that the index does not know is left alone.
     """
     copy = deepcopy(body)
-    problems: list[Problem] = []
+    problems: list[FieldProblem] = []
     for holder, key, kind, path in _each_reference(model, copy):
         try:
             _refuse_another_project(index, holder[key])
@@ -64,7 +64,7 @@ def resolved(model: type[BaseModel], body: Json, index: AppIndex) -> tuple[Json,
                 if kind is names.TOOLSET:
                     problems += _operation_problems(holder, index, path[:-1])
         except ArgumentError as error:
-            problems.append(Problem(path, str(error)))
+            problems.append(FieldProblem(path, str(error)))
     return copy, problems
 
 
@@ -90,7 +90,7 @@ def _refuse_another_project(index: AppIndex, text: str) -> None:
         )
 
 
-def _each_reference(model: type[BaseModel], body: Json) -> Iterator[tuple[Any, Any, Kind, Path]]:
+def _each_reference(model: type[BaseModel], body: Json) -> Iterator[tuple[Any, Any, Kind, FieldPath]]:
     """Yields (holder, key, kind, path), where `holder[key]` is one name."""
     for message, key, kind, path in references_in(model, body):
         if isinstance(listed := message[key], list):
@@ -99,9 +99,9 @@ def _each_reference(model: type[BaseModel], body: Json) -> Iterator[tuple[Any, A
             yield message, key, kind, path
 
 
-def _operation_problems(use: Json, index: AppIndex, path: Path) -> Iterator[Problem]:
+def _operation_problems(use: Json, index: AppIndex, path: FieldPath) -> Iterator[FieldProblem]:
     toolset, tool_id = names.id_of(use["toolset"]), use.get("toolId", "")
     if toolset in index.closed_toolsets and tool_id and tool_id not in index.operations[toolset]:
         nearest = did_you_mean(tool_id, index.operations[toolset])
         message = f"The toolset {quoted(index.label(use['toolset']))} has no tool {quoted(tool_id)}.{nearest}"
-        yield Problem((*path, "toolId"), message)
+        yield FieldProblem((*path, "toolId"), message)

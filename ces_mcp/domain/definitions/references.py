@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ces_mcp import names
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Wire
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
 
@@ -38,10 +38,10 @@ class Reference(NamedTuple):
     message: Json
     key: str
     kind: Kind
-    path: Path
+    path: FieldPath
 
 
-def references_in(model: type[BaseModel], body: Json, path: Path = ()) -> list[Reference]:
+def references_in(model: type[BaseModel], body: Json, path: FieldPath = ()) -> list[Reference]:
     return [
         Reference(message, key, _KINDS[inner, key], (*where, key))
         for inner, message, where in messages_in(model, body, path)
@@ -51,8 +51,8 @@ def references_in(model: type[BaseModel], body: Json, path: Path = ()) -> list[R
 
 
 def messages_in(
-    model: type[BaseModel], body: Json, path: Path = ()
-) -> Iterator[tuple[type[BaseModel], Json, Path]]:
+    model: type[BaseModel], body: Json, path: FieldPath = ()
+) -> Iterator[tuple[type[BaseModel], Json, FieldPath]]:
     """Yields a valid body and each message within it, apart from those that Google sets."""
     yield model, body, path
     set_by_google = model.output_only_fields if issubclass(model, Wire) else ()

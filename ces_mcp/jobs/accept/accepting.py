@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.definitions import Edit, definition_edits
+from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
 from ces_mcp.analysis.edits.loosening import loosens
 from ces_mcp.analysis.results.acceptance import EDITED, Stale, refusal, stale_checks, tool_failure
 from ces_mcp.analysis.results.examination import examine
@@ -156,7 +156,7 @@ async def _only_relabelled(source: Source, evaluation: Json, after: str) -> bool
     return False
 
 
-def _step_edits(old: Json, new: Json, index: AppIndex) -> list[Edit]:
+def _step_edits(old: Json, new: Json, index: AppIndex) -> list[DefinitionEdit]:
     """Both are goldens."""
     before, after = (
         portable(ces.Evaluation, {"golden": {"turns": each.get("turns")}}, index) for each in (old, new)
@@ -207,14 +207,19 @@ async def _edit_file(
     return file.path
 
 
-def _drops_a_check(edits: list[Edit]) -> bool:
+def _drops_a_check(edits: list[DefinitionEdit]) -> bool:
     """A step that only moves to another turn is still checked."""
     moved = {edit.step_subject for edit in edits if edit.change == "added" and not edit.path}
     return any(loosens(edit) for edit in edits if edit.path or edit.step_subject not in moved)
 
 
 def _headline(
-    label: str, result: Result, stale: list[Stale], edits: list[Edit], remaining: int, options: AcceptOptions
+    label: str,
+    result: Result,
+    stale: list[Stale],
+    edits: list[DefinitionEdit],
+    remaining: int,
+    options: AcceptOptions,
 ) -> str:
     if not edits:
         return f"Nothing in {label} can be accepted, and it would still fail."

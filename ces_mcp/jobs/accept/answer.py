@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from ces_mcp.analysis.edits.definitions import Edit
+from ces_mcp.analysis.edits.definitions import DefinitionEdit
 from ces_mcp.analysis.results.findings import Finding
 from ces_mcp.domain.answer import EXIT_FAILED, Answer
 from ces_mcp.models.base import Report
@@ -22,7 +22,7 @@ class Acceptance(Answer):
     written: bool
     loosened: bool = False
     """Whether an edit takes away something that the golden checked."""
-    edits: list[Edit] = Field(default_factory=list)
+    edits: list[DefinitionEdit] = Field(default_factory=list)
     still_failing: list[Finding] = Field(default_factory=list)
     """What accepting cannot change, such as a custom expectation, or was not asked to."""
     file: str = ""
@@ -34,14 +34,14 @@ class Acceptance(Answer):
         yield self.model_copy(update={"edits": edits, "still_failing": findings})
 
 
-class Refusal(Report):
+class RefusedResult(Report):
     name: str
     reason: str
 
 
 class Acceptances(Answer):
     accepted: list[Acceptance]
-    refused: list[Refusal] = Field(default_factory=list)
+    refused: list[RefusedResult] = Field(default_factory=list)
 
     @property
     def exit_code(self) -> int:

@@ -7,7 +7,7 @@ from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.errors import CesMcpError
 from ces_mcp.jobs.accept.accepting import AcceptOptions, accept_result
-from ces_mcp.jobs.accept.answer import Acceptance, Acceptances, Refusal
+from ces_mcp.jobs.accept.answer import Acceptance, Acceptances, RefusedResult
 from ces_mcp.jobs.arguments import DryRun
 from ces_mcp.registry.job import Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.registry.tool import Ref
@@ -72,5 +72,5 @@ async def accept(
         except CesMcpError as error:
             if len(results) == 1:
                 raise
-            refused.append(Refusal(name=name, reason=str(error)))
+            refused.append(RefusedResult(name=name, reason=str(error)))
     return Acceptances(accepted=accepted, refused=refused)

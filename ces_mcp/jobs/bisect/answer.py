@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.changes import Change
+from ces_mcp.analysis.edits.changes import AppChange
 from ces_mcp.domain.answer import EXIT_UNDECIDED, Answer
 from ces_mcp.models.base import Report
 
@@ -39,7 +39,7 @@ class Bisection(Answer):
     evaluation: str
     first_bad: Version | None = None
     last_good: Version | None = None
-    changes: list[Change] = Field(default_factory=list)
+    changes: list[AppChange] = Field(default_factory=list)
     """The edits between those two, the suspects first."""
     trials: list[Trial]
 

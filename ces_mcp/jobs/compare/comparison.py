@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from ces_mcp.analysis.edits.changes import Change, changes
+from ces_mcp.analysis.edits.changes import AppChange, changes
 from ces_mcp.analysis.edits.hunks import AppEdit
 from ces_mcp.analysis.edits.suspects import Ranking
 from ces_mcp.analysis.edits.symptoms import Symptoms
@@ -27,7 +27,7 @@ MAX_TOUCHED = 5
 GROUPS = ("regressed", "fixed", "still_failing", "not_comparable", "added", "removed", "not_rerun")
 
 
-class Item(Report):
+class ComparedTest(Report):
     evaluation: str
     evaluation_id: str
     baseline: str = ""
@@ -45,7 +45,7 @@ class Item(Report):
     """The evaluation itself changed between the runs."""
 
 
-class Side(RunLabel):
+class ComparedRun(RunLabel):
     passed: str
 
 
@@ -55,20 +55,20 @@ class Comparison(Answer):
 
     counts: dict[str, int]
     complete: bool
-    baseline: Side
-    candidate: Side
+    baseline: ComparedRun
+    candidate: ComparedRun
     warnings: list[str] = Field(default_factory=list)
     lacking: list[str] = Field(default_factory=list)
-    regressed: list[Item] = Field(default_factory=list)
-    fixed: list[Item] = Field(default_factory=list)
-    still_failing: list[Item] = Field(default_factory=list)
-    not_comparable: list[Item] = Field(default_factory=list)
-    added: list[Item] = Field(default_factory=list)
-    removed: list[Item] = Field(default_factory=list)
-    not_rerun: list[Item] = Field(default_factory=list)
+    regressed: list[ComparedTest] = Field(default_factory=list)
+    fixed: list[ComparedTest] = Field(default_factory=list)
+    still_failing: list[ComparedTest] = Field(default_factory=list)
+    not_comparable: list[ComparedTest] = Field(default_factory=list)
+    added: list[ComparedTest] = Field(default_factory=list)
+    removed: list[ComparedTest] = Field(default_factory=list)
+    not_rerun: list[ComparedTest] = Field(default_factory=list)
     edited: list[str] = Field(default_factory=list)
     """The evaluations that themselves changed between the runs, whatever their outcome."""
-    changes: list[Change] = Field(default_factory=list)
+    changes: list[AppChange] = Field(default_factory=list)
 
     def clippings(self) -> Iterator[Self]:
         fewer = [
@@ -89,7 +89,7 @@ def comparison_in(evidence: Evidence, warn: Callable[[str], None]) -> Comparison
 
 def comparison_of(match: Match, edits: Sequence[AppEdit] = ()) -> Comparison:
     baseline, candidate = match.baseline, match.candidate
-    groups: dict[str, list[Item]] = defaultdict(list)
+    groups: dict[str, list[ComparedTest]] = defaultdict(list)
     # A rerun of the failures runs only some of the baseline's evaluations.
     is_rerun = candidate.tallies.keys() < baseline.tallies.keys()
     for pair in match.pairs:
@@ -127,11 +127,11 @@ def comparison_of(match: Match, edits: Sequence[AppEdit] = ()) -> Comparison:
     ).model_copy(update={group: groups[group] for group in GROUPS})
 
 
-def _compared(pair: Pair, match: Match) -> tuple[str, Item]:
+def _compared(pair: Pair, match: Match) -> tuple[str, ComparedTest]:
     baseline, candidate = match.baseline, match.candidate
     before, after = _tally(baseline, pair.before), _tally(candidate, pair.after)
     group = _group(before, after)
-    item = Item(
+    item = ComparedTest(
         evaluation=candidate.label(pair.after) if pair.after else baseline.label(pair.before),
         evaluation_id=pair.after or pair.before,
         baseline=str(before or ""),
@@ -149,9 +149,9 @@ def _compared(pair: Pair, match: Match) -> tuple[str, Item]:
     return group, item
 
 
-def _side(results: RunResults) -> Side:
+def _side(results: RunResults) -> ComparedRun:
     counts = count(results)
-    return Side(**dict(RunLabel.of(results.run)), passed=str(Tally(counts.passed, counts.failed)))
+    return ComparedRun(**dict(RunLabel.of(results.run)), passed=str(Tally(counts.passed, counts.failed)))
 
 
 def _tally(results: RunResults, id_: str) -> Tally | None:
@@ -169,7 +169,7 @@ def _group(before: Tally | None, after: Tally | None) -> str:
     return "still_failing" if after.failed else "fixed" if before.failed else "still_passing"
 
 
-def _test_chance(item: Item, before: Tally, after: Tally) -> None:
+def _test_chance(item: ComparedTest, before: Tally, after: Tally) -> None:
     if max(before.judged, after.judged) > 1 and before.passed * after.judged != after.passed * before.judged:
         chance = fisher_exact(before.passed, before.failed, after.passed, after.failed)
         item.exceeds_chance, item.p_value = chance < SIGNIFICANCE, float(f"{chance:.2g}")

@@ -4,8 +4,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.changes import Change
-from ces_mcp.jobs.compare.comparison import Comparison, Item, Side
+from ces_mcp.analysis.edits.changes import AppChange
+from ces_mcp.jobs.compare.comparison import ComparedRun, ComparedTest, Comparison
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Blocks,
@@ -55,11 +55,11 @@ def _spaced(key: str) -> str:
     return "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in key)
 
 
-def _side(side: Side) -> str:
+def _side(side: ComparedRun) -> str:
     return f"{side.display_name or names.id_of(side.name)} ({side.app_version}), passed {side.passed}"
 
 
-def _items(items: list[Item]) -> Blocks:
+def _items(items: list[ComparedTest]) -> Blocks:
     rows = [
         (
             item.evaluation,
@@ -74,19 +74,19 @@ def _items(items: list[Item]) -> Blocks:
     return table(headers, (row[:width] for row in rows), ("Was", "Now"))
 
 
-def _why(item: Item) -> Text:
+def _why(item: ComparedTest) -> Text:
     if not item.cause:
         return plain(item.detail)
     return joined(", ", plain(in_words(item.cause), "red"), item.subject, on_turn(item.turn))
 
 
-def _chance(item: Item) -> Text:
+def _chance(item: ComparedTest) -> Text:
     if item.exceeds_chance is None:
         return Text()
     return plain(f"{'beyond' if item.exceeds_chance else 'may be'} chance (p = {item.p_value:g})", "dim")
 
 
-def _change(change: Change) -> Blocks:
+def _change(change: AppChange) -> Blocks:
     what = joined(": ", plain(change.subject, "bold"), change.description or change.action)
     when = change.create_time[:16].replace("T", " ")
     edits = [
@@ -104,6 +104,6 @@ def _change(change: Change) -> Blocks:
     return [*lines([heading]), *lines([*edits, *filter(remarks.get, remarks)], indent=4)]
 
 
-def change(entry: Change) -> RenderableType:
+def change(entry: AppChange) -> RenderableType:
     """One of a comparison's `changes`."""
     return Group(*_change(entry))

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from ces_mcp import names
 from ces_mcp.errors import ArgumentError, CesMcpError, DeadlineError, in_short, is_gone, quoted
-from ces_mcp.jobs.conversations.triage import Reading, Triage, reading_of, triage
+from ces_mcp.jobs.conversations.triage import SignalsFound, Triage, reading_of, triage
 from ces_mcp.jobs.coverage.job import read_ledger
 from ces_mcp.models.times import moment_of
 from ces_mcp.session import Session
@@ -35,7 +35,7 @@ async def triage_conversations(
         ledger = await session.journal.optional(
             "the coverage, so nothing is marked untested", read_ledger(live)
         )
-    readings: list[Reading] = []
+    readings: list[SignalsFound] = []
     done = 0
 
     async def read(name: str) -> None:

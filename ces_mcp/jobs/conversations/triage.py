@@ -74,7 +74,7 @@ class Triage(Answer):
             )
 
 
-class Reading(NamedTuple):
+class SignalsFound(NamedTuple):
     """All that is kept of a conversation with a signal."""
 
     flagged: FlaggedConversation
@@ -82,7 +82,7 @@ class Reading(NamedTuple):
     trail: Trail
 
 
-def reading_of(name: str, start_time: str, conversation: Conversation) -> Reading | None:
+def reading_of(name: str, start_time: str, conversation: Conversation) -> SignalsFound | None:
     signals: dict[tuple[str, str, str], Signal] = {}
     turns = defaultdict(set)
     for kind, sign in signs_in(conversation.turns):
@@ -94,11 +94,16 @@ def reading_of(name: str, start_time: str, conversation: Conversation) -> Readin
     if not signals:
         return None
     flagged = FlaggedConversation(name=name, start_time=start_time, signals=list(signals.values()))
-    return Reading(flagged, frozenset(signals), conversation.trail)
+    return SignalsFound(flagged, frozenset(signals), conversation.trail)
 
 
 def triage(
-    readings: Sequence[Reading], read: int, scope: str, untested: Callable[[Trail], list[str]], *, unread: str
+    readings: Sequence[SignalsFound],
+    read: int,
+    scope: str,
+    untested: Callable[[Trail], list[str]],
+    *,
+    unread: str,
 ) -> Triage:
     """`scope` says which conversations were sought, and `unread` why some were not read, if any."""
     groups = defaultdict(list)
@@ -126,7 +131,7 @@ def triage(
     )
 
 
-def _as_one(group: list[Reading], untested: Callable[[Trail], list[str]]) -> FlaggedConversation:
+def _as_one(group: list[SignalsFound], untested: Callable[[Trail], list[str]]) -> FlaggedConversation:
     newest, *older = (each.flagged for each in group)
     gaps = dict.fromkeys(gap for each in group for gap in untested(each.trail))
     return newest.model_copy(update={"untested": list(gaps), "alike": [each.name for each in older]})

@@ -11,7 +11,7 @@ from ces_mcp.render.console import plain
 from ces_mcp.render.streams import print_data, say, warn
 from ces_mcp.render.terminal import (
     Blocks,
-    Cell,
+    TableCell,
     facts,
     gaps,
     in_words,
@@ -46,7 +46,7 @@ def _conversation(found: FlaggedConversation) -> Blocks:
     return [Text(), joined("  ", plain(names.id_of(found.name), "bold"), started), *details]
 
 
-def _signal(signal: Signal) -> tuple[str, Cell]:
+def _signal(signal: Signal) -> tuple[str, TableCell]:
     repeats = plain(times(signal.times), "dim") if signal.times > 1 else ""
     kind = plain(titled(signal.kind), "red")
     return f"Turn {signal.turn}", joined("  ", kind, plain(signal.subject, "bold"), signal.excerpt, repeats)

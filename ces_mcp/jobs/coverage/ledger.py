@@ -16,15 +16,15 @@ from ces_mcp.domain.results.trail import Trail
 from ces_mcp.models.base import Report
 from ces_mcp.wording import MAX_LABEL, clip, counted, percent, sentences, some
 
-Status = Literal["untouched", "exercised", "asserted"]
-STATUSES: tuple[Status, ...] = ("untouched", "exercised", "asserted")
+CoverageStatus = Literal["untouched", "exercised", "asserted"]
+STATUSES: tuple[CoverageStatus, ...] = ("untouched", "exercised", "asserted")
 """Gaps first."""
 MAX_MISSING = 5
 
 
 class Covered(Report):
     name: str
-    status: Status
+    status: CoverageStatus
     evaluations: list[str] = Field(default_factory=list)
     """Those that give it its status."""
     more_evaluations: int = 0

@@ -19,6 +19,7 @@ from ces_mcp.domain.results.cause import Cause
 from ces_mcp.domain.runs.timeline import Cell
 from ces_mcp.jobs.diagnose.answer import Diagnosis, Example, NextStep, Oddity, Problem, Suspect
 from ces_mcp.jobs.diagnose.problems import Failing, failing_evaluations
+from ces_mcp.models.shape import path_text
 from ces_mcp.wording import MAX_LABEL, clip, counted
 
 STATUSES: tuple[Onset, ...] = ("new", "ongoing", "flaky")
@@ -114,11 +115,8 @@ def _example(digest: Digest) -> Example:
 def _suspect(lead: Lead) -> Suspect:
     entry, hunk = lead.edit.entry, lead.hunk
     # A tool's fields all lie under one that only says what kind of tool it is.
-    field = (
-        hunk.field.partition(".")[2]
-        if entry.collection in ("tools", "toolsets") and "." in hunk.field
-        else hunk.field
-    )
+    inner = next((place for place, step in enumerate(hunk.path) if place and isinstance(step, str)), 0)
+    field = path_text(hunk.path[inner:] if entry.collection in ("tools", "toolsets") else hunk.path)
     return Suspect(
         id=entry.id,
         edited=clip(f"{entry.label}: {field or entry.action.lower()}", 2 * MAX_LABEL),

@@ -10,7 +10,7 @@ from ces_mcp.jobs.explain.view import sides
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Blocks,
-    Cell,
+    TableCell,
     facts,
     gaps,
     joined,
@@ -80,7 +80,7 @@ def _problem(problem: Problem) -> Blocks:
     return [Text(), heading, *details]
 
 
-def _suspect(suspect: Suspect) -> tuple[str, Cell]:
+def _suspect(suspect: Suspect) -> tuple[str, TableCell]:
     who = " ".join(filter(None, (suspect.author, suspect.create_time[:16].replace("T", " "))))
     return suspect.confidence.capitalize(), joined(
         "\n",

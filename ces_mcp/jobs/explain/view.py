@@ -9,7 +9,7 @@ from ces_mcp.render.console import plain
 from ces_mcp.render.differences import Piece, literal, pieces
 from ces_mcp.render.terminal import (
     Blocks,
-    Cell,
+    TableCell,
     facts,
     gaps,
     in_words,
@@ -67,7 +67,7 @@ def _note(note: Note) -> Blocks:
     return [Text(), heading, *facts(*sides(note.expected, note.observed), ("Reason", note.reason), indent=2)]
 
 
-def sides(expected: object, observed: object) -> list[tuple[str, Cell]]:
+def sides(expected: object, observed: object) -> list[tuple[str, TableCell]]:
     return list(zip(("Expected", "Observed"), diff(_value(expected), _value(observed)), strict=True))
 
 
@@ -89,6 +89,6 @@ def _styled(side: list[Piece], style: str) -> Text:
     return Text().join(plain(text, style if differs else "") for text, differs in side)
 
 
-def _line(line: TranscriptLine) -> list[tuple[str, Cell]]:
+def _line(line: TranscriptLine) -> list[tuple[str, TableCell]]:
     actions = plain(", ".join(line.actions), "dim")
     return [(f"{line.turn} User", line.user), ("  Agent", joined("\n", actions, line.agent))]

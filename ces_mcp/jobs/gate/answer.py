@@ -44,7 +44,7 @@ class GateResult(Decision, Answer):
         return {"pass": 0, "fail": EXIT_FAILED, "inconclusive": EXIT_UNDECIDED}[self.outcome]
 
 
-class Judgement(NamedTuple):
+class Ruling(NamedTuple):
     """The answer, and what the gate's files show beside it."""
 
     result: GateResult

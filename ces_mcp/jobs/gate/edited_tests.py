@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pydantic import Field
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.definitions import Edit, definition_edits
+from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
 from ces_mcp.analysis.edits.loosening import loosens
 from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunResults
@@ -43,7 +43,7 @@ class EditedTest(Report):
     candidate: str = ""
     """Passed of judged, such as 3/5."""
     passes_more: bool = False
-    edits: list[Edit] = Field(default_factory=list)
+    edits: list[DefinitionEdit] = Field(default_factory=list)
     remark: str = ""
 
     @property
@@ -67,7 +67,7 @@ async def edited_tests(both: BothRuns, left: Collection[Pair]) -> list[EditedTes
                 found[pair] = edited
         elif match.was_edited(pair) or _was_made_again(pair, old, new):
             unknown[pair] = _edited(pair, old, new)
-    told: dict[Pair, list[Edit]] = {}
+    told: dict[Pair, list[DefinitionEdit]] = {}
 
     async def read(pair: Pair) -> None:
         before, after = (
@@ -105,7 +105,7 @@ def _was_made_again(pair: Pair, old: RunResults, new: RunResults) -> bool:
 
 
 def _edited(
-    pair: Pair, old: RunResults, new: RunResults, edits: list[Edit] | None = None, or_else: str = ""
+    pair: Pair, old: RunResults, new: RunResults, edits: list[DefinitionEdit] | None = None, or_else: str = ""
 ) -> EditedTest:
     before, after = old.tallies.get(pair.before, Tally()), new.tallies[pair.after]
     return EditedTest(
@@ -119,7 +119,9 @@ def _edited(
     )
 
 
-def _edits(before: Json, after: Json, match: Match, kind: names.Kind = names.EVALUATION) -> list[Edit]:
+def _edits(
+    before: Json, after: Json, match: Match, kind: names.Kind = names.EVALUATION
+) -> list[DefinitionEdit]:
     return definition_edits(match.comparable(before), match.comparable(after), kind)
 
 
@@ -151,7 +153,7 @@ async def _expected(source: Source, results: RunResults, id_: str) -> Json | Non
     return None
 
 
-def _placed(edit: Edit, expected: Json, results: RunResults, id_: str) -> Edit:
+def _placed(edit: DefinitionEdit, expected: Json, results: RunResults, id_: str) -> DefinitionEdit:
     """A result does not number its steps, so the edit gets the place that its step has in the golden, if any."""
     evaluation, step = results.context.evaluation(id_), None
     if evaluation and edit.turn and edit.step and (edit.path or edit.change == "added"):

@@ -13,7 +13,7 @@ _BLOCK = re.compile(r"^(?=[-+])|(?<=\d)(?=[.)](?: |$))")
 _MENTION = re.compile(r"[@#](?=\w)")
 
 
-class Page:
+class MarkdownPage:
     """Writes blocks within limits: `rows` for each table or list, and `chars` for each text."""
 
     def __init__(self, rows: int, chars: int) -> None:

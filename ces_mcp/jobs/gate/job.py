@@ -7,7 +7,7 @@ from ces_mcp.access import Effect
 from ces_mcp.analysis.decision import Decision, GateCheck
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.gate import search_checks
-from ces_mcp.jobs.gate.answer import GateResult, Judgement
+from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.junit import junit
 from ces_mcp.jobs.gate.markdown import markdown
 from ces_mcp.jobs.gate.options import PREVIOUS, RUN_RULES, RUN_SELECTION, SEARCH_SELECTION, GateOptions
@@ -58,11 +58,11 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
     session.resolver.place(kind, run, options.baseline)
     sources = session.sources.masked() if options.redact else session.sources
     if kind is names.RUN:
-        judgement = await RunGate(session, sources, options).judge(run)
+        ruling = await RunGate(session, sources, options).judge(run)
     else:
-        judgement = await _judge_search(session, sources, run, options)
-    _write_files(judgement, options, session.journal.warnings)
-    return judgement.result
+        ruling = await _judge_search(session, sources, run, options)
+    _write_files(ruling, options, session.journal.warnings)
+    return ruling.result
 
 
 def _check_options(session: Session, run: RunName, options: GateOptions) -> None:
@@ -121,7 +121,7 @@ def _check_for_run(session: Session, run: RunName, options: GateOptions) -> None
         files.check_replaceable(options.snapshot)
 
 
-async def _judge_search(session: Session, sources: Sources, run: RunName, options: GateOptions) -> Judgement:
+async def _judge_search(session: Session, sources: Sources, run: RunName, options: GateOptions) -> Ruling:
     kind = names.SEARCH_EVALUATION
     if options.start:
         config = await session.resolver.resolve(options.serving_config, names.SERVING_CONFIG)
@@ -140,14 +140,12 @@ async def _judge_search(session: Session, sources: Sources, run: RunName, option
     await follow_evaluation(session.sources, name, options.timeout, "state")
     evidence = await search_evidence(sources, name, baseline)
     decision = search_checks.judge(evidence, options.floors, options.max_errors)
-    return Judgement(
-        GateResult(**dict(decision), summary=evidence.summary), evidence, sources.origin, evidence
-    )
+    return Ruling(GateResult(**dict(decision), summary=evidence.summary), evidence, sources.origin, evidence)
 
 
-def _write_files(judgement: Judgement, options: GateOptions, warnings: Sequence[str]) -> None:
+def _write_files(ruling: Ruling, options: GateOptions, warnings: Sequence[str]) -> None:
     for path, render in ((options.junit, junit), (options.markdown, markdown)):
         if path:
-            files.write(path, render(judgement, warnings))
-    if options.html and judgement.page:
-        files.write(options.html, page(judgement.page, judgement.result, warnings))
+            files.write(path, render(ruling, warnings))
+    if options.html and ruling.page:
+        files.write(options.html, page(ruling.page, ruling.result, warnings))

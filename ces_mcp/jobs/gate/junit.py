@@ -10,7 +10,7 @@ from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Finding, detail, visible_sides
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.runs.run import evaluation_id_of
-from ces_mcp.jobs.gate.answer import GateResult, Judgement
+from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.rules import KnownFailure
 from ces_mcp.wording import as_text, printable
@@ -34,8 +34,8 @@ class _TestCase(NamedTuple):
     output: str = ""
 
 
-def junit(judgement: Judgement, warnings: Sequence[str]) -> str:
-    result, evidence, source, _ = judgement
+def junit(ruling: Ruling, warnings: Sequence[str]) -> str:
+    result, evidence, source, _ = ruling
     suites = {"Gate": list(map(_check, result.checks))}
     if isinstance(evidence, Case):
         suites["Results"] = list(_results(evidence.results, result))

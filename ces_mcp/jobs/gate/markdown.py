@@ -4,32 +4,39 @@ from collections.abc import Iterator, Sequence
 
 from ces_mcp.analysis.decision import HEADLINES, SIGNS, GateCheck
 from ces_mcp.analysis.results.findings import Finding, detail
-from ces_mcp.analysis.runs.summary import Example
+from ces_mcp.analysis.runs.summary import CauseExample
 from ces_mcp.jobs.diagnose.answer import Problem, Suspect
-from ces_mcp.jobs.gate.answer import GateResult, Judgement
+from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.edited_tests import EditedTest
-from ces_mcp.jobs.gate.gfm import Page, folded, joined, section
+from ces_mcp.jobs.gate.gfm import MarkdownPage, folded, joined, section
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
 from ces_mcp.jobs.search.quality import SearchEvidence
 from ces_mcp.wording import counted, percent, sentences, some, titled
 
 # A comment on GitHub holds 65,536 characters. Counting bytes errs on the safe side, and a workflow may add some.
 MAX_BYTES = 60_000
-_EVER_SHORTER = (Page(25, 900), Page(15, 400), Page(8, 300), Page(4, 200), Page(2, 120), Page(1, 80))
+_EVER_SHORTER = (
+    MarkdownPage(25, 900),
+    MarkdownPage(15, 400),
+    MarkdownPage(8, 300),
+    MarkdownPage(4, 200),
+    MarkdownPage(2, 120),
+    MarkdownPage(1, 80),
+)
 _MOST_NOT_RUN, _MOST_EDITS = 10, 3
 
 
-def markdown(judgement: Judgement, warnings: Sequence[str]) -> str:
+def markdown(ruling: Ruling, warnings: Sequence[str]) -> str:
     for page in _EVER_SHORTER:
-        text = joined(_blocks(page, judgement, warnings)) + "\n"
+        text = joined(_blocks(page, ruling, warnings)) + "\n"
         if len(text.encode()) <= MAX_BYTES:
             break
     return text
 
 
-def _blocks(page: Page, judgement: Judgement, warnings: Sequence[str]) -> Iterator[str]:
-    result, evidence, origin, _ = judgement
+def _blocks(page: MarkdownPage, ruling: Ruling, warnings: Sequence[str]) -> Iterator[str]:
+    result, evidence, origin, _ = ruling
     yield f"## {HEADLINES[result.outcome]}: {page.text(evidence.title)}"
     yield page.paragraph(origin)
     yield page.paragraph(result.diagnosis.headline if result.diagnosis else "")
@@ -46,12 +53,12 @@ def _blocks(page: Page, judgement: Judgement, warnings: Sequence[str]) -> Iterat
     yield folded("Details", _checks(page, result.checks), *details)
 
 
-def _checks(page: Page, checks: list[GateCheck]) -> str:
+def _checks(page: MarkdownPage, checks: list[GateCheck]) -> str:
     rows = [(f"{SIGNS[check.outcome]} {check.outcome}", check.name, check.reason) for check in checks]
     return section("Checks", page.table(("Outcome", "Check", "Reason"), rows))
 
 
-def _for_review(page: Page, result: GateResult, evidence: Case) -> Iterator[str]:
+def _for_review(page: MarkdownPage, result: GateResult, evidence: Case) -> Iterator[str]:
     yield section(
         "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
     )
@@ -69,7 +76,7 @@ def _problems_of(result: GateResult) -> list[Problem]:
     return result.diagnosis.problems if result.diagnosis else []
 
 
-def _problems(page: Page, problems: list[Problem]) -> str:
+def _problems(page: MarkdownPage, problems: list[Problem]) -> str:
     rows = [(_where(problem), _what(problem), _why(problem)) for problem in problems]
     return page.table(("In", "Problem", "Suspect"), rows)
 
@@ -116,11 +123,11 @@ def _flaky(result: GateResult, evidence: Case) -> list[tuple[str, str, str]]:
     return [*mixed, *((flake.evaluation, flake.passed, f"Yes: {flake.excuse}") for flake in result.flaky)]
 
 
-def _example(example: Example) -> str:
+def _example(example: CauseExample) -> str:
     return f"{example.evaluation}{f', turn {example.turn}' if example.turn else ''}: {example.detail}"
 
 
-def _run_details(page: Page, result: GateResult, evidence: Case) -> Iterator[str]:
+def _run_details(page: MarkdownPage, result: GateResult, evidence: Case) -> Iterator[str]:
     summary = evidence.summary
     counts = {
         label: count for label, count in summary.counts if count or label in ("total", "passed", "failed")
@@ -149,13 +156,13 @@ def _run_details(page: Page, result: GateResult, evidence: Case) -> Iterator[str
     yield section("Runs", page.items([summary.run, *(f"Retry: {name}" for name in result.retries)]))
 
 
-def _metrics(page: Page, evidence: SearchEvidence) -> str:
+def _metrics(page: MarkdownPage, evidence: SearchEvidence) -> str:
     metrics = evidence.summary.metrics
     rows = [(metric, *(f"{values[k]:.3f}" for k in CUTOFFS)) for metric, values in metrics.items()]
     return page.table(("Metric", *CUTOFFS), rows)
 
 
-def _search_details(page: Page, evidence: SearchEvidence) -> Iterator[str]:
+def _search_details(page: MarkdownPage, evidence: SearchEvidence) -> Iterator[str]:
     summary = evidence.summary
     measure = parse_measure(summary.ranked_by)
     worst = [

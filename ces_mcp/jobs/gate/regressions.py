@@ -8,7 +8,7 @@ from ces_mcp.analysis.decision import GateCheck
 from ces_mcp.analysis.runs.matching import Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.known_failure import TAG
-from ces_mcp.jobs.compare.comparison import Comparison, Item
+from ces_mcp.jobs.compare.comparison import ComparedTest, Comparison
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.wording import counted, sentences, some
 
@@ -105,11 +105,11 @@ def _regressions(comparison: Comparison, baseline: str, failing: set[str], vouch
     )
 
 
-def _regression(item: Item) -> str:
+def _regression(item: ComparedTest) -> str:
     if item.exceeds_chance is False:
         return f"{item.evaluation} ({item.baseline} to {item.candidate}, may be chance)"
     return item.evaluation
 
 
-def _named(items: list[Item], ids: set[str]) -> list[str]:
+def _named(items: list[ComparedTest], ids: set[str]) -> list[str]:
     return [item.evaluation for item in items if item.evaluation_id in ids]

@@ -16,7 +16,7 @@ from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.compare.comparison import comparison_of
 from ces_mcp.jobs.coverage.ledger import coverage_in
 from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
-from ces_mcp.jobs.gate.answer import GateResult, Judgement
+from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.checks import Case, is_whole, judge, must_pass
 from ces_mcp.jobs.gate.edited_tests import EditedTest, edited_tests
 from ces_mcp.jobs.gate.exempted_tests import BothRuns, suite_changes
@@ -53,7 +53,7 @@ class RunGate:
         self._keeps_baseline = ""
         """Why the run, even if it passes, must not take the baseline's place."""
 
-    async def judge(self, run: RunName) -> Judgement:
+    async def judge(self, run: RunName) -> Ruling:
         session, options = self._session, self._options
         # A named baseline comes first: `latest` is then the run before this one, and a wrong name costs no run.
         baseline = await self._named_baseline()
@@ -90,9 +90,9 @@ class RunGate:
         if not options.snapshot:
             return await self._verdict(opened, baseline, retries)
         async with recording(self._sources, opened, options.snapshot) as begun:
-            judgement = await self._verdict(begun.opened, baseline, retries)
-            judgement.result.snapshot = await self._save(begun, judgement)
-        return judgement
+            ruling = await self._verdict(begun.opened, baseline, retries)
+            ruling.result.snapshot = await self._save(begun, ruling)
+        return ruling
 
     async def _named_baseline(self) -> OpenRun | None:
         name = self._options.baseline
@@ -105,7 +105,7 @@ class RunGate:
             return None
         return await self._sources.open_run(name)
 
-    def _not_begun(self, name: str, failure: str) -> Judgement:
+    def _not_begun(self, name: str, failure: str) -> Ruling:
         """For a run that Google has accepted, but not named."""
         evidence = Evidence(Lineage(RunResults(Run(name, "QUEUED"), [])), origin=self._sources.origin)
         case = Case(evidence.results)
@@ -113,13 +113,11 @@ class RunGate:
             Decision.of([GateCheck.unknown("Run", failure)]) if failure else judge(case, self._options.rules)
         )
         self._warn_unsaved("the run is not whole")
-        return Judgement(
+        return Ruling(
             GateResult(**dict(decision), summary=case.summary), case, evidence.origin, RunContent(evidence)
         )
 
-    async def _verdict(
-        self, opened: OpenRun, baseline: OpenRun | None, retries: list[RunResults]
-    ) -> Judgement:
+    async def _verdict(self, opened: OpenRun, baseline: OpenRun | None, retries: list[RunResults]) -> Ruling:
         options, rules = self._options, self._rules_for(opened)
         evidence = await read_evidence(opened, baseline, options.wanted)
         first = Case.of(evidence, self._session.journal.warn, self._suite)
@@ -150,11 +148,11 @@ class RunGate:
             diagnosis=diagnosis_of(counting) if options.markdown else None,
         )
         if not options.html:
-            return Judgement(result, first, evidence.origin)
+            return Ruling(result, first, evidence.origin)
         # The page shows the first attempt, and marks what was excused.
         excuses = {flake.evaluation_id: flake.excuse for flake in case.flakes}
         page = RunContent(evidence, diagnosis_of(evidence), first.comparison, case.coverage, excuses)
-        return Judgement(result, first, evidence.origin, page)
+        return Ruling(result, first, evidence.origin, page)
 
     async def _after_retries(
         self, evidence: Evidence, first: Case, retries: list[RunResults], source: Source
@@ -180,9 +178,9 @@ class RunGate:
         mask = blanked if opened.source.provenance.saved_redacted else self._sources.journal.mask
         return replace(rules, must_pass_tags=tuple(map(mask, rules.must_pass_tags)))
 
-    async def _save(self, begun: Recording, judgement: Judgement) -> str:
+    async def _save(self, begun: Recording, ruling: Ruling) -> str:
         """Returns the file's path, if it is written."""
-        result, case = judgement.result, judgement.case
+        result, case = ruling.result, ruling.case
         if not (result.passed or (isinstance(case, Case) and is_whole(case))):
             self._warn_unsaved("the run is not whole")
         elif self._options.replaces_baseline and not result.passed:

@@ -13,7 +13,7 @@ from ces_mcp.domain.answer import EXIT_FAILED, Answer
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import CredentialsError, DeadlineError, UpstreamError
 from ces_mcp.jobs.goldens.format import Golden
-from ces_mcp.jobs.goldens.reader import Reading, read
+from ces_mcp.jobs.goldens.reader import CsvReading, read
 from ces_mcp.jobs.goldens.to_api import to_evaluation
 from ces_mcp.models.base import Json
 from ces_mcp.session import Session
@@ -69,14 +69,14 @@ async def index_for_csv(source: Source) -> AppIndex:
 
 async def read_goldens(
     session: Session, content: bytes | str, encoding: str, app: AppIndex | None
-) -> Reading:
+) -> CsvReading:
     reading = await asyncio.to_thread(read, content, encoding, app)
     if reading.assumption:
         session.journal.warn(reading.assumption)
     return reading
 
 
-def validation_of(reading: Reading, app: AppIndex | None) -> Validation:
+def validation_of(reading: CsvReading, app: AppIndex | None) -> Validation:
     errors = sum(problem.severity == "error" for problem in reading.problems)
     known = app or AppIndex()
     return Validation(

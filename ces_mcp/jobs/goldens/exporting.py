@@ -32,7 +32,7 @@ _FIELDS = ",".join(
 )
 
 
-class Entry(Report):
+class ExportedGolden(Report):
     evaluation_id: str
     display_name: str
     losses: list[Loss] = Field(default=[])
@@ -44,8 +44,8 @@ class CsvExport(Answer):
     csv: str | None = None
     """A whole file, header and all. Absent only with `too_large`."""
     too_large: str = ""
-    evaluations: list[Entry]
-    skipped: list[Entry] = Field(default=[])
+    evaluations: list[ExportedGolden]
+    skipped: list[ExportedGolden] = Field(default=[])
     next_page_token: str = ""
     path: str = ""
     """The file, if it was written to one."""
@@ -66,7 +66,7 @@ class CsvExport(Answer):
 
 @dataclass(frozen=True)
 class _Converted:
-    entry: Entry
+    entry: ExportedGolden
     rows: str
     token: str
     """For a page that starts with it."""
@@ -162,7 +162,7 @@ async def _goldens(
 
 def _convert(evaluation: Json, app: AppIndex, token: str) -> _Converted:
     conversion = from_evaluation(evaluation, app)
-    entry = Entry(
+    entry = ExportedGolden(
         evaluation_id=names.id_of(evaluation.get("name", "")), display_name=evaluation.get("displayName", "")
     )
     if "scenario" in evaluation:

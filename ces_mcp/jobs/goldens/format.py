@@ -31,20 +31,20 @@ MAX_JSON_DEPTH = 64
 
 
 @dataclass(frozen=True)
-class Action:
+class ActionType:
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
 
 
 ACTIONS = {
-    "INPUT_TEXT": Action(("text_content",)),
-    "INPUT_IMAGE": Action(("image_mime_type", "image_content")),
-    "INPUT_TOOL_RESPONSE": Action(("tool_name",), ("tool_response_json",)),
-    "INPUT_UPDATED_VARIABLES": Action(("updated_variables_json",)),
-    "EXPECTATION_TEXT": Action(("response_agent", "text_content"), ("expectation_note",)),
-    "EXPECTATION_TOOL_CALL": Action(("tool_name",), ("tool_call_args_json", "expectation_note")),
-    "EXPECTATION_TOOL_RESPONSE": Action(("tool_name",), ("expectation_note",)),
-    "EXPECTATION_AGENT_TRANSFER": Action(("agent_transfer_target",), ("expectation_note",)),
+    "INPUT_TEXT": ActionType(("text_content",)),
+    "INPUT_IMAGE": ActionType(("image_mime_type", "image_content")),
+    "INPUT_TOOL_RESPONSE": ActionType(("tool_name",), ("tool_response_json",)),
+    "INPUT_UPDATED_VARIABLES": ActionType(("updated_variables_json",)),
+    "EXPECTATION_TEXT": ActionType(("response_agent", "text_content"), ("expectation_note",)),
+    "EXPECTATION_TOOL_CALL": ActionType(("tool_name",), ("tool_call_args_json", "expectation_note")),
+    "EXPECTATION_TOOL_RESPONSE": ActionType(("tool_name",), ("expectation_note",)),
+    "EXPECTATION_AGENT_TRANSFER": ActionType(("agent_transfer_target",), ("expectation_note",)),
 }
 
 Cells = dict[str, Any]

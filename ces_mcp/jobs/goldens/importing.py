@@ -16,7 +16,7 @@ from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import RefusedError
 from ces_mcp.jobs.goldens.checking import Validation, index_for_csv, read_goldens, validation_of
 from ces_mcp.jobs.goldens.format import Golden
-from ces_mcp.jobs.goldens.plan import Outcome, Planned, ambiguities, lossy, plan_import
+from ces_mcp.jobs.goldens.plan import ImportAction, Planned, ambiguities, lossy, plan_import
 from ces_mcp.jobs.goldens.writer import for_upload
 from ces_mcp.models import ces
 from ces_mcp.session import Session
@@ -24,7 +24,11 @@ from ces_mcp.sources.spreadsheet.problems import CsvProblem
 from ces_mcp.wording import first_lines
 from ces_mcp.writes.importing import Imported, Strategy, authorise, run_import
 
-_ON_CONFLICT: dict[Strategy, Outcome] = {"SKIP": "skip", "OVERWRITE": "overwrite", "DUPLICATE": "duplicate"}
+_ON_CONFLICT: dict[Strategy, ImportAction] = {
+    "SKIP": "skip",
+    "OVERWRITE": "overwrite",
+    "DUPLICATE": "duplicate",
+}
 
 
 class InvalidCsvError(AnsweredError):

@@ -25,7 +25,7 @@ CsvFile = Annotated[
 ]
 CsvText = Annotated[str | None, Arg("Or the file's text", on_command=False)]
 # A tool that only reads writes no file.
-Output = Annotated[
+CsvOutput = Annotated[
     FilePath | None, Arg("Write to this file", metavar="FILE", flags=("-o", "--output"), on_tool=False)
 ]
 Replace = Annotated[bool, Arg("Replace the file if it exists", on_tool=False)]
@@ -74,7 +74,7 @@ async def goldens_export(
     dataset: Annotated[
         str, Ref(names.DATASET), Arg("Only those in this dataset", metavar="NAME", key="evaluation_dataset")
     ] = "",
-    output: Output = None,
+    output: CsvOutput = None,
     force: Replace = False,
     page_token: Annotated[str, Arg(on_command=False)] = "",
 ) -> CsvExport:
@@ -124,7 +124,7 @@ async def goldens_import(
 
 
 @job(command=_COMMAND)
-async def goldens_template(session: Session, *, output: Output = None, force: Replace = False) -> Template:
+async def goldens_template(session: Session, *, output: CsvOutput = None, force: Replace = False) -> Template:
     """Write a file to start from, with every column and action type."""
     text = for_spreadsheet(EXAMPLES)
     if path := _file(output):

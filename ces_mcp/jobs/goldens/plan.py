@@ -14,13 +14,13 @@ from ces_mcp.jobs.goldens.format import Golden
 from ces_mcp.jobs.goldens.from_api import Loss, from_evaluation
 from ces_mcp.models.base import Json, Report
 
-Outcome = Literal["create", "skip", "keep", "overwrite", "duplicate"]
+ImportAction = Literal["create", "skip", "keep", "overwrite", "duplicate"]
 
 
 class Planned(Report):
     display_name: str
     row: int
-    action: Outcome
+    action: ImportAction
     conflicts_with: list[str] = Field(default=[])
     """The ids of the stored evaluations with the same id or display name."""
     losses: list[Loss] = Field(default=[])
@@ -32,7 +32,7 @@ class Planned(Report):
 
 
 def plan_import(
-    goldens: list[Golden], stored: list[Json], app: AppIndex, on_conflict: Outcome
+    goldens: list[Golden], stored: list[Json], app: AppIndex, on_conflict: ImportAction
 ) -> list[Planned]:
     """Google does not say whether a conflict is the same id or the same display name, so either counts."""
     by_id = {names.id_of(item.get("name", "")): item for item in stored}

@@ -29,7 +29,7 @@ _STEP_ROW_COLUMNS = {"turn_index", "action_type", *STEP_COLUMNS}
 
 
 @dataclass
-class Reading:
+class CsvReading:
     goldens: list[Golden] = field(default_factory=list)
     """If the file has errors, these hold as much as could be read."""
     problems: list[CsvProblem] = field(default_factory=list)
@@ -41,12 +41,12 @@ class Reading:
         return all(problem.severity != "error" for problem in self.problems)
 
 
-def read(content: bytes | str, encoding: str = "", app: AppIndex | None = None) -> Reading:
+def read(content: bytes | str, encoding: str = "", app: AppIndex | None = None) -> CsvReading:
     """A fault in the file becomes a problem in the result, and is never raised.
 
     With an app, names are checked, and come back as its display names.
     """
-    reading, problems = Reading(), Problems()
+    reading, problems = CsvReading(), Problems()
     try:
         text, reading.assumption = decode(content, encoding)
         refuse_other_content(text)

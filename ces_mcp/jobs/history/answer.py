@@ -38,7 +38,7 @@ class Since(Report):
     """It was already so in the first run that was read."""
 
 
-class Row(Report):
+class EvaluationHistory(Report):
     evaluation: str
     evaluation_id: str
     status: Status
@@ -65,7 +65,7 @@ class Track(Report):
     """In the order of the app's states, oldest first."""
     earlier_pass_rates: list[float | str] = Field(default_factory=list)
     """Of the runs that a shortened answer leaves out, oldest first."""
-    evaluations: list[Row] = Field(default_factory=list)
+    evaluations: list[EvaluationHistory] = Field(default_factory=list)
 
     def newest(self, runs: int, evaluations: int | None = None) -> Self:
         cut = max(len(self.runs) - runs, 0)
@@ -135,12 +135,12 @@ def _rated(run: Run) -> RunRate:
     )
 
 
-def _row(id_: str, every: list[Cell], context: Context) -> Row:
+def _row(id_: str, every: list[Cell], context: Context) -> EvaluationHistory:
     cells = [cell for cell in every if cell.tally.judged]
     by_version: dict[str, Tally] = {}
     for _, run, tally, _ in cells:
         by_version[run.version] = by_version.get(run.version, Tally()).plus(tally)
-    row = Row(
+    row = EvaluationHistory(
         evaluation=context.label(id_),
         evaluation_id=id_,
         status="no_data",

@@ -3,9 +3,9 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp.jobs.history.answer import History, Row, RunRate, Track
+from ces_mcp.jobs.history.answer import EvaluationHistory, History, RunRate, Track
 from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import Blocks, Cell, facts, gaps, joined, section, table
+from ces_mcp.render.terminal import Blocks, TableCell, facts, gaps, joined, section, table
 from ces_mcp.wording import counted, percent, titled
 
 MOST_BARS = 12
@@ -72,7 +72,7 @@ def _level(run: RunRate) -> str:
     return " " if isinstance(run.pass_rate, str) else _LEVELS[int(run.pass_rate * (len(_LEVELS) - 1))]
 
 
-def _row(row: Row) -> tuple[Cell, ...]:
+def _row(row: EvaluationHistory) -> tuple[TableCell, ...]:
     since = (
         f"{row.since.create_time[:10]} ({row.since.app_version}){' or earlier' if row.since.or_earlier else ''}"
         if row.since

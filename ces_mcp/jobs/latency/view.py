@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 
 from ces_mcp.analysis.runs.latency import Latency, Timing
 from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import Cell, gaps, joined, lines, section, table
+from ces_mcp.render.terminal import TableCell, gaps, joined, lines, section, table
 
 
 def latency(found: Latency) -> RenderableType:
@@ -32,7 +32,7 @@ def latency(found: Latency) -> RenderableType:
     )
 
 
-def _timing(kind: str, timing: Timing) -> tuple[Cell, ...]:
+def _timing(kind: str, timing: Timing) -> tuple[TableCell, ...]:
     changes = (
         "" if change is None else f"{change:+.3f}" for change in (timing.p50_change, timing.p90_change)
     )

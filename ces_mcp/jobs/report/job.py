@@ -28,11 +28,11 @@ class Written(Answer):
 
 
 _KINDS = Ref(names.RUN, names.SEARCH_EVALUATION)
-Output = Annotated[
+PageFile = Annotated[
     FilePath,
     Arg("The file to write, or to replace", metavar="FILE", flags=("-o", "--output"), has_variable=True),
 ]
-Earlier = Annotated[
+ReportBaseline = Annotated[
     RunName, _KINDS, Arg("Also show what changed since this run", metavar="RUN", has_variable=True)
 ]
 
@@ -41,9 +41,9 @@ Earlier = Annotated[
 async def report(
     session: Session,
     run: Annotated[RunName, _KINDS] = "",
-    output: Output = "report.html",
+    output: PageFile = "report.html",
     *,
-    baseline: Earlier = "",
+    baseline: ReportBaseline = "",
     redact: Redact = False,
 ) -> Written:
     """Write a run's report as one HTML file.
@@ -64,9 +64,9 @@ async def report(
 async def search_report(
     session: Session,
     evaluation: str = LATEST,
-    output: Output = "report.html",
+    output: PageFile = "report.html",
     *,
-    baseline: Earlier = "",
+    baseline: ReportBaseline = "",
     redact: Redact = False,
 ) -> Written:
     """Write an evaluation's report as one HTML file.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from ces_mcp.analysis.edits.changes import Change, Edit
+from ces_mcp.analysis.edits.changes import AppChange, ShownHunk
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.diagnose.answer import Problem, Suspect
 from ces_mcp.jobs.history.answer import History
@@ -16,7 +16,7 @@ MOST_EDITS = 200
 
 @dataclass
 class LinkedEdit:
-    change: Change
+    change: AppChange
     likely: dict[str, Problem] = field(default_factory=dict)
     """The problems that it likely caused, by address."""
     possible: dict[str, Problem] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Outline:
             if row := self.row_named(label):
                 row.fixed = True
 
-    def _linked_edits(self, changes: Sequence[Change]) -> list[LinkedEdit]:
+    def _linked_edits(self, changes: Sequence[AppChange]) -> list[LinkedEdit]:
         """The edits since the baseline, and the suspects of any date. The likeliest causes come first."""
         edits = {change.id: LinkedEdit(change.model_copy(deep=True)) for change in changes}
         listed = set(edits)
@@ -62,7 +62,7 @@ class Outline:
             for suspect in main_suspects(problem):
                 edit = edits.setdefault(suspect.id, LinkedEdit(_change_of(suspect)))
                 (edit.likely if suspect.confidence == "likely" else edit.possible)[place] = problem
-                hunk = Edit(field="", removed=suspect.removed, added=suspect.added)
+                hunk = ShownHunk(field="", removed=suspect.removed, added=suspect.added)
                 if suspect.id not in listed and hunk not in edit.change.edits:
                     edit.change.edits.append(hunk)
         for edit in edits.values():
@@ -105,7 +105,7 @@ def _by_address(problems: Sequence[Problem]) -> dict[str, Problem]:
     return found
 
 
-def _change_of(suspect: Suspect) -> Change:
-    return Change(
+def _change_of(suspect: Suspect) -> AppChange:
+    return AppChange(
         id=suspect.id, subject=suspect.edited, author=suspect.author, create_time=suspect.create_time
     )

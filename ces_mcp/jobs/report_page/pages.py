@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
-from ces_mcp import __version__, names
+from ces_mcp import names
 from ces_mcp.analysis.decision import HEADLINES, Decision
 from ces_mcp.analysis.results.explanation import TranscriptLine
 from ces_mcp.analysis.results.findings import detail
@@ -22,6 +22,7 @@ from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
 from ces_mcp.jobs.search.quality import SearchEvidence
 from ces_mcp.models.times import instant
 from ces_mcp.render.inline import asset
+from ces_mcp.version import __version__
 from ces_mcp.wording import as_text, clip, counted, percent, printable, some, titled
 
 if TYPE_CHECKING:

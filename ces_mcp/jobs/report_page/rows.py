@@ -66,7 +66,7 @@ class Row:
     """The gravest first."""
     problems: dict[str, Problem] = field(default_factory=dict)
     """By address."""
-    past: history.Row | None = None
+    past: history.EvaluationHistory | None = None
     slow_turns: dict[int, SlowTurn] = field(default_factory=dict)
     """By their place among the run's slowest."""
     regressed: bool = False

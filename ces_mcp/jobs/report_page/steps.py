@@ -14,25 +14,25 @@ from ces_mcp.jobs.report_page.marks import marked, marked_fields
 _ABOUT_THE_REPLY = (Cause.RESPONSE_MISMATCH, Cause.UNEXPECTED_RESPONSE, Cause.HALLUCINATION)
 
 
-class Step(NamedTuple):
+class ShownStep(NamedTuple):
     kind: str
     expected: Markup
     observed: Markup
     failed: bool = False
 
 
-def steps_of(turn: Turn, findings: Iterable[Finding], limit: int) -> Iterator[Step]:
+def steps_of(turn: Turn, findings: Iterable[Finding], limit: int) -> Iterator[ShownStep]:
     for check in turn.checks:
         if check.action is Action.NO_TOOL_CALLS:
-            yield Step(Action.TOOL_CALL.value, Markup("<i>no call</i>"), Markup(), check.failed)
+            yield ShownStep(Action.TOOL_CALL.value, Markup("<i>no call</i>"), Markup(), check.failed)
         elif check.action is not Action.REPLY and not check.traced:
-            yield Step(check.action.value, *_sides(check, turn, limit), check.failed)
+            yield ShownStep(check.action.value, *_sides(check, turn, limit), check.failed)
     wanted = turn.should_say or " ".join(reply.text for _, reply in turn.expecting(Action.REPLY))
     if wanted or turn.said:
         failed = any(
             finding.turn == turn.number and finding.cause in _ABOUT_THE_REPLY for finding in findings
         )
-        yield Step(Action.REPLY.value, *marked(wanted, turn.said, limit, mark=failed), failed)
+        yield ShownStep(Action.REPLY.value, *marked(wanted, turn.said, limit, mark=failed), failed)
 
 
 def _sides(check: Check, turn: Turn, limit: int) -> tuple[Markup, Markup]:

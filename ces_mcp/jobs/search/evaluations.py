@@ -16,7 +16,7 @@ from ces_mcp.jobs.search.summary import ACTIVE
 from ces_mcp.journal import Journal
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
-from ces_mcp.models.repair import Path, Problem, refuse
+from ces_mcp.models.repair import FieldPath, FieldProblem, refuse
 from ces_mcp.names import Kind, Service
 from ces_mcp.session import Session
 from ces_mcp.sources.opening import Sources
@@ -95,9 +95,9 @@ async def send_evaluation(session: Session, parent: str, body: Json) -> Json:
 async def _check_and_resolve(session: Session, parent: str, spec: Json) -> None:
     request, query_set = spec["searchRequest"], spec.setdefault("querySetSpec", {})
     unsupported = f"not supported in an evaluation, which takes only {', '.join(SUPPORTED_FIELDS)}."
-    problems = [Problem((*_REQUEST, key), unsupported) for key in request if key not in SUPPORTED_FIELDS]
+    problems = [FieldProblem((*_REQUEST, key), unsupported) for key in request if key not in SUPPORTED_FIELDS]
     if not query_set.get("sampleQuerySet"):
-        problems.append(Problem(_QUERY_SET, "required. list_sample_query_sets shows those that exist."))
+        problems.append(FieldProblem(_QUERY_SET, "required. list_sample_query_sets shows those that exist."))
     refuse(problems)
     with _blaming((*_REQUEST, "servingConfig")):
         config = request["servingConfig"] = await _resolve(
@@ -122,9 +122,9 @@ async def _resolve(session: Session, parent: str, text: str, kind: Kind) -> str:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _blaming(path: FieldPath) -> Iterator[None]:
     """Names the field of the request that an error is about."""
     try:
         yield
     except ArgumentError as error:
-        refuse([Problem(path, str(error))])
+        refuse([FieldProblem(path, str(error))])

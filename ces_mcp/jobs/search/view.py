@@ -14,7 +14,7 @@ from ces_mcp.jobs.search.probe import DEPTH
 from ces_mcp.jobs.search.references import DescribedReference
 from ces_mcp.jobs.search.summary import RankedTarget, SearchSummary, WorstQuery
 from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import Blocks, Cell, facts, joined, lines, section, table
+from ces_mcp.render.terminal import Blocks, TableCell, facts, joined, lines, section, table
 from ces_mcp.wording import listing
 
 _STYLES = {
@@ -138,12 +138,12 @@ def _title(title: str, state: str) -> Text:
     return Text.assemble(plain(title, "bold"), "  ", plain(state, f"bold {_STYLES.get(state, '')}"))
 
 
-def _table(heading: str, headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Blocks:
+def _table(heading: str, headers: Sequence[str], rows: Sequence[Sequence[TableCell]]) -> Blocks:
     """The table is tight, so that a comparison fits 80 columns."""
     return section(heading, table(headers, rows, _NUMERIC, tight=True))
 
 
-def _list(heading: str, items: Iterable[Cell]) -> Blocks:
+def _list(heading: str, items: Iterable[TableCell]) -> Blocks:
     return section(heading, lines(items))
 
 
@@ -199,7 +199,7 @@ def _targets(targets: Sequence[QueryTarget]) -> str:
     )
 
 
-def _change(change: MetricChange) -> tuple[Cell, ...]:
+def _change(change: MetricChange) -> tuple[TableCell, ...]:
     return (
         f"{change.baseline:.3f}",
         f"{change.candidate:.3f}",
@@ -216,7 +216,7 @@ def _moves(heading: str, moves: list[QueryChange]) -> Blocks:
     return _table(heading, ("Baseline", "Candidate", "Change", "Query"), rows)
 
 
-def _claim(claim: Claim) -> tuple[Cell, ...]:
+def _claim(claim: Claim) -> tuple[TableCell, ...]:
     sources = ", ".join(f"[{source.reference}] {source.title}".strip() for source in claim.sources)
     return _word(claim.support), _score(claim.grounding_score, 2), claim.text, sources
 

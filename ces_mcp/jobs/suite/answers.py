@@ -5,25 +5,25 @@ from typing import ClassVar, Literal, Self, get_args
 
 from pydantic import Field
 
-from ces_mcp.analysis.edits.definitions import Edit
+from ces_mcp.analysis.edits.definitions import DefinitionEdit
 from ces_mcp.domain.answer import EXIT_FAILED, Answer
 from ces_mcp.domain.definitions.bodies import NOUNS
-from ces_mcp.jobs.suite.drift import MAX_EDITS, MAX_TEXT, Drift, Item
-from ces_mcp.jobs.suite.plan import Action, Plan, Write
+from ces_mcp.jobs.suite.drift import MAX_EDITS, MAX_TEXT, Drift, ListedDefinition
+from ces_mcp.jobs.suite.plan import Plan, Write, WriteAction
 from ces_mcp.jobs.suite.sides import Sides
 from ces_mcp.sources.folder.problems import FileProblem, Skipped
 from ces_mcp.wording import clip, counted, sentences
 
-Status = Literal["failed", "differs", "pending", "done"]
+WriteStatus = Literal["failed", "differs", "pending", "done"]
 """The statuses are in order, worst first. A write `differs` if Google took it, and holds something else."""
 
 
-class Change(Item):
-    action: Action
-    status: Status | None = None
+class SuiteChange(ListedDefinition):
+    action: WriteAction
+    status: WriteStatus | None = None
     """Only a push gives a status."""
     error: str = ""
-    edits: list[Edit] = Field(default_factory=list)
+    edits: list[DefinitionEdit] = Field(default_factory=list)
     """If the status is `differs`, these are the edits that Google did not make."""
     more_edits: int = 0
     last_updated_by: str = ""
@@ -31,7 +31,7 @@ class Change(Item):
     """The author and the time are those of the app's copy, before any push."""
 
     @classmethod
-    def planned(cls, write: Write) -> "Change":
+    def planned(cls, write: Write) -> "SuiteChange":
         return cls(
             kind=NOUNS[write.kind],
             display_name=write.display_name,
@@ -85,8 +85,8 @@ class SuiteDiff(_Merge):
     updates: int
     deletes: int
     unchanged: int
-    changes: list[Change] = Field(default_factory=list)
-    only_in_app: list[Item] = Field(default_factory=list)
+    changes: list[SuiteChange] = Field(default_factory=list)
+    only_in_app: list[ListedDefinition] = Field(default_factory=list)
     """These definitions have no file, and are left alone."""
     warnings: list[FileProblem] = Field(default_factory=list)
     skipped: list[Skipped] = Field(default_factory=list)
@@ -94,7 +94,7 @@ class SuiteDiff(_Merge):
     @classmethod
     def planned(cls, plan: Plan, sides: Sides, warnings: list[FileProblem]) -> "SuiteDiff":
         creates, updates, deletes = (
-            sum(w.action == action for w in plan.writes) for action in get_args(Action)
+            sum(w.action == action for w in plan.writes) for action in get_args(WriteAction)
         )
         diff = cls(
             headline="",
@@ -106,8 +106,8 @@ class SuiteDiff(_Merge):
             updates=updates,
             deletes=deletes,
             unchanged=plan.unchanged,
-            changes=list(map(Change.planned, plan.writes)),
-            only_in_app=[Item.listed(each, sides) for each in plan.only_in_app],
+            changes=list(map(SuiteChange.planned, plan.writes)),
+            only_in_app=[ListedDefinition.listed(each, sides) for each in plan.only_in_app],
             warnings=warnings,
             skipped=sides.suite.skipped,
         )
@@ -166,9 +166,9 @@ class SuitePull(_Merge):
     unchanged: int
     added: list[str] = Field(default_factory=list)
     updated: list[str] = Field(default_factory=list)
-    not_rewritten: list[Change] = Field(default_factory=list)
+    not_rewritten: list[SuiteChange] = Field(default_factory=list)
     """What differs in the app, but has a file that cannot be edited. The edits lead from the file to the app."""
-    only_in_folder: list[Item] = Field(default_factory=list)
+    only_in_folder: list[ListedDefinition] = Field(default_factory=list)
     """A definition whose side is `app` or `both` was deleted in the app."""
     skipped: list[Skipped] = Field(default_factory=list)
 

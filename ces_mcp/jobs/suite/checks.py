@@ -19,7 +19,7 @@ from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.models.repair import Path, Problem
+from ces_mcp.models.repair import FieldPath, FieldProblem
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import DATASETS, Definition
 from ces_mcp.sources.folder.problems import FileProblem, Skipped, in_order
@@ -88,33 +88,33 @@ def problems_of(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> lis
     return in_order([*found, *_unlisted_members(suite, index)])
 
 
-def _rules(definition: Definition) -> Iterator[Problem]:
+def _rules(definition: Definition) -> Iterator[FieldProblem]:
     body = definition.body
     if definition.kind is names.EVALUATION and not body.keys() & {"golden", "scenario"}:
-        yield Problem((), "give golden or scenario.")
+        yield FieldProblem((), "give golden or scenario.")
     if _UNFILLED.search(fingerprint(body)):
         yield from _unfilled(body, ())
     for model, message, path in messages_in(MODELS[definition.kind], body):
         if model is ces.EvaluationGolden and len(message.get("turns", ())) > MAX_TURNS:
-            yield Problem((*path, "turns"), f"a golden has at most {MAX_TURNS} turns.")
+            yield FieldProblem((*path, "turns"), f"a golden has at most {MAX_TURNS} turns.")
         elif model is ces.EvaluationScenario:
             yield from _scenario_rules(message, path)
         elif model is ces.EvaluationGoldenExpectation and message.get("note", "").startswith(
             NEEDS_CORRECTION
         ):
             advice = "Write what the agent should have done, then remove the note."
-            yield Problem((*path, "note"), f"this step is marked {NEEDS_CORRECTION}. {advice}")
+            yield FieldProblem((*path, "note"), f"this step is marked {NEEDS_CORRECTION}. {advice}")
         elif model is ces.ToolCall:
             if not (message.get("tool") or message.get("toolsetTool")):
-                yield Problem((*path, "tool"), "required.")
+                yield FieldProblem((*path, "tool"), "required.")
             for place, directive in directives_in(message.get("args"), (*path, "args")):
                 if directive.problem:
-                    yield Problem(place, directive.problem)
+                    yield FieldProblem(place, directive.problem)
 
 
-def _unfilled(value: Any, path: Path) -> Iterator[Problem]:
+def _unfilled(value: Any, path: FieldPath) -> Iterator[FieldProblem]:
     if isinstance(value, str) and (mark := _UNFILLED.search(value)):
-        yield Problem(path, f"{mark[0]} stands for a real value. Put a made-up one in its place.")
+        yield FieldProblem(path, f"{mark[0]} stands for a real value. Put a made-up one in its place.")
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from (*_unfilled(key, path), *_unfilled(item, (*path, key)))
@@ -127,19 +127,19 @@ def _misdated_tags(definition: Definition) -> Iterator[FileProblem]:
             yield definition.problem(("tags", position), message, "warning")
 
 
-def _scenario_rules(scenario: Json, path: Path) -> Iterator[Problem]:
+def _scenario_rules(scenario: Json, path: FieldPath) -> Iterator[FieldProblem]:
     if not scenario.keys() & {"task", "milestones"}:
-        yield Problem(path, "give task or milestones.")
+        yield FieldProblem(path, "give task or milestones.")
     if not 0 <= scenario.get("maxTurns", 0) <= MAX_TURNS:
-        yield Problem((*path, "maxTurns"), f"expected 1 to {MAX_TURNS}.")
+        yield FieldProblem((*path, "maxTurns"), f"expected 1 to {MAX_TURNS}.")
 
 
-def _dangling_datasets(evaluation: Definition, index: AppIndex) -> Iterator[Problem]:
+def _dangling_datasets(evaluation: Definition, index: AppIndex) -> Iterator[FieldProblem]:
     for position, text in enumerate(evaluation.datasets or () if index.knows(names.DATASET) else ()):
         try:
             full_name(index, names.DATASET, text)
         except ArgumentError as error:
-            yield Problem((DATASETS, position), str(error))
+            yield FieldProblem((DATASETS, position), str(error))
 
 
 def _unlisted_members(suite: Suite, index: AppIndex) -> Iterator[FileProblem]:

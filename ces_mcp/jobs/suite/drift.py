@@ -4,10 +4,10 @@ from typing import Self
 
 from pydantic import Field
 
-from ces_mcp.analysis.edits.definitions import Edit, definition_edits
+from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
 from ces_mcp.domain.definitions.bodies import NOUNS
 from ces_mcp.errors import quoted
-from ces_mcp.jobs.suite.sides import Divergence, Side, Sides
+from ces_mcp.jobs.suite.sides import ChangedSide, Divergence, Sides
 from ces_mcp.models.base import Json, Report
 from ces_mcp.wording import sentences, some
 
@@ -15,25 +15,25 @@ MAX_TEXT = 160
 MAX_EDITS = 8
 
 
-class Item(Report):
+class ListedDefinition(Report):
     kind: str
     display_name: str
     file: str = ""
-    side: Side | None = None
+    side: ChangedSide | None = None
     """Where the definition was changed, added or deleted since the folder and the app last agreed."""
 
     @classmethod
-    def listed(cls, divergence: Divergence, sides: Sides) -> "Item":
+    def listed(cls, divergence: Divergence, sides: Sides) -> "ListedDefinition":
         key = divergence.key
         return cls(kind=NOUNS[key[0]], display_name=key[1], file=sides.file_of(key), side=divergence.side)
 
 
-class Drift(Item):
+class Drift(ListedDefinition):
     reason: str
-    file_edits: list[Edit] = Field(default_factory=list)
-    app_edits: list[Edit] = Field(default_factory=list)
+    file_edits: list[DefinitionEdit] = Field(default_factory=list)
+    app_edits: list[DefinitionEdit] = Field(default_factory=list)
     """`file_edits` and `app_edits` lead from what the folder and the app last agreed on."""
-    edits: list[Edit] = Field(default_factory=list)
+    edits: list[DefinitionEdit] = Field(default_factory=list)
     """The edits from the app's copy to the file, given only if no earlier agreement is known."""
     more_edits: int = 0
     last_updated_by: str = ""
@@ -43,11 +43,11 @@ class Drift(Item):
     def of(cls, divergence: Divergence, sides: Sides, why: str = "") -> "Drift":
         (key, _, in_folder, in_app, agreed), held = divergence, sides.held.get(divergence.key, {})
 
-        def edits(old: Json | None, new: Json | None) -> list[Edit]:
+        def edits(old: Json | None, new: Json | None) -> list[DefinitionEdit]:
             return definition_edits(old, new, key[0]) if old and new else []
 
         return cls(
-            **dict(Item.listed(divergence, sides)),
+            **dict(ListedDefinition.listed(divergence, sides)),
             reason=sentences(_story(divergence), why),
             file_edits=edits(agreed, in_folder),
             app_edits=edits(agreed, in_app),
@@ -63,7 +63,7 @@ class Drift(Item):
         return sentences(f"{self.kind} {quoted(self.display_name)}: {self.reason}", author, edits)
 
     def clipped(self) -> Self:
-        lists: dict[str, list[Edit]] = {
+        lists: dict[str, list[DefinitionEdit]] = {
             name: getattr(self, name) for name in ("file_edits", "app_edits", "edits")
         }
         shorter = {name: [each.clipped(MAX_TEXT) for each in own[:MAX_EDITS]] for name, own in lists.items()}

@@ -13,7 +13,7 @@ from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
 from ces_mcp.jobs.suite.checks import SuiteCheck, check
 from ces_mcp.jobs.suite.pulling import Pull
 from ces_mcp.jobs.suite.push import Push
-from ces_mcp.jobs.suite.remote import Remote, remember
+from ces_mcp.jobs.suite.remote import AppSide, remember
 from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.problems import refuse_errors
@@ -48,7 +48,7 @@ async def suite_check(session: Session, folder: Folder) -> SuiteCheck:
     suite = await read_suite(session.workspace, folder)
     if session.resolver.app:
         try:
-            remote = await Remote.read(session.sources.live(), suite)
+            remote = await AppSide.read(session.sources.live(), suite)
             return check(suite, remote.index, remote.novelties(suite))
         except CredentialsError as error:
             session.journal.warn_unread("the app, so names were looked up only in the folder", error)
@@ -81,7 +81,7 @@ async def suite_pull(
     source, suite = session.sources.live(), await read_suite(session.workspace, folder, create=True)
     # A file that cannot be read may be the one that holds a definition, with edits that were never pushed.
     refuse_errors(suite.problems, "nothing was pulled")
-    remote = await Remote.read(source, suite)
+    remote = await AppSide.read(source, suite)
     sides = await remote.beside(session, suite)
     if not suite.definitions and sides.checkout.is_part:
         raise ArgumentError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.definitions import Edit, definition_edits, inputs_of
+from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits, inputs_of
 from ces_mcp.analysis.edits.deltas import aligned
 from ces_mcp.domain.definitions.bodies import MODELS, NOUNS, fingerprint, meaning, writable_fields
 from ces_mcp.domain.definitions.evaluation import MAX_EVALUATIONS
@@ -15,13 +15,13 @@ from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.jobs.suite.drift import Drift
 from ces_mcp.jobs.suite.pruning import used_by
-from ces_mcp.jobs.suite.sides import Divergence, Side, Sides, in_order
+from ces_mcp.jobs.suite.sides import ChangedSide, Divergence, Sides, in_order
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.sources.folder.definitions import Key
 
-Action = Literal["create", "update", "delete"]
+WriteAction = Literal["create", "update", "delete"]
 _LIMITS = {names.EVALUATION: MAX_EVALUATIONS, names.DATASET: 100}
 # A pipeline signs in as a service account, or as a workload of its own. What it wrote is in git.
 _PIPELINE = re.compile(r".*\.gserviceaccount\.com|principal://.*/workloadIdentityPools/.*")
@@ -35,16 +35,16 @@ class Write:
     """The portable body. There is none for a delete."""
     held: Json | None
     """The resource as the app has it, if it does."""
-    edits: list[Edit]
+    edits: list[DefinitionEdit]
     file: str = ""
-    side: Side = "file"
+    side: ChangedSide = "file"
 
     @property
     def key(self) -> Key:
         return self.kind, self.display_name
 
     @property
-    def action(self) -> Action:
+    def action(self) -> WriteAction:
         return "delete" if self.wanted is None else "update" if self.held else "create"
 
     def body(self, index: AppIndex) -> Json:

@@ -3,12 +3,12 @@
 from functools import cached_property
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.definitions import Edit, definition_edits
+from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
 from ces_mcp.domain.definitions.naming import display_name
-from ces_mcp.jobs.suite.answers import Change, SuitePull
-from ces_mcp.jobs.suite.drift import Drift, Item
+from ces_mcp.jobs.suite.answers import SuiteChange, SuitePull
+from ces_mcp.jobs.suite.drift import Drift, ListedDefinition
 from ces_mcp.jobs.suite.plan import Write
-from ces_mcp.jobs.suite.sides import Divergence, Side, Sides, members_of
+from ces_mcp.jobs.suite.sides import ChangedSide, Divergence, Sides, members_of
 from ces_mcp.jobs.suite.writing.rendering import render
 from ces_mcp.jobs.suite.writing.rewriting import Patch, UneditableError, edited, has_comments
 from ces_mcp.jobs.suite.writing.saving import Saver, replace_within
@@ -43,7 +43,7 @@ class Pull:
     def _decide(self, divergence: Divergence) -> None:
         answer, side = self._answer, divergence.side
         if not divergence.in_app:
-            answer.only_in_folder.append(Item.listed(divergence, self._sides))
+            answer.only_in_folder.append(ListedDefinition.listed(divergence, self._sides))
             if side == "both" and not self._force:
                 answer.conflicts.append(Drift.of(divergence, self._sides))
         elif self._force or side == "app" or (side == "unknown" and self._loses_nothing(divergence)):
@@ -111,12 +111,14 @@ class Pull:
         self._answer.updated.append(document.file)
         return True
 
-    def _refuse(self, definition: Definition, edits: list[Edit], side: Side, why: str) -> bool:
+    def _refuse(
+        self, definition: Definition, edits: list[DefinitionEdit], side: ChangedSide, why: str
+    ) -> bool:
         key = definition.key
         write = Write(
             *key, self._sides.in_app[key], self._sides.held[key], edits, definition.document.file, side
         )
-        self._answer.not_rewritten.append(Change.planned(write).model_copy(update={"error": why}))
+        self._answer.not_rewritten.append(SuiteChange.planned(write).model_copy(update={"error": why}))
         return False
 
     def _members(self, dataset: Definition, body: Json) -> list[str]:

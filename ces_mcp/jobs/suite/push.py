@@ -13,11 +13,11 @@ from ces_mcp.domain.definitions.bodies import MODELS
 from ces_mcp.domain.definitions.naming import display_name, portable
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ApiError, CesMcpError, UpstreamError
-from ces_mcp.jobs.suite.answers import Status, SuiteDiff, SuitePush
+from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePush, WriteStatus
 from ces_mcp.jobs.suite.checks import problems_of
 from ces_mcp.jobs.suite.plan import Plan, Write
 from ces_mcp.jobs.suite.pruning import unnamed, used_by
-from ces_mcp.jobs.suite.remote import Remote, add_authors, definitions, remember, scheduled
+from ces_mcp.jobs.suite.remote import AppSide, add_authors, definitions, remember, scheduled
 from ces_mcp.jobs.suite.sides import Sides, are_alike
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
@@ -35,7 +35,7 @@ READ_BACK_SECONDS = 10
 
 
 class Push:
-    def __init__(self, session: Session, sides: Sides, remote: Remote, plan: Plan, diff: SuiteDiff) -> None:
+    def __init__(self, session: Session, sides: Sides, remote: AppSide, plan: Plan, diff: SuiteDiff) -> None:
         self.diff, self.suite = diff, sides.suite
         self._session, self._sides, self._remote = session, sides, remote
         self._changes = dict(zip(plan.writes, diff.changes, strict=True))
@@ -55,7 +55,7 @@ class Push:
         if_invalid: str = "nothing was pushed",
     ) -> "Push":
         source, suite = session.sources.live(), await read_suite(session.workspace, folder)
-        remote = await Remote.read(source, suite)
+        remote = await AppSide.read(source, suite)
         # A large suite takes seconds, in which a server must go on answering.
         problems = await run_sync(problems_of, suite, remote.index, remote.novelties(suite))
         refuse_errors(problems, if_invalid)
@@ -103,7 +103,7 @@ class Push:
     async def overwritten(self) -> set[str]:
         """The ids of the evaluations that the app no longer holds as they were pushed, with their expectations."""
         pushed = self._sides
-        now = await (await Remote.read(self._session.sources.live(), self.suite)).beside(
+        now = await (await AppSide.read(self._session.sources.live(), self.suite)).beside(
             self._session, self.suite
         )
         changed = {
@@ -178,7 +178,7 @@ class Push:
                 change.status, change.edits = "differs", edits
                 change.error = "Google accepted the write, but what it holds is not what was sent."
 
-    def _count(self, status: Status) -> int:
+    def _count(self, status: WriteStatus) -> int:
         return sum(change.status == status for change in self._changes.values())
 
     def evaluations(self) -> list[str]:
@@ -191,7 +191,7 @@ class Push:
         return self._verified and self._count("done") == len(self._changes)
 
     def answer(self) -> SuitePush:
-        diff, (failed, differs, pending, done) = self.diff, map(self._count, get_args(Status))
+        diff, (failed, differs, pending, done) = self.diff, map(self._count, get_args(WriteStatus))
         if self.is_finished:
             made = f"Created {diff.creates}, updated {diff.updates} and deleted {diff.deletes}"
             headline = sentences(f"{made}; {diff.unchanged} unchanged.", diff.left) if done else diff.headline
@@ -204,7 +204,7 @@ class Push:
                 "Push again to finish." if failed or pending or not self._verified else "",
                 diff.left,
             )
-        changes = sorted(diff.changes, key=lambda change: get_args(Status).index(change.status))
+        changes = sorted(diff.changes, key=lambda change: get_args(WriteStatus).index(change.status))
         outcome = diff.model_copy(update={"headline": headline, "changes": changes})
         complete = self.is_finished and not diff.conflicts
         return SuitePush(**dict(outcome), complete=complete, done=done, evaluations=self.evaluations())

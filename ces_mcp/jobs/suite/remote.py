@@ -35,13 +35,13 @@ _PART_FIELDS = {
 
 
 @dataclass
-class Remote:
+class AppSide:
     held: dict[Kind, list[Json]]
     index: AppIndex
     """It also knows the definitions that only the folder has, under ids that stand in."""
 
     @classmethod
-    async def read(cls, source: Source, suite: Suite) -> "Remote":
+    async def read(cls, source: Source, suite: Suite) -> "AppSide":
         listed: dict[Kind, list[Json]] = {}
 
         async def read(kind: Kind) -> None:

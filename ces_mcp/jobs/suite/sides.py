@@ -17,7 +17,7 @@ from ces_mcp.names import Kind
 from ces_mcp.sources.folder.definitions import Definition, Key
 
 _PULLS_KEPT = 5
-Side = Literal["file", "app", "both", "unknown"]
+ChangedSide = Literal["file", "app", "both", "unknown"]
 """Where a definition was changed. Without a record of the last agreement, that is unknown."""
 
 
@@ -25,7 +25,7 @@ class Divergence(NamedTuple):
     """One definition as each side has it, if it does. A dataset has one for each side that changed members."""
 
     key: Key
-    side: Side
+    side: ChangedSide
     in_folder: Json | None
     in_app: Json | None
     agreed: Json | None = None
@@ -149,7 +149,7 @@ class Sides:
                 each for each in self.checkout.uncommitted_pulls(key) if _undoes(key, own, agreed, each)
             )
             agreed = next((each.before for each in undone), agreed)
-        side: Side = (
+        side: ChangedSide = (
             "app" if are_alike(key, own, agreed) else "file" if are_alike(key, theirs, agreed) else "both"
         )
         return Divergence(key, side, own, theirs, agreed)
@@ -163,7 +163,7 @@ class Sides:
         )
         says = dict.fromkeys(leaving, False) | self._say_on(key)
         differing = {member for member, belongs in says.items() if belongs != (member in members)}
-        changed: dict[Side, set[str]]
+        changed: dict[ChangedSide, set[str]]
         if self._is_known(key):
             pulls = self.checkout.uncommitted_pulls(key) if differing else []
             earlier = [agreed, *(members_of(each.before) for each in pulls if each.before)]

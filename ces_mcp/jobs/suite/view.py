@@ -3,11 +3,11 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp.analysis.edits.definitions import Edit
-from ces_mcp.jobs.suite.answers import Change, SuiteDiff, SuitePull
+from ces_mcp.analysis.edits.definitions import DefinitionEdit
+from ces_mcp.jobs.suite.answers import SuiteChange, SuiteDiff, SuitePull
 from ces_mcp.jobs.suite.checks import SuiteCheck
-from ces_mcp.jobs.suite.drift import Drift, Item
-from ces_mcp.jobs.suite.sides import Side
+from ces_mcp.jobs.suite.drift import Drift, ListedDefinition
+from ces_mcp.jobs.suite.sides import ChangedSide
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import Blocks, joined, lines, section
 from ces_mcp.sources.folder.problems import FileProblem, Skipped
@@ -66,12 +66,12 @@ def suite_pull(pulled: SuitePull) -> RenderableType:
     )
 
 
-def edit_lines(made: list[Edit], side: str = "") -> Blocks:
+def edit_lines(made: list[DefinitionEdit], side: str = "") -> Blocks:
     coloured = (plain(edit.clipped(MAX_TEXT), _COLOURS.get(edit.change, "")) for edit in made)
     return lines((joined(": ", side, edit) for edit in coloured), indent=4)
 
 
-def _change(change: Change) -> Blocks:
+def _change(change: SuiteChange) -> Blocks:
     sign, colour = _SIGNS[change.action]
     heading = joined(
         "  ",
@@ -106,12 +106,12 @@ def _drift(drift: Drift) -> Blocks:
     ]
 
 
-def _whose(change: Change | Drift) -> list[Text]:
+def _whose(change: SuiteChange | Drift) -> list[Text]:
     who = " ".join(filter(None, (change.last_updated_by, change.update_time[:16].replace("T", " "))))
     return [plain(change.file, "dim"), plain(who and f"(last changed in the app: {who})", "dim")]
 
 
-def _item(item: Item, holder: Side) -> str:
+def _item(item: ListedDefinition, holder: ChangedSide) -> str:
     """Only the `holder` has it, so the other side deleted it unless it is new."""
     how = "new" if item.side == holder else f"deleted in the {'folder' if holder == 'app' else 'app'}"
     about = ", ".join(filter(None, (item.file, "" if item.side in (None, "unknown") else how)))

@@ -6,10 +6,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ces_mcp import names
-from ces_mcp.analysis.runs.summary import CauseCount, Example, NoteCount, Summary
+from ces_mcp.analysis.runs.summary import CauseCount, CauseExample, NoteCount, Summary
 from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
-    Cell,
+    TableCell,
     facts,
     gaps,
     in_words,
@@ -63,7 +63,7 @@ def summary(found: Summary) -> RenderableType:
     return Group(counts_and_causes(found), *section(f"Results to give to {command}", named))
 
 
-def _cause(cause: CauseCount) -> tuple[Cell, ...]:
+def _cause(cause: CauseCount) -> tuple[TableCell, ...]:
     secondary = f"{cause.secondary} after another cause" if cause.secondary else ""
     others = cause.other_evaluations
     return (
@@ -75,7 +75,7 @@ def _cause(cause: CauseCount) -> tuple[Cell, ...]:
     )
 
 
-def _example(example: Example) -> Text:
+def _example(example: CauseExample) -> Text:
     return joined(
         ": ", joined(", ", plain(example.evaluation, "bold"), on_turn(example.turn)), example.detail
     )

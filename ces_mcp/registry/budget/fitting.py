@@ -33,7 +33,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Page:
+class ReplyPage:
     key: str
     token_after: Callable[[int], str]
     """The token that goes on after that many of the reply's items."""
@@ -43,7 +43,7 @@ def compact(value: Any) -> str:
     return to_json(value, inf_nan_mode="strings").decode()
 
 
-def fit(data: Json, budget: int, how_to_get: str, page: Page | None = None) -> Reply:
+def fit(data: Json, budget: int, how_to_get: str, page: ReplyPage | None = None) -> Reply:
     """The whole reply if it fits, else the most of it that does. `data` may be changed."""
     reply = Reply.of(data)
     if not budget or len(reply.text) <= budget:
@@ -87,12 +87,12 @@ def _verdict_of(resource: Json) -> Json:
     return {key: value for key, value in resource.items() if key in VERDICT_KEYS}
 
 
-def _item_index(pointer: str, page: Page) -> int | None:
+def _item_index(pointer: str, page: ReplyPage) -> int | None:
     segments = pointer.split("/")
     return int(segments[2]) if len(segments) > 2 and segments[1] == page.key else None
 
 
-def _first(count: int, data: Json, cuts: Cuts, page: Page) -> tuple[Json, Cuts]:
+def _first(count: int, data: Json, cuts: Cuts, page: ReplyPage) -> tuple[Json, Cuts]:
     """The page as far as that many items. The rest is not omitted: the next page starts with it."""
     kept = {
         what: [p for p in pointers if (_item_index(p, page) or 0) < count] for what, pointers in cuts.items()

@@ -7,7 +7,6 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ces_mcp import __version__
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.server import logs
 from ces_mcp.server.http import auth
@@ -16,8 +15,9 @@ from ces_mcp.server.http.limits import InFlight, RateLimit, read_body
 from ces_mcp.server.http.refusal import Refusal
 from ces_mcp.server.http.settings import METADATA_PATH, HttpSettings
 from ces_mcp.server.http.transport import Transport
-from ces_mcp.server.protocol import Context, build_server
+from ces_mcp.server.protocol import RequestContext, build_server
 from ces_mcp.session import Caller
+from ces_mcp.version import __version__
 
 _CALLER = "ces_mcp.caller"
 
@@ -52,7 +52,7 @@ def _auth_for(settings: HttpSettings) -> auth.Auth:
             return OidcAuth(settings)
 
 
-def _identify(context: Context) -> Caller:
+def _identify(context: RequestContext) -> Caller:
     # There is no default: a request that was not admitted must fail, not run with the server's credentials.
     assert context.request is not None
     caller: Caller = context.request.scope[_CALLER]

@@ -16,7 +16,7 @@ from ces_mcp.models.base import Json, camel
 from ces_mcp.names import Kind
 from ces_mcp.sources.folder import exported_app, scrapi
 from ces_mcp.sources.folder.definitions import Definition, Key, problem_in, stand_in_id
-from ces_mcp.sources.folder.documents import SUFFIXES, Document, UnreadableError, is_json, shown
+from ces_mcp.sources.folder.documents import SUFFIXES, Document, UnreadableDocumentError, is_json, shown
 from ces_mcp.sources.folder.exported_app import ExportedApp
 from ces_mcp.sources.folder.lookalikes import may_hide_tests, tests_in_text, tests_within
 from ces_mcp.sources.folder.openapi import add_operations
@@ -110,7 +110,7 @@ class Suite:
         return found
 
     def _is_app(self, file: PurePosixPath) -> bool:
-        with suppress(UnreadableError):
+        with suppress(UnreadableDocumentError):
             if file.suffix in SUFFIXES and not _collection_of(file):
                 value = self.tree.document(file).value
                 return bool(_keys(value) & {"displayName", "rootAgent"}) and not _kind_by_content(value)
@@ -129,7 +129,7 @@ class Suite:
                 try:
                     if reason := self._read_file(file):
                         self.skipped.append(Skipped(file=shown(file), reason=reason))
-                except UnreadableError as error:
+                except UnreadableDocumentError as error:
                     problem = FileProblem(
                         severity="error", file=shown(file), line=error.line, message=str(error)
                     )
@@ -167,7 +167,7 @@ class Suite:
         document = self.tree.document(file)
         value, keys = document.value, _keys(document.value)
         if value is None and _collection_of(file):
-            raise UnreadableError("The file is empty.")
+            raise UnreadableDocumentError("The file is empty.")
         if reason := _other_format(value):
             return self._stray(document, reason, tests_within(value, of_scrapi=False))
         if kind := _kind_by_content(value):

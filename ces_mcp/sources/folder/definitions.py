@@ -10,11 +10,11 @@ from ces_mcp import names
 from ces_mcp.domain.definitions.bodies import MODELS, written
 from ces_mcp.domain.definitions.references import references_in
 from ces_mcp.models.base import Json, camel
-from ces_mcp.models.repair import Path, Problem, Repair
+from ces_mcp.models.repair import FieldPath, FieldProblem, Repair
 from ces_mcp.models.shape import Shape, path_text
 from ces_mcp.names import Kind
 from ces_mcp.sources.folder.documents import Document, shown, typed
-from ces_mcp.sources.folder.problems import FileProblem, Severity
+from ces_mcp.sources.folder.problems import FileProblem, FileSeverity
 
 Form = Literal["export", "scrapi", "inline"]
 """An inline expectation stands inside an evaluation that uses it."""
@@ -29,14 +29,14 @@ class Definition:
     kind: Kind
     document: Document
     form: Form = "export"
-    places: dict[Path, Path] = field(default_factory=dict)
+    places: dict[FieldPath, FieldPath] = field(default_factory=dict)
     """Where parts of the body stand in the document, if not at their own paths."""
     body: Json = field(default_factory=dict)
     """The body has the API's shape, with references as they are written."""
     given_id: str = ""
     datasets: list[str] | None = None
     """The datasets that an evaluation says it is in, if it has the field."""
-    faults: list[Problem] = field(default_factory=list)
+    faults: list[FieldProblem] = field(default_factory=list)
 
     @property
     def display_name(self) -> str:
@@ -46,11 +46,11 @@ class Definition:
     def key(self) -> Key:
         return self.kind, self.display_name
 
-    def place(self, path: Path) -> Path:
+    def place(self, path: FieldPath) -> FieldPath:
         known = next((path[:end] for end in range(len(path), -1, -1) if path[:end] in self.places), None)
         return path if known is None else (*self.places[known], *path[len(known) :])
 
-    def problem(self, path: Path, message: str, severity: Severity = "error") -> FileProblem:
+    def problem(self, path: FieldPath, message: str, severity: FileSeverity = "error") -> FileProblem:
         return problem_in(self.document, self.place(path), message, severity)
 
     def read(self, given: Json) -> Iterator["Definition"]:
@@ -97,7 +97,9 @@ def _whole_expectation(given: Json) -> Json:
     return {"displayName": f"eval_exp_{md5(prompt, usedforsecurity=False).hexdigest()[:8]}"} | whole
 
 
-def problem_in(document: Document, path: Path, message: str, severity: Severity = "error") -> FileProblem:
+def problem_in(
+    document: Document, path: FieldPath, message: str, severity: FileSeverity = "error"
+) -> FileProblem:
     line = document.line_of(path)
     return FileProblem(
         severity=severity, file=document.file, line=line, path=shown(path_text(path)), message=message

@@ -14,7 +14,7 @@ import yaml
 
 from ces_mcp.errors import quoted
 from ces_mcp.models.base import Json, camel
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.models.shape import Shape, fields_of
 from ces_mcp.wording import sentences
 
@@ -42,7 +42,7 @@ class Unquoted(str):
     """A YAML scalar without quotes. Its type depends on the field that it stands in."""
 
 
-class UnreadableError(Exception):
+class UnreadableDocumentError(Exception):
     def __init__(self, message: str, line: int = 0) -> None:
         super().__init__(message)
         self.line = line
@@ -61,23 +61,23 @@ class Document:
 
     @classmethod
     def parse(cls, file: str, content: bytes) -> "Document":
-        """Raises UnreadableError."""
+        """Raises UnreadableDocumentError."""
         text = decode(content)
         value = _json(text) if is_json(file) else _Yaml(text).value
         return cls(file, text, value, _size(value), "\ufeff" if content.startswith(BOM_UTF8) else "")
 
-    def at(self, path: Path) -> Any:
+    def at(self, path: FieldPath) -> Any:
         return reduce(getitem, path, self.value)
 
-    def line_of(self, path: Path) -> int:
+    def line_of(self, path: FieldPath) -> int:
         """Returns the line of the value at that path, or else of the nearest one that holds it."""
         steps = tuple(camel(step) if isinstance(step, str) else step for step in path)
         return next(filter(None, (self._lines.get(steps[:end]) for end in range(len(steps), -1, -1))), 1)
 
     @cached_property
-    def _lines(self) -> dict[Path, int]:
+    def _lines(self) -> dict[FieldPath, int]:
         """Most files have no problem, and are never asked for a line."""
-        with suppress(UnreadableError):
+        with suppress(UnreadableDocumentError):
             return _Yaml(as_yaml(self.file, self.text)).lines
         return {}
 
@@ -107,7 +107,7 @@ def decode(content: bytes) -> str:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise UnreadableError("This is not Unicode text. Save the file as UTF-8.", line) from None
+        raise UnreadableDocumentError("This is not Unicode text. Save the file as UTF-8.", line) from None
 
 
 def typed(value: Any, shape: Shape = ANY) -> Any:
@@ -146,13 +146,13 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=mapping) if text.strip() else None
     except json.JSONDecodeError as error:
-        raise UnreadableError(
+        raise UnreadableDocumentError(
             f"This is not JSON: {error.msg} (column {error.colno}).", error.lineno
         ) from None
     except RecursionError:
-        raise UnreadableError(_TOO_DEEP) from None
+        raise UnreadableDocumentError(_TOO_DEEP) from None
     except ValueError:
-        raise UnreadableError("It holds a number with too many digits.") from None
+        raise UnreadableDocumentError("It holds a number with too many digits.") from None
 
 
 def _size(value: Any) -> int:
@@ -166,9 +166,9 @@ def _size(value: Any) -> int:
         elif isinstance(value, str):
             characters += len(value)
         if depth > MAX_DEPTH:
-            raise UnreadableError(_TOO_DEEP)
+            raise UnreadableDocumentError(_TOO_DEEP)
         if count > MAX_VALUES or characters > MAX_FILE_BYTES:
-            raise UnreadableError(_TOO_LARGE)
+            raise UnreadableDocumentError(_TOO_LARGE)
     return characters + 8 * count
 
 
@@ -176,7 +176,7 @@ class _Yaml:
     """Builds values from the parser's events, since a loader would type scalars before their field is known."""
 
     def __init__(self, text: str) -> None:
-        self.lines: dict[Path, int] = {}
+        self.lines: dict[FieldPath, int] = {}
         self.value: Any = None
         self._anchors: dict[str, Any] = {}
         self._count = 0
@@ -188,31 +188,35 @@ class _Yaml:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 0
             advice = QUOTE_COLONS if str(error.problem).startswith("mapping values") else ""
-            raise UnreadableError(sentences(f"This is not YAML: {error.problem}.", advice), line) from None
+            raise UnreadableDocumentError(
+                sentences(f"This is not YAML: {error.problem}.", advice), line
+            ) from None
         except yaml.reader.ReaderError as error:
             line = text.encode().count(b"\n", 0, error.position) + 1
-            raise UnreadableError(f"This is not YAML: {error.reason}.", line) from None
+            raise UnreadableDocumentError(f"This is not YAML: {error.reason}.", line) from None
 
     def _document(self, event: Any) -> None:
         if not is_null(value := self._node(event, ())):
             if self.value is not None:
-                raise UnreadableError("A second YAML document begins here. Give it a file.", _line(event))
+                raise UnreadableDocumentError(
+                    "A second YAML document begins here. Give it a file.", _line(event)
+                )
             self.value = value
 
-    def _node(self, event: Any, path: Path) -> Any:
+    def _node(self, event: Any, path: FieldPath) -> Any:
         self.lines.setdefault(path, _line(event))
         self._spend(1, event)
         if len(path) > MAX_DEPTH:
-            raise UnreadableError(_TOO_DEEP, _line(event))
+            raise UnreadableDocumentError(_TOO_DEEP, _line(event))
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 advice = "Text that begins with * needs quotes round it."
-                raise UnreadableError(
+                raise UnreadableDocumentError(
                     f"The alias *{event.anchor} has no anchor before it. {advice}", _line(event)
                 )
             return self._anchors[event.anchor or ""]
         if event.tag and not _CORE_TAG.fullmatch(event.tag):
-            raise UnreadableError(f"The tag {quoted(event.tag, 60)} is not supported.", _line(event))
+            raise UnreadableDocumentError(f"The tag {quoted(event.tag, 60)} is not supported.", _line(event))
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             is_text = event.style or (event.tag or "").endswith("str")
@@ -225,15 +229,17 @@ class _Yaml:
             self._anchors[event.anchor] = value
         return value
 
-    def _mapping(self, path: Path) -> Json:
+    def _mapping(self, path: FieldPath) -> Json:
         own: Json = {}
         merged: Json = {}
         for event in self._children():
             if not isinstance(event, yaml.ScalarEvent):
-                raise UnreadableError("A key must be text. Put quotes round any {{braces}}.", _line(event))
+                raise UnreadableDocumentError(
+                    "A key must be text. Put quotes round any {{braces}}.", _line(event)
+                )
             key = event.value
             if key in own:
-                raise UnreadableError(f"The key {quoted(key, 60)} is given twice.", _line(event))
+                raise UnreadableDocumentError(f"The key {quoted(key, 60)} is given twice.", _line(event))
             self.lines[*path, camel(key)] = _line(event)
             value = self._node(next(self._events), (*path, camel(key)))
             if key != "<<" or event.style:
@@ -241,7 +247,7 @@ class _Yaml:
                 continue
             for base in reversed(value if isinstance(value, list) else [value]):
                 if not isinstance(base, dict):
-                    raise UnreadableError("Only a mapping can be merged with <<.", _line(event))
+                    raise UnreadableDocumentError("Only a mapping can be merged with <<.", _line(event))
                 self._spend(len(base), event)
                 merged |= base
         return merged | own
@@ -253,7 +259,7 @@ class _Yaml:
     def _spend(self, values: int, event: Any) -> None:
         self._count += values
         if self._count > MAX_VALUES:
-            raise UnreadableError(_TOO_LARGE, _line(event))
+            raise UnreadableDocumentError(_TOO_LARGE, _line(event))
 
 
 def _line(event: Any) -> int:

@@ -14,7 +14,7 @@ from ces_mcp.models.base import Json, Wire
 from ces_mcp.models.repair import Repair
 from ces_mcp.models.shape import Shape
 from ces_mcp.names import Kind
-from ces_mcp.sources.folder.documents import SUFFIXES, UnreadableError, decode, shown, typed
+from ces_mcp.sources.folder.documents import SUFFIXES, UnreadableDocumentError, decode, shown, typed
 from ces_mcp.sources.folder.problems import FileProblem
 from ces_mcp.sources.folder.tree import Tree
 
@@ -64,7 +64,7 @@ class ExportedApp:
     def _read(self, file: PurePosixPath, model: type[Wire]) -> Json:
         try:
             value = typed(self._tree.document(file).value, Shape("object", model=model))
-        except UnreadableError as error:
+        except UnreadableDocumentError as error:
             problem = FileProblem(severity="warning", file=shown(file), line=error.line, message=str(error))
             self.problems.append(problem)
             return {}
@@ -78,7 +78,7 @@ class ExportedApp:
         if isinstance(value, list):
             return [self._filled(item) for item in value if item is not None]
         if key in _LONG_TEXTS and isinstance(value, str) and self._root / value in self._files:
-            with suppress(UnreadableError):
+            with suppress(UnreadableDocumentError):
                 return decode(self._tree.content(self._root / value))
         return value
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import yaml
 
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.sources.folder.documents import Document, as_yaml, is_json
 
 Style = Literal["plain", "quoted", "alias", "block", "flow"]
@@ -30,12 +30,12 @@ class Node:
     inside: int = 0
     """Where the room for a collection's entries begins."""
     text: str = ""
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list["NodeEntry"] = field(default_factory=list)
     anchored: "Node | None" = None
     """What an alias stands for."""
 
 
-class Entry(NamedTuple):
+class NodeEntry(NamedTuple):
     """An item of a list, or a key with its value."""
 
     key: str | int
@@ -61,10 +61,10 @@ class Layout:
         except (yaml.YAMLError, StopIteration):
             self.root = None
 
-    def walk(self) -> Iterator[tuple[Path, Node, Entry]]:
+    def walk(self) -> Iterator[tuple[FieldPath, Node, NodeEntry]]:
         """Every entry, with its path and the collection that holds it. An alias gives way to what it stands for."""
 
-        def within(node: Node, path: Path) -> Iterator[tuple[Path, Node, Entry]]:
+        def within(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, Node, NodeEntry]]:
             for own in node.entries:
                 entry = own._replace(value=own.value.anchored) if own.value.anchored else own
                 yield (*path, entry.key), node, entry
@@ -130,12 +130,12 @@ class Layout:
                 key = json.loads(self.text[start:end]) if self.is_json else event.value
                 colon = self.after(":", end)
                 value = self._node(next(self._events), end) if colon is None else self._value(colon)
-                entry = Entry(key, start, colon, value, line)
+                entry = NodeEntry(key, start, colon, value, line)
             elif is_flow:
-                entry = Entry(len(node.entries), start, None, self._node(event, start), line)
+                entry = NodeEntry(len(node.entries), start, None, self._node(event, start), line)
             else:
                 dash = _end_of(_GAP_WITH_ANCHORS, self.text, node.end)
-                entry = Entry(len(node.entries), dash, dash + 1, self._node(event, dash + 1), line)
+                entry = NodeEntry(len(node.entries), dash, dash + 1, self._node(event, dash + 1), line)
             node.entries.append(entry)
             node.end, event = entry.value.end, next(self._events)
         if is_flow and event.end_mark:

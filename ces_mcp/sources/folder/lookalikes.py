@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ces_mcp.models.base import camel
-from ces_mcp.sources.folder.documents import Document, UnreadableError, decode, shown
+from ces_mcp.sources.folder.documents import Document, UnreadableDocumentError, decode, shown
 from ces_mcp.sources.folder.tree import MAX_ENTRIES, Tree
 
 _TEST_KEY = re.compile(
@@ -50,13 +50,13 @@ def tests_in_text(tree: Tree, file: PurePosixPath) -> list[str]:
     """Names the tests in a file that is named as neither JSON nor YAML, such as Refund.yaml.txt or a CSV."""
     start = "\n".join(tree.beginning(file).splitlines())
     if file.suffix.lower() in (".csv", ".tsv") and _GOLDEN_HEADER.search(start):
-        with suppress(UnreadableError, csv.Error):
+        with suppress(UnreadableDocumentError, csv.Error):
             rows = csv.DictReader(io.StringIO(decode(tree.content(file)), newline=""))
             return [name for row in rows if (name := row.get("display_name"))] or [""]
         return [""]
     if not _TEST_KEY.search(start):
         return []
-    with suppress(UnreadableError):
+    with suppress(UnreadableDocumentError):
         return list(tests_within(Document.parse(shown(file), tree.content(file)).value))
     # Prose that quotes a test is no test. A file that is named or begins like one is, even if it cannot be parsed.
     return [""] if _NAMED_AS_DATA.search(file.name) or _BEGINS_AS_A_TEST.match(start) else []

@@ -7,7 +7,7 @@ from typing import Any
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.models.base import Json
-from ces_mcp.sources.folder.documents import Document, UnreadableError
+from ces_mcp.sources.folder.documents import Document, UnreadableDocumentError
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 
@@ -20,7 +20,7 @@ def add_operations(index: AppIndex, toolsets: Iterable[Json]) -> None:
 
 def _operation_ids(schema: str) -> list[str]:
     """An operation without an id gives an empty one: Google makes up its name."""
-    with suppress(UnreadableError):
+    with suppress(UnreadableDocumentError):
         document = Document.parse(
             ".json" if schema.lstrip().startswith("{") else ".yaml", schema.encode(errors="replace")
         )

@@ -7,12 +7,12 @@ from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Report
 from ces_mcp.wording import counted
 
-Severity = Literal["error", "warning"]
+FileSeverity = Literal["error", "warning"]
 _MOST_IN_A_MESSAGE = 8
 
 
 class FileProblem(Report):
-    severity: Severity
+    severity: FileSeverity
     file: str
     line: int = 0
     path: str = ""

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ces_mcp.models.base import camel
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.sources.folder.documents import is_comment
 
 Role = Literal["data", "prose", "comment", "setting"]
@@ -28,7 +28,7 @@ _PROSE_KEYS = (
 )
 
 
-def role_of(path: Path) -> Role:
+def role_of(path: FieldPath) -> Role:
     keys = keys_of(path)
     for key in keys:
         if key in DATA_KEYS:
@@ -40,5 +40,5 @@ def role_of(path: Path) -> Role:
     return "prose" if is_prose else "setting"
 
 
-def keys_of(path: Path) -> list[str]:
+def keys_of(path: FieldPath) -> list[str]:
     return [key if is_comment(key) else camel(key) for key in path if isinstance(key, str) and key != "<<"]

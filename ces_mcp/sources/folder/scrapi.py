@@ -10,17 +10,17 @@ from ces_mcp import names
 from ces_mcp.domain.definitions.naming import tool_label
 from ces_mcp.errors import did_you_mean
 from ces_mcp.models.base import Json
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.sources.folder.definitions import EXPECTATIONS, Definition, problem_in, stand_in_id
 from ces_mcp.sources.folder.documents import (
     QUOTE_COLONS,
     Document,
-    UnreadableError,
+    UnreadableDocumentError,
     is_comment,
     is_null,
     shown,
 )
-from ces_mcp.sources.folder.problems import FileProblem, Severity
+from ces_mcp.sources.folder.problems import FileProblem, FileSeverity
 
 TRANSFER = "transfer_to_agent"
 SILENT = "# silent"
@@ -41,7 +41,7 @@ _PART_OF_A_TEST = re.compile(
     re.I,
 )
 
-Placed = tuple[Json, dict[Path, Path]]
+Placed = tuple[Json, dict[FieldPath, FieldPath]]
 """A step, and where its parts stand in the file."""
 
 
@@ -65,9 +65,13 @@ class Reader:
                 yield from self._golden(conversation, path, "conversation", shared, sentences)
 
     def _golden(
-        self, given: Json, path: Path, name_key: str, shared: Json, common: list[tuple[Path, Any]]
+        self, given: Json, path: FieldPath, name_key: str, shared: Json, common: list[tuple[FieldPath, Any]]
     ) -> Iterator[Definition]:
-        places: dict[Path, Path] = {(): path, ("golden",): path, ("displayName",): (*path, name_key)}
+        places: dict[FieldPath, FieldPath] = {
+            (): path,
+            ("golden",): path,
+            ("displayName",): (*path, name_key),
+        }
         variables = shared | self._variables(given, path, "session_parameters")
         turns: list[Json] = []
         for where, turn in self._items(given, path, "turns"):
@@ -98,7 +102,7 @@ class Reader:
         }
         yield from Definition(names.EVALUATION, self._document, "scrapi", places).read(export)
 
-    def _tags(self, given: Json, path: Path) -> list[Any]:
+    def _tags(self, given: Json, path: FieldPath) -> list[Any]:
         if isinstance(text := given.get("tags"), str) and not is_null(text):
             tags = [tag.strip() for tag in text.split(",") if tag.strip()]
         else:
@@ -106,10 +110,10 @@ class Reader:
         stem = PurePosixPath(self._document.file).stem
         return tags if stem in tags else [*tags, stem]
 
-    def _steps(self, turn: Json, path: Path, session: Json) -> Iterator[Placed]:
+    def _steps(self, turn: Json, path: FieldPath, session: Json) -> Iterator[Placed]:
         if variables := session | self._variables(turn, path, "variables"):
             yield {"userInput": {"variables": variables}}, {("userInput",): path}
-        places: dict[Path, Path] = {
+        places: dict[FieldPath, FieldPath] = {
             ("userInput", "text"): (*path, "user"),
             ("userInput", "dtmf"): (*path, "dtmf"),
         }
@@ -124,7 +128,7 @@ class Reader:
             if self._has_keys(call, where, _CALL_KEYS):
                 yield from self._call(call, where)
 
-    def _input(self, turn: Json, path: Path) -> Json:
+    def _input(self, turn: Json, path: FieldPath) -> Json:
         has_text = not is_null(turn.get("user"))
         if "dtmf" not in turn:
             return {"text": turn["user"]} if has_text else {"event": {"event": "welcome"}}
@@ -134,7 +138,7 @@ class Reader:
             self._note((*path, "dtmf"), 'expected the keys that are pressed, in quotes, such as "12#".')
         return {"dtmf": turn["dtmf"]}
 
-    def _call(self, call: Json, path: Path) -> Iterator[Placed]:
+    def _call(self, call: Json, path: FieldPath) -> Iterator[Placed]:
         action, args, output = call.get("action"), call.get("args"), call.get("output")
         if is_null(action):
             self._note((*path, "action"), "required.")
@@ -161,11 +165,11 @@ class Reader:
                 "toolResponse", use | {"response": output}, {"tool": "action", "response": "output"}, path
             )
 
-    def _variables(self, holder: Json, path: Path, key: str) -> Json:
+    def _variables(self, holder: Json, path: FieldPath, key: str) -> Json:
         """Variables come as a mapping, a list of {name, value} or of names, or either as JSON text."""
         given = holder.get(key)
         if isinstance(given, str) and not is_null(given):
-            with suppress(UnreadableError):
+            with suppress(UnreadableDocumentError):
                 given = Document.parse(".json", given.encode(errors="replace")).value
         if isinstance(given, dict):
             return given
@@ -182,14 +186,14 @@ class Reader:
             self._note((*path, key), "expected variables: an object, or a list of names and values.")
         return found
 
-    def _items(self, holder: Json, path: Path, key: str) -> list[tuple[Path, Any]]:
+    def _items(self, holder: Json, path: FieldPath, key: str) -> list[tuple[FieldPath, Any]]:
         if isinstance(items := holder.get(key), list):
             return [((*path, key, position), item) for position, item in enumerate(items)]
         if not is_null(items):
             self._note((*path, key), "expected a list.")
         return []
 
-    def _has_keys(self, value: Any, path: Path, known: tuple[str, ...]) -> bool:
+    def _has_keys(self, value: Any, path: FieldPath, known: tuple[str, ...]) -> bool:
         """cxas-scrapi ignores a key that it does not know, so one is an error only if the test would change."""
         if not isinstance(value, dict):
             self._note(path, f"expected an object with {', '.join(known)}.")
@@ -207,7 +211,7 @@ class Reader:
                     self._note((*path, key), f"unknown field, ignored. Valid: {', '.join(known)}.", "warning")
         return True
 
-    def _note(self, path: Path, message: str, severity: Severity = "error") -> None:
+    def _note(self, path: FieldPath, message: str, severity: FileSeverity = "error") -> None:
         self.problems.append(problem_in(self._document, path, message, severity))
 
 
@@ -227,7 +231,7 @@ def _may_matter(key: str, holder: Json, known: tuple[str, ...]) -> bool:
     return holder[key] not in ([], {}) and (is_within_a_turn or bool(_PART_OF_A_TEST.search(key)))
 
 
-def _use(field: str, use: Json, keys: dict[str, str], path: Path) -> Placed:
+def _use(field: str, use: Json, keys: dict[str, str], path: FieldPath) -> Placed:
     return {"expectation": {field: use}}, {
         ("expectation", field, ours): (*path, theirs) for ours, theirs in keys.items()
     }

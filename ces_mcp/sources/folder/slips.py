@@ -8,14 +8,14 @@ from decimal import Decimal, InvalidOperation
 from itertools import pairwise
 
 from ces_mcp.errors import quoted
-from ces_mcp.models.repair import Path
+from ces_mcp.models.repair import FieldPath
 from ces_mcp.models.shape import path_text
 from ces_mcp.sources.folder.documents import NUMBER, Document, Unquoted, is_json, shown, typed
-from ces_mcp.sources.folder.layout import Entry, Layout, Node
-from ces_mcp.sources.folder.problems import FileProblem, Severity
+from ces_mcp.sources.folder.layout import Layout, Node, NodeEntry
+from ces_mcp.sources.folder.problems import FileProblem, FileSeverity
 from ces_mcp.sources.folder.roles import DATA_KEYS, keys_of, role_of
 
-Slip = tuple[Severity, int, str]
+Slip = tuple[FileSeverity, int, str]
 """A slip's severity, line and message."""
 
 # Most files have none of these, and need not be parsed again.
@@ -52,7 +52,7 @@ def slips_in(document: Document) -> Iterator[FileProblem]:
             )
 
 
-def _cut_at_hash(layout: Layout, path: Path, entry: Entry) -> Iterator[Slip]:
+def _cut_at_hash(layout: Layout, path: FieldPath, entry: NodeEntry) -> Iterator[Slip]:
     node = entry.value
     if node.style != "plain":
         return
@@ -76,7 +76,7 @@ def _cut_at_hash(layout: Layout, path: Path, entry: Entry) -> Iterator[Slip]:
             yield "warning", line, f"{advice} If it is a comment, put two spaces before the #."
 
 
-def _is_free_text(path: Path, node: Node) -> bool:
+def _is_free_text(path: FieldPath, node: Node) -> bool:
     if role_of(path) != "data":
         return role_of(path) == "prose" or (bool(node.text) and keys_of(path)[-1:] == ["tags"])
     is_text = isinstance(typed(Unquoted(node.text)), str) or not node.text
@@ -98,7 +98,7 @@ def _goes_on(text: str, comment: str, *, is_prose: bool) -> bool:
     return (is_prose or " " in text) and bool(_SPACED_NUMBER.match(comment))
 
 
-def _cut_at_comma(layout: Layout, path: Path, holder: Node, entry: Entry) -> Iterator[Slip]:
+def _cut_at_comma(layout: Layout, path: FieldPath, holder: Node, entry: NodeEntry) -> Iterator[Slip]:
     if holder.style != "flow":
         return
     if isinstance(entry.key, str):
@@ -156,7 +156,7 @@ def _read_as_items(layout: Layout, items: list[Node], advice: str) -> Slip:
     return "error", items[0].line, f"YAML reads {whole} as {count} items. {advice}"
 
 
-def _rounded_numbers(layout: Layout, path: Path, node: Node) -> Iterator[Slip]:
+def _rounded_numbers(layout: Layout, path: FieldPath, node: Node) -> Iterator[Slip]:
     if not _LONG_NUMBER.search(node.text) or role_of(path) != "data":
         return
     numbers: list[str] = []
@@ -192,6 +192,6 @@ def _is_whole(number: str) -> bool:
     return number.removeprefix("-").isdigit()
 
 
-def _holds_data(path: Path) -> bool:
+def _holds_data(path: FieldPath) -> bool:
     """Whether it is the whole of some arguments or variables, and not a value within them."""
     return role_of(path[:-1]) != "data" and keys_of(path)[-1] in DATA_KEYS

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from ces_mcp.domain.definitions.bodies import MODELS
 from ces_mcp.errors import ArgumentError
-from ces_mcp.sources.folder.documents import MAX_FILE_BYTES, Document, UnreadableError, shown
+from ces_mcp.sources.folder.documents import MAX_FILE_BYTES, Document, UnreadableDocumentError, shown
 
 MAX_ENTRIES = 20_000
 MAX_FOLDER_BYTES = 128 * 2**20
@@ -78,22 +78,22 @@ class Tree:
         return ""
 
     def content(self, file: PurePosixPath) -> bytes:
-        """Raises UnreadableError."""
+        """Raises UnreadableDocumentError."""
         try:
             # A pipe would never end.
             if not (self.root / file).is_file():
-                raise UnreadableError("This is not a regular file.")
+                raise UnreadableDocumentError("This is not a regular file.")
             with (self.root / file).open("rb") as stream:
                 content = stream.read(MAX_FILE_BYTES + 1)
         except OSError as error:
-            raise UnreadableError(f"It cannot be read: {error.strerror}.") from None
+            raise UnreadableDocumentError(f"It cannot be read: {error.strerror}.") from None
         if len(content) > MAX_FILE_BYTES:
-            raise UnreadableError(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+            raise UnreadableDocumentError(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
         self._spend(len(content))
         return content
 
     def document(self, file: PurePosixPath) -> Document:
-        """Raises UnreadableError."""
+        """Raises UnreadableDocumentError."""
         content = self.content(file)
         document = Document.parse(shown(file), content)
         self._spend(max(document.size - len(content), 0))

@@ -14,11 +14,11 @@ _KINDS = (names.EVALUATION, names.RUN, names.RESULT)
 _RESUME = "If complete is false, or to fetch a part, call again with the reply's operation."
 
 
-class Format(Arguments):
+class ExportFormat(Arguments):
     export_format: Literal["JSON", "YAML"] = Field("JSON", description="Default JSON")
 
 
-class Inline(Format):
+class Inline(ExportFormat):
     operation: Annotated[str, Ref(names.OPERATION)] = Field(
         "", description="Read an earlier export; start none"
     )
@@ -50,7 +50,7 @@ def _inline_export(name: str, description: str, kind: Kind, base: type[Inline] =
     return Tool(name, f"{description} {_RESUME}", Effect.READ, arguments, Export, handler)
 
 
-class ToCloudStorage(Format, Includes):
+class ToCloudStorage(ExportFormat, Includes):
     resources: Annotated[list[str], Ref(*_KINDS)] = Field(
         alias="names", min_length=1, description="Evaluations, or runs, or results of one evaluation"
     )

@@ -17,7 +17,7 @@ from ces_mcp.jobs.search.queries.sample_queries import for_import, problems_in, 
 from ces_mcp.jobs.search.queries.sheet import read_queries
 from ces_mcp.models import search
 from ces_mcp.models.base import Json, Report
-from ces_mcp.models.repair import Problem, refuse
+from ces_mcp.models.repair import FieldProblem, refuse
 from ces_mcp.names import Service
 from ces_mcp.session import Session
 from ces_mcp.sources.spreadsheet.loading import load_csv
@@ -113,7 +113,7 @@ def _check_source(source: Json) -> None:
             "Give exactly one of csv, path, sampleQueries, gcsSource and bigquerySource, and not an empty one."
         )
     refuse(
-        Problem(("gcsSource", "inputUris", index), f"{quoted(uri)} does not start with gs://.")
+        FieldProblem(("gcsSource", "inputUris", index), f"{quoted(uri)} does not start with gs://.")
         for index, uri in enumerate(source.get("gcsSource", {}).get("inputUris", ()))
         if not uri.startswith("gs://")
     )

@@ -6,7 +6,7 @@ from ces_mcp import names
 from ces_mcp.errors import quoted
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
-from ces_mcp.models.repair import Problem
+from ces_mcp.models.repair import FieldProblem
 
 MAX_URI_CHARS = 2048
 
@@ -35,24 +35,24 @@ def for_import(parent: str, query: Json) -> Json:
     return body
 
 
-def problems_in(queries: list[Json]) -> Iterator[Problem]:
+def problems_in(queries: list[Json]) -> Iterator[FieldProblem]:
     seen = set()
     for index, query in enumerate(queries):
         path = ("sampleQueries", index)
         if name := query.get("name"):
             if name in seen or not names.is_id(names.id_of(name)):
-                yield Problem(
+                yield FieldProblem(
                     (*path, "name"), f"{quoted(names.id_of(name))} is given twice, or cannot be an id."
                 )
             seen.add(name)
         if not query["queryEntry"]:
-            yield Problem((*path, "queryEntry"), "required.")
+            yield FieldProblem((*path, "queryEntry"), "required.")
             continue
         if text_of(query).isspace():
-            yield Problem((*path, "queryEntry", "query"), "cannot be blank.")
+            yield FieldProblem((*path, "queryEntry", "query"), "cannot be blank.")
         for position, target in enumerate(query["queryEntry"].get("targets", ())):
             where = (*path, "queryEntry", "targets", position)
             if not 0 < len(target.get("uri", "")) <= MAX_URI_CHARS:
-                yield Problem((*where, "uri"), f"required, with at most {MAX_URI_CHARS} characters.")
+                yield FieldProblem((*where, "uri"), f"required, with at most {MAX_URI_CHARS} characters.")
             if any(page < 0 for page in target.get("pageNumbers", ())):
-                yield Problem((*where, "pageNumbers"), "cannot be negative.")
+                yield FieldProblem((*where, "pageNumbers"), "cannot be negative.")

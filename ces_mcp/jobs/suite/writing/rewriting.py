@@ -11,8 +11,8 @@ from ces_mcp.domain.values import canonical
 from ces_mcp.errors import quoted
 from ces_mcp.jobs.suite.writing.splicing import Splicer, outline
 from ces_mcp.models.base import Json, camel
-from ces_mcp.models.repair import Path
-from ces_mcp.sources.folder.documents import Document, UnreadableError, typed
+from ces_mcp.models.repair import FieldPath
+from ces_mcp.sources.folder.documents import Document, UnreadableDocumentError, typed
 from ces_mcp.sources.folder.layout import Layout
 from ces_mcp.sources.folder.roles import role_of
 from ces_mcp.sources.folder.slips import slips_in
@@ -23,7 +23,7 @@ _LAID_OUT_ODDLY = "is laid out in a way that cannot be edited in place"
 class Patch(NamedTuple):
     """The object at `path` was read as `old`, and must now read as `new`. What neither mentions stays."""
 
-    path: Path
+    path: FieldPath
     old: Json
     new: Json
 
@@ -45,7 +45,7 @@ def edited(document: Document, patches: Sequence[Patch]) -> str:
     # Text without quotes reads best, but may run into a comment or a comma beside it.
     for quotes_all in (False, True):
         text = Splicer(layout, quotes_all=quotes_all).text_with(layout.root, document.value, wanted)
-        with suppress(UnreadableError):
+        with suppress(UnreadableDocumentError):
             result = Document.parse(document.file, text.encode())
             if _meaning(result.value) == _meaning(wanted) and not _slips(result) - _slips(document):
                 if lost := _comments(document) - _comments(result):
@@ -82,7 +82,7 @@ def _meaning(value: Any) -> str:
 def _is_shared(layout: Layout, held: Any, wanted: Any) -> bool:
     """Whether the edit reaches an anchor, or a mapping that takes keys from one."""
 
-    def differs(path: Path) -> bool:
+    def differs(path: FieldPath) -> bool:
         before, after = held, wanted
         try:
             for step in path:

@@ -11,7 +11,7 @@ from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import stand_in_id
-from ces_mcp.sources.folder.documents import Document, UnreadableError, decode
+from ces_mcp.sources.folder.documents import Document, UnreadableDocumentError, decode
 
 _MAX_STEM = 80
 _DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?", re.IGNORECASE)
@@ -49,7 +49,7 @@ def replace_within(suite: Suite, document: Document, text: str) -> None:
     file = PurePosixPath(document.file)
     try:
         is_as_read = decode((suite.tree.root / file).read_bytes()) == document.text
-    except (OSError, UnreadableError):
+    except (OSError, UnreadableDocumentError):
         is_as_read = False
     if not is_as_read:
         raise ArgumentError(f"{suite.tree.root / file} has just changed, so it was not written. Try again.")

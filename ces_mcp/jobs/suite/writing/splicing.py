@@ -13,7 +13,7 @@ from ces_mcp.domain.definitions.bodies import fingerprint
 from ces_mcp.domain.values import canonical
 from ces_mcp.jobs.suite.writing.rendering import Indents, block_yaml, flow_yaml
 from ces_mcp.sources.folder.documents import Unquoted, typed
-from ces_mcp.sources.folder.layout import Entry, Layout, Node
+from ces_mcp.sources.folder.layout import Layout, Node, NodeEntry
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 _CUT = "\0"
@@ -24,7 +24,7 @@ _EMPTIED_LINE = re.compile(r"(?<![^\r\n])[ \t]*\0[ \t\0]*(\r\n?|\n|\Z)")
 class Member(NamedTuple):
     """What a collection must hold at one place: its entry if it has one already, and the value."""
 
-    entry: Entry | None
+    entry: NodeEntry | None
     key: str | int
     value: Any
 
@@ -55,7 +55,7 @@ class Splicer:
             position = max(position, end)
         return _EMPTIED_LINE.sub("", "".join(parts) + self._text[position:]).replace(_CUT, "")
 
-    def _edit(self, holder: Node, entry: Entry, held: Any, wanted: Any) -> None:
+    def _edit(self, holder: Node, entry: NodeEntry, held: Any, wanted: Any) -> None:
         node = entry.value
         if _is_same(held, wanted):
             return
@@ -77,7 +77,7 @@ class Splicer:
         gone = [entry for entry in node.entries if entry.key not in kept]
         (self._arrange_flow if node.style == "flow" else self._arrange_block)(node, members, gone)
 
-    def _replace_in_block(self, holder: Node, entry: Entry, wanted: Any) -> None:
+    def _replace_in_block(self, holder: Node, entry: NodeEntry, wanted: Any) -> None:
         node, lead, is_item = entry.value, entry.lead or entry.start, isinstance(entry.key, int)
         keeps_quotes = isinstance(wanted, str) and self._text.startswith(("'", '"'), node.start)
         text = self._block(Member(None, 0 if is_item else "k", wanted), entry, quotes=keeps_quotes)
@@ -90,7 +90,7 @@ class Splicer:
         self._lift_comments(lead, node.end, above=entry.start)
         self._splices.append((lead, end, head + self._text[node.end : end] + newline + body))
 
-    def _arrange_block(self, node: Node, members: list[Member], gone: list[Entry]) -> None:
+    def _arrange_block(self, node: Node, members: list[Member], gone: list[NodeEntry]) -> None:
         first, line_end = node.entries[0], self._layout.line_end
         margin = " " * self._layout.column(first.start)
         place = line_end(node.inside)
@@ -114,13 +114,13 @@ class Splicer:
             following = self._margin(self._layout.next_code(end))
             self._splices.append((start, end, self._comment_lines(start, end, following) + _CUT))
 
-    def _replace_in_flow(self, holder: Node, entry: Entry, wanted: Any) -> None:
+    def _replace_in_flow(self, holder: Node, entry: NodeEntry, wanted: Any) -> None:
         node = entry.value
         self._lift_comments(node.start, node.end, above=entry.start)
         text = self._flow(holder, wanted, entry, quotes=node.style == "quoted")
         self._splices.append((node.start, node.end, text if node.start < node.end else f" {text}"))
 
-    def _arrange_flow(self, node: Node, members: list[Member], gone: list[Entry]) -> None:
+    def _arrange_flow(self, node: Node, members: list[Member], gone: list[NodeEntry]) -> None:
         layout, last = self._layout, node.entries[-1]
         ends_with_comma = layout.after(",", last.value.end) is not None
         place = node.inside
@@ -157,13 +157,13 @@ class Splicer:
                 end += len(after) - len(after.lstrip(" \t"))
             self._splices.append((start, end, _CUT))
 
-    def _block(self, member: Member, beside: Entry, *, quotes: bool = False) -> str:
+    def _block(self, member: Member, beside: NodeEntry, *, quotes: bool = False) -> str:
         """The text of an entry, to begin in the column of `beside`."""
         alone = [member.value] if isinstance(member.key, int) else {member.key: member.value}
         text = dedent(block_yaml(alone, self._indents, quotes=quotes or self._quotes_all))
         return indent(text, " " * self._layout.column(beside.start)).strip(" \n")
 
-    def _flow(self, holder: Node, value: Any, beside: Entry, *, quotes: bool = False) -> str:
+    def _flow(self, holder: Node, value: Any, beside: NodeEntry, *, quotes: bool = False) -> str:
         if not self._layout.is_json:
             is_like_json = isinstance(beside.key, str) and self._text[holder.entries[0].start] == '"'
             return flow_yaml(value, quotes=quotes or is_like_json or self._quotes_all)
@@ -183,7 +183,7 @@ class Splicer:
     def _comment_lines(self, start: int, end: int, margin: str) -> str:
         return "".join(f"{margin}{text}\n" for place, text in self._comments.items() if start <= place < end)
 
-    def _begins_line(self, entry: Entry) -> bool:
+    def _begins_line(self, entry: NodeEntry) -> bool:
         return len(self._margin(entry.start)) == self._layout.column(entry.start)
 
     def _margin(self, position: int) -> str:

@@ -1,8 +1,8 @@
 """The sample app's past, made by setting the clock back and doing what a user would have done."""
 
-from ces_mcp.emulator.ces import definitions, runs, schedules
+from ces_mcp.emulator.ces import definitions, runs, sample_conversations, schedules
 from ces_mcp.emulator.proto import timestamp
-from ces_mcp.emulator.shop import app, live, suite
+from ces_mcp.emulator.shop import app, suite
 from ces_mcp.emulator.shop.app import DAY, EPOCH, HOUR
 from ces_mcp.emulator.state import SAMPLE_APP, State, stable_id
 
@@ -23,7 +23,7 @@ def populate(state: State, *, sample: bool) -> None:
     app.revise(state.store)
     _run_nightly(state, 4, "v2", exhausted=("ask-for-a-person", 3))
     state.clock = clock
-    live.populate(state.store, clock())
+    sample_conversations.populate(state.store, clock())
 
 
 def _run_nightly(state: State, day: int, version: str, exhausted: tuple[str, int] | None = None) -> None:

@@ -1,0 +1,3 @@
+"""The version, which any layer may need."""
+
+__version__ = "0.1.0"
