@@ -4,16 +4,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Without bytecode, every worker and every process that a test starts compiles the source again.
 PARALLEL := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-processes lint generate check-generated interop test-install test-browser test-live bench stress lock
+.PHONY: demo test test-slow lint generate check-generated interop test-install test-browser test-live bench stress lock
 
 demo: .venv/.runtime  ## A tour of the server on sample data
 	@$(BIN)/ces-mcp demo
 
-test: .venv/.dev  ## The tests that need only Python, and run in its process
+test: .venv/.dev  ## The tests that need only Python, but for the slow ones
 	$(PARALLEL)
 
-test-processes: .venv/.dev  ## The command and the server as real processes
-	$(PARALLEL) -m processes
+test-slow: .venv/.dev  ## The command and the server as real processes, and long simulations
+	$(PARALLEL) -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff format --check

@@ -52,7 +52,7 @@ def test_the_manuals_examples_run(example, capsys):
     assert tests or "11 of 16 evaluations failed" in capsys.readouterr().out
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_it_does_not_import_the_mcp_sdk():
     program = "import asyncio, sys, ces_mcp; asyncio.run(ces_mcp.Client(demo=True).summary())"
     program += "; sys.exit('mcp' in sys.modules)"

@@ -59,7 +59,7 @@ def test_the_diff_marks_only_what_differs():
     assert marked == [[("12.50", "bold green")], [("8.50", "bold red")]]
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_the_demo_tells_its_story_whatever_the_users_options(tmp_path):
     options = {"CES_MCP_TOOLSETS": "goldens", "CES_MCP_APP": "nonsense", "CES_MCP_TRANSPORT": "http"}
     options["CES_MCP_JUNIT"] = str(tmp_path / "junit.xml")

@@ -56,7 +56,7 @@ def google():
     return emulator
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 @pytest.mark.parametrize("client", FORMATS)
 async def test_the_server_starts_from_each_configuration(client, google, tmp_path):
     shell = {"CES_MCP_ACCESS_TOKEN": SECRET, "CES_MCP_APP": SAMPLE_APP}

@@ -181,7 +181,7 @@ def test_nothing_else_exits_as_a_failure(empty, monkeypatch, raised, code, reaso
     assert_ends(command(empty, "gate", "run"), code, reason)
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_a_closed_pipe_does_not_change_the_verdict():
     reader, writer = os.pipe()
     os.close(reader)

@@ -173,6 +173,7 @@ EVENTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_the_documented_gate_never_passes_a_test_that_fails_every_time(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

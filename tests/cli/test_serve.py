@@ -72,14 +72,14 @@ def test_the_port_is_the_option_then_the_platforms_then_8080(monkeypatch):
     assert (HttpSettings().listen_port, HttpSettings(port=0).listen_port) == (9000, 0)
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_a_short_key_is_served_with_a_warning():
     env = {"CES_MCP_API_KEY": "short", "PORT": "0"}
     with listening([*COMMAND, *HTTP, "--auth", "key"], env) as server:
         assert [line["severity"] for line in server.log() if "guess" in line["message"]] == ["WARNING"]
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_stdio_loads_nothing_of_http_and_ignores_its_variables(monkeypatch):
     for name, value in {"PORT": "x", "CES_MCP_API_KEY": "key", "CES_MCP_HOST": "0.0.0.0"}.items():
         monkeypatch.setenv(name, value)

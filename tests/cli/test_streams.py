@@ -76,7 +76,7 @@ def test_json_and_csv_stay_exact(emulator):
     assert stop.removeprefix("::stop-commands") == resume.removesuffix("::")
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 @pytest.mark.parametrize(("encoding", "shown"), [("cp1252", "Nightly \\u2705"), ("ascii", "Nightly ✅")])
 def test_a_passing_gate_exits_0_on_a_pipe_in_a_legacy_code_page(emulator, tmp_path, encoding, shown):
     plant_run(emulator, "green", [("greeting", PASSED)], displayName="Nightly ✅")

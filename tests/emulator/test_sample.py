@@ -104,7 +104,7 @@ def test_only_the_recent_conversations_move_with_the_clock(monkeypatch):
     assert {id_of(name) for name in first if first[name] != second[name]} == set(RECENT)
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_the_sample_is_the_same_in_every_process_that_starts_at_one_time():
     script = (
         "import time; time.time = lambda: 1_800_000_000\n"

@@ -175,7 +175,7 @@ def test_only_text_encodings_are_taken(encoding):
         read(b"x", encoding)
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_chardet_is_not_imported_until_a_file_is_read():
     script = "import sys, ces_mcp.jobs.goldens.reader; sys.exit('chardet' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -38,7 +38,7 @@ def run_live(emulator, selection):
         return subprocess.run([*command, tests], env=os.environ | env, capture_output=True, text=True)
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_it_passes_only_reads_and_reports_what_our_models_lack(emulator):
     for result in list(emulator.state.store.members(f"{SAMPLE_APP}/evaluations/-/results")):
         emulator.put(result | {"evaluationStatus": "UNDECIDED", "errorInfo": {"newDetail": "private words"}})
@@ -52,7 +52,7 @@ def test_it_passes_only_reads_and_reports_what_our_models_lack(emulator):
     assert not writes(emulator)
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_it_fails_with_the_fix_when_google_refuses(emulator):
     emulator.inject(Fault(status=403))
     done = run_live(emulator, "doctor")

@@ -112,7 +112,7 @@ def test_the_platforms_wait_for_the_longest_call():
     assert REVISION["timeoutSeconds"] > Settings().call_timeout
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spec", "without_a_key"), [(REVISION, 200), (POD, 401)], ids=["cloud run", "kubernetes"]
 )

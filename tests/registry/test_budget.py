@@ -52,14 +52,10 @@ async def test_any_reply_is_unchanged_when_small_and_fits_when_large(tool):
     message, arguments = READS[tool]
     validator = jsonschema.Draft202012Validator(full_schema(dispatcher_for().catalog.find(tool).output))
     outcomes = set()
+    replies = [generate("ces", message, Random(seed), [10, 100, 800, 6000][seed % 4]) for seed in range(16)]
+    # Generated definitions have keys in them, which are not passed on at any size.
+    replies = [hide_secrets(each, "apps") if "app" in tool or "tool" in tool else each for each in replies]
     for budget in (4000, 30_000):
-        replies = [
-            generate("ces", message, Random(seed), [10, 100, 800, 6000][seed % 4]) for seed in range(16)
-        ]
-        # Generated definitions have keys in them, which are not passed on at any size.
-        replies = [
-            hide_secrets(each, "apps") if "app" in tool or "tool" in tool else each for each in replies
-        ]
         async with connect(answering(*replies), max_result_chars=budget) as tools:
             for sent in replies:
                 got = await tools.call(tool, **arguments)

@@ -19,7 +19,7 @@ KEY, TOKEN, WORDS = "inbound-key-0123456789", "upstream-token-0123456789", "my c
 TRACE, SPAN = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_one_line_for_each_call_and_refusal_with_no_secret_and_nobodys_words(emulator):
     emulator.put(emulator.get(GREETING) | {"description": WORDS})
     emulator.inject(Fault(status=503, times=1))
@@ -64,7 +64,7 @@ def test_one_line_for_each_call_and_refusal_with_no_secret_and_nobodys_words(emu
     assert refused["httpRequest"] == {"requestMethod": "POST", "status": 401, "remoteIp": "127.0.0.1"}
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "outcomes"), [("info", ["ok", "NOT_FOUND"]), ("warning", ["NOT_FOUND"])])
 async def test_stdio_logs_its_calls_on_stderr(tmp_path, level, outcomes):
     server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "--demo", "--log-level", level])
@@ -88,7 +88,7 @@ def test_an_exception_is_logged_without_its_message(capsys):
     assert WORDS not in written
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot tell that a pipe is full")
 def test_a_reader_that_stalls_costs_lines_and_is_told_how_many():
     script = (

@@ -14,7 +14,7 @@ from tests.support.processes import COMMAND
 from tests.support.samples import EVALUATION, RESULT
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
 async def test_the_sdks_client_reads_a_result(mode, version):
     server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "--demo"], env=dict(os.environ))
@@ -52,7 +52,7 @@ def raw_session(*options, **environment):
     assert b"secret-token" not in log
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_nothing_from_either_side_ends_the_server_or_soils_its_output(emulator):
     deep = '{"childSpans":[' * 120 + "{}" + "]}" * 120
     replies = [
@@ -87,7 +87,7 @@ def test_nothing_from_either_side_ends_the_server_or_soils_its_output(emulator):
         assert alive["result"]["structuredContent"] == {"name": EVALUATION}
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_with_no_credentials_it_starts_and_says_what_to_do():
     with raw_session() as ask:
         assert ask("tools/list", {})["result"]["tools"][0]["name"] == "get_evaluation_result"

@@ -19,7 +19,7 @@ def attributes(item):
     return {pair.key: getattr(pair.value, pair.value.WhichOneof("value")) for pair in item.attributes}
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_a_collector_gets_spans_and_metrics_by_the_time_the_server_has_stopped():
     spans, metrics = [], {}
 

@@ -41,7 +41,7 @@ async def test_without_the_tool_there_is_no_view(emulator):
         assert not tools.client.server_capabilities.extensions
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_a_server_imports_no_renderer():
     code = (
         "import sys, ces_mcp.cli.serve, ces_mcp.server.protocol; print({'jinja2', 'rich'} & set(sys.modules))"

@@ -197,6 +197,7 @@ async def play(seed, root):
     return team.seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 async def test_no_edit_disappears_without_force(seed, tmp_path):
     seen = await play(seed, tmp_path)

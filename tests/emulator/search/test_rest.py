@@ -151,7 +151,7 @@ async def test_without_the_sample_there_is_only_the_search_app(bare):
     assert [await bare.get(path) for path in (EVALUATIONS, SETS, f"{ENGINE}/sessions")] == [{}, {}, {}]
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_the_sample_is_the_same_in_every_process():
     program = (
         "from ces_mcp.emulator import search, state; s = state.State(0); search.populate(s, sample=True);"

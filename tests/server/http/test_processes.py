@@ -13,7 +13,7 @@ from tests.support.endpoint import GREETING, PLAIN, VERSIONS, bearer, eventually
 from tests.support.google_clients import serving
 from tests.support.processes import http_server
 
-pytestmark = pytest.mark.processes
+pytestmark = pytest.mark.slow
 
 KEY = "0123456789abcdef" * 2
 ENV = {"CES_MCP_ACCESS_TOKEN": "servers-token", "CES_MCP_APP": SAMPLE_APP, "CES_MCP_API_KEY": KEY}
