@@ -11,8 +11,10 @@ import pytest
 
 import ces_mcp
 from ces_mcp.cli import cli
+from ces_mcp.emulator import SAMPLE_APP, Fault
 from ces_mcp.errors import ArgumentError, ConfigurationError, RefusedError
 from tests.support.clients import run_cli
+from tests.support.google_clients import serving
 from tests.test_docs import ROOT, blocks
 
 # These set the server up, or are the client's own `call`.
@@ -23,7 +25,6 @@ NOT_JOBS = {
     "config",
     "doctor",
     "emulator",
-    "goldens_template",
 }
 
 
@@ -128,13 +129,10 @@ async def test_an_argument_of_the_wrong_type_is_named(ask, message):
     assert str(raised.value).startswith(message)
 
 
-async def test_a_warning_points_at_the_callers_line(monkeypatch):
-    async def rows(session, run):
-        session.journal.warn("One result was not read.")
-        return []
-
-    monkeypatch.setattr("ces_mcp.client.result_rows", rows)
-    async with ces_mcp.Client(demo=True) as ces:
-        with pytest.warns(UserWarning, match="not read") as caught:
-            await ces.rows()
+async def test_a_warning_points_at_the_callers_line(emulator):
+    emulator.inject(Fault(path="/tools$", status=403))
+    with serving(emulator) as url:
+        async with ces_mcp.Client(app=SAMPLE_APP, endpoint=url, access_token="test-token") as ces:
+            with pytest.warns(UserWarning, match="Could not read the names of the app's tools") as caught:
+                await ces.rows()
     assert caught[0].filename == __file__

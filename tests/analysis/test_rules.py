@@ -8,14 +8,14 @@ from random import Random
 import pytest
 
 from ces_mcp.analysis.results.digest import digest
-from ces_mcp.analysis.results.explanation import explain
+from ces_mcp.analysis.results.explanation import Explanation, explain
 from ces_mcp.analysis.runs.latency import analyze
 from ces_mcp.analysis.runs.matching import Match
 from ces_mcp.analysis.runs.run_results import RunResults
-from ces_mcp.analysis.runs.summary import summarize
+from ces_mcp.analysis.runs.summary import Summary, summarize
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.jobs.compare import view as compare_view
-from ces_mcp.jobs.compare.comparison import comparison_of
+from ces_mcp.jobs.compare.comparison import Comparison, comparison_of
 from ces_mcp.jobs.explain import view as explain_view
 from ces_mcp.jobs.summary import view as summary_view
 from ces_mcp.render import terminal
@@ -260,7 +260,7 @@ def test_generated_results_keep_googles_verdict_and_add_up(capsys):
         assert ("findings" in brief) == (brief["verdict"] in ("fail", "error")), seed
         json.dumps(brief, allow_nan=False)
         if seed % 10 == 1:
-            terminal.show(explain_view.explanation(brief))
+            terminal.show(explain_view.explain(Explanation.model_validate(brief)))
     run, half = run_of(*results), run_of(*results[150:])
     summary = summarize(run).brief().to_json()
     counts = dict(summary["counts"])
@@ -270,8 +270,8 @@ def test_generated_results_keep_googles_verdict_and_add_up(capsys):
     comparison = comparison_of(Match(half, run)).to_json()
     assert sum(comparison["counts"].values()) == 7
     assert size(analyze(run, half).brief().to_json()) <= 8000
-    terminal.show(summary_view.summary(summary))
-    terminal.show(compare_view.comparison(comparison))
+    terminal.show(summary_view.summary(Summary.model_validate(summary)))
+    terminal.show(compare_view.compare(Comparison.model_validate(comparison)))
     assert "\x1b" not in capsys.readouterr().out
 
 

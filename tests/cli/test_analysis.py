@@ -42,7 +42,7 @@ def test_plain_text_when_piped_and_json_on_request(arguments, shown, key):
     [
         (["explain", "Stok check"], "Did you mean 'Stock check'"),
         (["compare", "a", "b", "c"], "at most two"),
-        (["compare", CANDIDATE], "give both"),
+        (["compare", "latest", "--limit", "3"], "--limit has no effect on a run"),
     ],
 )
 def test_bad_input_exits_2_with_the_cause(arguments, words):
@@ -86,3 +86,9 @@ def test_the_summary_names_a_failing_result_of_its_own_run():
     listed = run_cli("summary", "Nightly 2026-09-17", "--demo").stdout.partition("ces-mcp explain\n")[2]
     label, name = listed.splitlines()[:2]
     assert run_cli("explain", name, "--demo").stdout.startswith(f"FAIL  {label}  v1")
+
+
+def test_one_search_evaluation_is_compared_with_the_one_before_it():
+    handed_over = run_cli("compare", CANDIDATE, "--demo", "--json").stdout
+    assert json.loads(handed_over)["verdict"] == "BETTER"
+    assert handed_over == run_cli("search", "compare", CANDIDATE, "--demo", "--json").stdout

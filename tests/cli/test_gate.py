@@ -8,8 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ces_mcp.emulator import PLANTED_FAULTS, Emulator, Fault
+from ces_mcp.emulator.search.corpus import ENGINE
 from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE, QUERY_SET
-from ces_mcp.names import ENGINE
 from tests.support.gating import START, app_with_no_runs, assert_ends, plant
 from tests.support.processes import COMMAND
 from tests.support.reporting import (

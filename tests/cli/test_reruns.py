@@ -233,7 +233,7 @@ def test_bisect_goes_by_the_order_of_the_versions_and_not_of_the_runs(emulator):
         ("gate --start --allow-write --tag smoke --tool-calls mock", "--tool-calls"),
         ("gate --start --allow-write --tag smoke --persona Huried", "No persona in"),
         ("gate latest --tool-calls fake", "--tool-calls has no effect without --start"),
-        ("bisect stock-check --allow-write --tool-calls mock", "give real or fake, not 'mock'"),
+        ("bisect stock-check --allow-write --tool-calls mock", "'mock' is not one of 'real', 'fake'"),
     ],
 )
 def test_a_wrong_setup_starts_nothing(emulator, arguments, reason):

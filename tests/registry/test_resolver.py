@@ -4,8 +4,8 @@ import pytest
 
 from ces_mcp import names
 from ces_mcp.registry.arguments import references
+from ces_mcp.session import Caller
 from ces_mcp.settings import Settings
-from ces_mcp.sources.resolver import Resolver
 from tests.support.clients import connect, dispatcher_for
 from tests.support.reporting import GOOD_RUN, PASSED, command
 from tests.support.results import plant_run
@@ -103,7 +103,7 @@ async def test_a_console_address_names_its_app(emulator, address):
 
 
 async def test_every_argument_that_takes_a_name_in_an_app_takes_its_address():
-    resolver = Resolver(None, None, Settings())
+    resolver = dispatcher_for(app="").begin(Caller("cli")).resolver
     arguments = [ref for tool in dispatcher_for().catalog.listed for ref in references(tool.input).values()]
     kinds = {kind for ref in arguments for kind in ref.kinds if kind.service is names.Service.CES}
     assert {names.APP, names.RUN, names.RESULT} < kinds

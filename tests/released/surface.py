@@ -1,4 +1,4 @@
-"""What a program can depend on, as one line for each fact.
+"""What the manual shows, and so what a program can depend on, as one line for each fact.
 
 At a release, record it: python -m tests.released.surface > tests/released/surface.txt
 """
@@ -9,8 +9,10 @@ from importlib import import_module
 
 import click
 
+from ces_mcp import errors
 from ces_mcp.cli import cli
 from ces_mcp.emulator import Emulator, Fault
+from ces_mcp.jobs import all_jobs
 from ces_mcp.models.base import Report
 from ces_mcp.models.shape import fields_of
 from ces_mcp.registry.catalog import Catalog
@@ -20,12 +22,10 @@ from ces_mcp.tools import load_toolset
 from ces_mcp.tools.prompts import PROMPTS
 
 EVERYTHING = Settings(toolsets=("all",), allow_write=True, allow_delete=True)
-PACKAGES = ("ces_mcp", "ces_mcp.emulator", "ces_mcp.emulator.search")
-MODULES = ("errors", "names", "settings", "models.ces", "models.ces_app", "models.search")
 
 
 def surface():
-    return sorted({*tools(), *commands(cli, "ces-mcp"), *variables(), *python_names()})
+    return sorted({*tools(), *commands(cli, "ces-mcp"), *variables(), *job_variables(), *python_names()})
 
 
 def declarations():
@@ -72,8 +72,6 @@ def commands(command, path):
     yield from (f"command {path} takes argument {number}" for number, _ in enumerate(positions, 1))
     for option in (each for each in command.params if isinstance(each, click.Option)):
         yield from (f"command {path} {flag}{'' if option.is_flag else ' VALUE'}" for flag in option.opts)
-        if option.envvar:
-            yield f"variable {option.envvar}"
     if isinstance(command, click.Group):
         context = click.Context(command)
         for name in command.list_commands(context):
@@ -87,17 +85,16 @@ def variables(model=Options):
         yield from variables(subclass)
 
 
+def job_variables():
+    return (
+        f"variable {variable(p.name)}" for job in all_jobs() for p in job.parameters if p.arg.has_variable
+    )
+
+
 def python_names():
-    yield from (f"python {p}.{name}" for p in PACKAGES for name in getattr(import_module(p), "__all__", ()))
-    for module in (import_module(f"ces_mcp.{name}") for name in MODULES):
-        for name, value in vars(module).items():
-            own = name.isupper() or getattr(value, "__module__", "") == module.__name__
-            if own and not name.startswith("_"):
-                yield f"python {module.__name__}.{name}"
-    for path in ("ces_mcp.__version__", "ces_mcp.cli.main"):
-        module, _, name = path.rpartition(".")
-        if hasattr(import_module(module), name):
-            yield f"python {path}"
+    for module in ("ces_mcp", "ces_mcp.emulator"):
+        yield from (f"python {module}.{name}" for name in import_module(module).__all__)
+    yield from (f"python ces_mcp.errors.{name}" for name in vars(errors) if name.endswith("Error"))
     emulator = Emulator(sample=False)
     members = {
         "Emulator": [*dir(emulator), *inspect.signature(Emulator).parameters],

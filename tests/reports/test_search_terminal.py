@@ -5,9 +5,9 @@ from rich.console import Console
 
 from ces_mcp.emulator.search.corpus import ENGINE, LOCATION
 from ces_mcp.emulator.search.sample import ANSWER, BASELINE, CANDIDATE
-from ces_mcp.jobs.search import view as search_terminal
+from ces_mcp.jobs.search import view as views
 from tests.support.clients import connect
-from tests.support.search import result
+from tests.support.search import result, view_of
 
 AWKWARD = "[red]x\x1b[2J"
 
@@ -21,7 +21,9 @@ def drawn(renderable, width=160):
 
 async def test_summary(emulator):
     async with connect(emulator) as tools:
-        text = drawn(search_terminal.summary(await tools.call("summarize_search_evaluation", name=BASELINE)))
+        text = drawn(
+            view_of(views.search_summary, await tools.call("summarize_search_evaluation", name=BASELINE))
+        )
     assert "Queries 24, of which 8 found no target" in text
     assert "docNdcg 0.500 0.563 0.581 0.581" in text
     assert "0.000 shipping cost https://help.example.com/delivery p. 0" in text
@@ -30,14 +32,16 @@ async def test_summary(emulator):
 async def test_a_failed_evaluation_shows_its_error_and_no_empty_tables(emulator):
     emulator.put({"name": BASELINE, "state": "FAILED", "error": {"message": "No such config."}})
     async with connect(emulator) as tools:
-        text = drawn(search_terminal.summary(await tools.call("summarize_search_evaluation", name=BASELINE)))
+        text = drawn(
+            view_of(views.search_summary, await tools.call("summarize_search_evaluation", name=BASELINE))
+        )
     assert text.endswith("FAILED\nError No such config.\n")
 
 
 async def test_a_comparison_fits_80_columns(emulator):
     async with connect(emulator) as tools:
         reply = await tools.call("compare_search_evaluations", baseline=BASELINE, candidate=CANDIDATE)
-    text = drawn(search_terminal.comparison(reply), width=80)
+    text = drawn(view_of(views.search_compare, reply), width=80)
     assert text.startswith("Search comparison, by docNdcg.top10 BETTER")
     assert "docPrecision.top10 0.349 0.501 +0.153 +0.01..+0.29 8 1 better" in text
     assert "1.000 0.631 -0.369 which cards do you accept" in text
@@ -59,7 +63,7 @@ async def test_a_comparison_fits_80_columns(emulator):
 )
 async def test_answer(emulator, name, lines):
     async with connect(emulator) as tools:
-        text = drawn(search_terminal.answer(await tools.call("explain_answer", name=name)))
+        text = drawn(view_of(views.explain_answer, await tools.call("explain_answer", name=name)))
     assert all(line in text for line in lines), text
 
 
@@ -73,13 +77,14 @@ async def test_users_words_stay_text(emulator):
     emulator.put({"name": ANSWER, "answerText": AWKWARD, "citations": citations, "references": references})
     async with connect(emulator) as tools:
         texts = [
-            drawn(search_terminal.summary(await tools.call("summarize_search_evaluation", name="a"))),
+            drawn(view_of(views.search_summary, await tools.call("summarize_search_evaluation", name="a"))),
             drawn(
-                search_terminal.comparison(
-                    await tools.call("compare_search_evaluations", baseline="a", candidate="b")
+                view_of(
+                    views.search_compare,
+                    await tools.call("compare_search_evaluations", baseline="a", candidate="b"),
                 )
             ),
-            drawn(search_terminal.answer(await tools.call("explain_answer", name=ANSWER))),
+            drawn(view_of(views.explain_answer, await tools.call("explain_answer", name=ANSWER))),
         ]
     assert [text.count(r"[red]x\x1b[2J") for text in texts] == [3, 1, 5]
     assert "\x1b" not in "".join(texts)

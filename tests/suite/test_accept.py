@@ -7,6 +7,7 @@ from ces_mcp import Client
 from ces_mcp.emulator import Fault
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.accept.accepting import AcceptOptions, accept_result
+from ces_mcp.jobs.snapshot.job import snapshot as save_snapshot
 from ces_mcp.jobs.suite.job import suite_push
 from ces_mcp.settings import DEFAULT_TOOLSETS
 from tests.support.clients import connect, run_cli
@@ -256,7 +257,7 @@ async def test_steps_that_an_alias_shares_are_not_changed_for_both(emulator, fol
 async def test_a_snapshot_is_accepted_into_a_folder_offline_or_into_an_unedited_app(emulator, pulled):
     snapshot = pulled.parent / "run.zip"
     async with session_for(emulator) as session:
-        await snapshot(session, "latest", snapshot)
+        await save_snapshot(session, "latest", snapshot)
     async with Client() as offline:
         await offline.accept("Stock check", run=snapshot, folder=pulled)
     assert "size: medium" in (pulled / STOCK).read_text()

@@ -1,5 +1,7 @@
 """Bodies for the tests of Vertex AI Search."""
 
+from typing import get_type_hints
+
 from ces_mcp.emulator.search.corpus import ENGINE, LOCATION, uri_of
 from ces_mcp.emulator.search.sample import QUERY_SET
 from ces_mcp.jobs.search.metrics import CUTOFFS, QueryResult, score
@@ -48,3 +50,9 @@ def plant_app(
     for config in configs:
         emulator.put({"name": f"{name}/servingConfigs/{config}"})
     return name
+
+
+def view_of(view, reply):
+    """A tool's reply as the terminal draws it."""
+    answer, _ = get_type_hints(view).values()
+    return view(answer.model_validate(reply))

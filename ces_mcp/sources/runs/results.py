@@ -15,7 +15,7 @@ from ces_mcp.domain.runs.run import Run, Tally, evaluation_id_of
 from ces_mcp.errors import CesMcpError, DeadlineError, MissingError, ReplyError, in_short
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.sources.reader import AppReader
+from ces_mcp.sources.reader import AppReader, Scratchpad
 
 SMALL_RUN = 200
 """A run of up to this many results is always read whole."""
@@ -198,19 +198,20 @@ class RunReading:
 
     def _recall(self) -> _Kept:
         kept = self._reader.memory.cached(memory_key(self.run))
-        memory = _Kept(dict(kept.digests), dict(kept.bookmarks), kept.unfinished) if kept else _Kept()
-        for name, (stamp, known) in list(memory.digests.items()):
+        recalled = _Kept(dict(kept.digests), dict(kept.bookmarks), kept.unfinished) if kept else _Kept()
+        is_this_questions = isinstance(self._reader.memory, Scratchpad)
+        for name, (stamp, known) in list(recalled.digests.items()):
             now = self._stamp(name)
             # A read must get further with each call, even if names or evaluations can be read only now and then.
-            lenient = memory.unfinished or self._context.evaluations is None
+            lenient = recalled.unfinished or self._context.evaluations is None or is_this_questions
             if stamp == now or (lenient and stamp.tally == now.tally):
                 if name not in self._names and self.unlisted:
                     self._adopt(name)
                 if name in self._names:
                     self._digests[name] = known
             else:
-                del memory.digests[name]
-        return memory
+                del recalled.digests[name]
+        return recalled
 
     def remember(self) -> None:
         kept = self._kept
