@@ -25,10 +25,6 @@ from ces_mcp.settings import Settings, flag
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _METAVARS = {"integer": "N", "number": "SECONDS"}
-_TYPES: dict[str, Callable[..., click.ParamType[Any]]] = {
-    "integer": click.IntRange,
-    "number": click.FloatRange,
-}
 
 
 @cache
@@ -131,13 +127,15 @@ def _type(parameter: Parameter) -> click.ParamType[Any]:
     shape = parameter.shape.item or parameter.shape
     if shape.choices:
         return click.Choice(shape.choices.values, case_sensitive=False)
-    if shape.kind not in _TYPES:
+    if shape.kind not in _METAVARS:
         return click.STRING
     marks = (*parameter.field.metadata, *shape.marks)
     least, most = (
         next((getattr(mark, key) for mark in marks if hasattr(mark, key)), None) for key in ("ge", "le")
     )
-    return _TYPES[shape.kind](least, most)
+    if shape.kind == "integer":
+        return click.INT if least is most is None else click.IntRange(least, most)
+    return click.FLOAT if least is most is None else click.FloatRange(least, most)
 
 
 def _chosen(
