@@ -3,6 +3,9 @@
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Literal
+
+Prerequisite = Literal["credentials", "quota_project", "enabled_api"]
 
 
 class CesMcpError(Exception):
@@ -49,6 +52,9 @@ class UpstreamError(CesMcpError):
 
 class ApiError(UpstreamError):
     """Google answered with an error. `status` is its name for it, such as NOT_FOUND."""
+
+    lacking: Prerequisite | None = None
+    """The part of the set-up that Google refused the request for, if its error tells."""
 
     def __init__(self, message: str, *, http_status: int, status: str) -> None:
         super().__init__(message)

@@ -7,7 +7,7 @@ from ces_mcp.api.credentials import Credentials
 from ces_mcp.api.replies import decode
 from ces_mcp.api.request import Request
 from ces_mcp.domain.secrets import hide_in_text
-from ces_mcp.errors import ApiError
+from ces_mcp.errors import ApiError, Prerequisite
 from ces_mcp.names import Service
 
 MAX_MESSAGE_CHARS = 1500
@@ -50,15 +50,18 @@ def api_error(
     message = message.replace(token, "[token]") if len(token) > 7 else message
     message = hide_in_text(message)[:MAX_MESSAGE_CHARS]
     reasons = {str(detail.get("reason")) for detail in details}
+    lacking: Prerequisite | None
     if http_status == 401:
-        step = credentials.advice
+        lacking, step = "credentials", credentials.advice
     elif http_status == 403:
-        step = _for_denial(request, message, reasons)
+        lacking, step = _for_denial(request, message, reasons)
     else:
-        step = _for_failure(request, http_status, status)
-    return ApiError(
+        lacking, step = None, _for_failure(request, http_status, status)
+    failure = ApiError(
         f"{status} ({http_status}): {message}\n{step}".strip(), http_status=http_status, status=status
     )
+    failure.lacking = lacking
+    return failure
 
 
 def unknown_fate(request: Request) -> str:
@@ -78,26 +81,29 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _for_denial(request: Request, message: str, reasons: set[str]) -> str:
+def _for_denial(request: Request, message: str, reasons: set[str]) -> tuple[Prerequisite | None, str]:
     project = names.project_of(request.resource)
     if "USER_PROJECT_DENIED" in reasons:
-        return (
+        return "quota_project", (
             "Grant roles/serviceusage.serviceUsageConsumer on the quota project, or change --quota-project."
         )
     if "quota project" in message.lower():
-        return (
+        return "quota_project", (
             f"Set a quota project: start ces-mcp with --quota-project {project}, or run "
             f"`gcloud auth application-default set-quota-project {project}`."
         )
     if "SERVICE_DISABLED" in reasons:
         api = f"{request.service.value}.googleapis.com"
-        return f"Enable the API: `gcloud services enable {api} --project {project}`."
+        return "enabled_api", f"Enable the API: `gcloud services enable {api} --project {project}`."
     if "ACCESS_TOKEN_SCOPE_INSUFFICIENT" in reasons:
-        return "The token needs the cloud-platform scope: run `gcloud auth application-default login`."
+        return (
+            "credentials",
+            "The token needs the cloud-platform scope: run `gcloud auth application-default login`.",
+        )
     permission = _permission_in_no_role(request)
     wanted = f"the permission {permission}" if permission else f"the role {_role(request)}"
     remark = " No predefined role is known to hold it." if permission else ""
-    return f"Ask for {wanted} on project {project}, and check the name for typing errors.{remark}"
+    return None, f"Ask for {wanted} on project {project}, and check the name for typing errors.{remark}"
 
 
 def _permission_in_no_role(request: Request) -> str:

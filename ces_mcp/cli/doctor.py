@@ -214,10 +214,4 @@ def _blame(error: CesMcpError) -> str:
         return CREDENTIALS if isinstance(error, CredentialsError) else APP
     if not isinstance(error, ApiError) or error.http_status not in (400, 401, 403, 404):
         return API
-    # The error's last line is our own advice, which has already told these causes apart.
-    advice = str(error).rpartition("\n")[2]
-    if error.http_status == 401 or "cloud-platform scope" in advice:
-        return CREDENTIALS
-    if "quota project" in advice:
-        return QUOTA
-    return API if "gcloud services enable" in advice else APP
+    return {"credentials": CREDENTIALS, "quota_project": QUOTA, "enabled_api": API, None: APP}[error.lacking]
