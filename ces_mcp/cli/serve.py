@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import aclosing
-from importlib import import_module
 
 import click
 
@@ -42,8 +41,6 @@ def _over_http(settings: Settings, http: HttpSettings, log: logs.LogSettings) ->
     from ces_mcp.server.http.app import build_app
     from ces_mcp.server.http.listener import Listener
 
-    # Stdio leaves this import to the first call. A replica should be warm before it takes traffic.
-    import_module("ces_mcp.api.connection")
     app = build_app(_observed_dispatcher(settings, log), http)
     if log.otel:
         from ces_mcp.server.telemetry import continuing_traces

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import re2
+
 from ces_mcp.domain.redaction import holds_mask
 from ces_mcp.errors import did_you_mean, quoted
 from ces_mcp.models.repair import FieldPath
@@ -70,8 +72,6 @@ class Directive:
 
 def _compiled(pattern: str) -> Any:
     """RE2 takes linear time, so no one's pattern can stall the server."""
-    import re2
-
     options = re2.Options()
     options.log_errors = False
     try:

@@ -59,7 +59,7 @@ def filled(message: W | None) -> W | None:
 
 def failure_in(info: ces.EvaluationErrorInfo | None, old: ces.Status | None = None) -> Failure | None:
     """From `errorInfo` or the deprecated `error`. An empty error is no error."""
-    info, old = info or _NO_INFO, old or _NO_STATUS
+    info, old = info or ces.EvaluationErrorInfo(), old or ces.Status()
     message = info.error_message or info.user_facing_error_message or old.message
     kind = specified(info.error_type) or (f"code {old.code}" if old.code else "")
     return Failure(kind, message) if kind or message else None
@@ -86,7 +86,3 @@ def _unescaped(text: str) -> str:
         )
 
     return _ESCAPE.sub(byte, text.encode()).decode(errors="replace")
-
-
-_NO_INFO = ces.EvaluationErrorInfo.model_construct()
-_NO_STATUS = ces.Status.model_construct()

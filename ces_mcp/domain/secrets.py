@@ -5,7 +5,7 @@ as a change, and nothing else does. A test's own data is left alone, because it 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -185,8 +185,7 @@ def _hide_in_span(attributes: Json, mark: _Marker) -> None:
 def _data_without_secrets(value: Any, mark: _Marker) -> Any:
     """A tool's response is the app's data: a field's name tells nothing, and ids look like keys."""
     if isinstance(value, str):
-        spans = list(secrets_in_text(value, A_FEW_WORDS))
-        return _replaced(value, spans, mark) if spans else value
+        return _replaced(value, secrets_in_text(value, A_FEW_WORDS), mark)
     if isinstance(value, list):
         return [_data_without_secrets(item, mark) for item in value]
     if isinstance(value, dict):
@@ -199,10 +198,10 @@ def _objects(value: Any) -> list[Json]:
 
 
 def hide_in_text(text: str) -> str:
-    return _replaced(text, list(secrets_in_text(text)), _mark)
+    return _replaced(text, secrets_in_text(text), _mark)
 
 
-def _replaced(text: str, spans: list[Span], mark: _Marker) -> str:
+def _replaced(text: str, spans: Iterable[Span], mark: _Marker) -> str:
     parts, done = [], 0
     for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         if end > max(start, done):

@@ -1,5 +1,7 @@
 """The names by which Google shows an app's tools: its own, those of its toolsets, and the system's."""
 
+import yaml
+
 from ces_mcp.emulator.proto import message
 from ces_mcp.emulator.store import Store
 from ces_mcp.models.base import Json
@@ -14,8 +16,6 @@ def display_name(toolset: Json, tool_id: str) -> str:
 
 def tools_of(toolset: Json) -> dict[str, Json]:
     """A Tool for each operation of an OpenAPI toolset, by the operation's id."""
-    import yaml
-
     schema = yaml.safe_load(toolset.get("openApiToolset", {}).get("openApiSchema", "")) or {}
     return {
         tool_id: {

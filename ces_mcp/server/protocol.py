@@ -5,7 +5,7 @@ from typing import Any
 
 from mcp import MCPError, types
 from mcp.server.caching import CacheHint
-from mcp.server.context import HandlerResult, ServerRequestContext
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from ces_mcp.errors import ArgumentError, CesMcpError, UnknownToolError, did_you_mean, quoted
@@ -39,7 +39,7 @@ def build_server(dispatcher: Dispatcher, identify: Callable[[RequestContext], Ca
     ) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(tools.values()))
 
-    async def call_tool(context: RequestContext, params: types.CallToolRequestParams) -> HandlerResult:
+    async def call_tool(context: RequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             reply = await dispatcher.call(
                 params.name, params.arguments or {}, identify(context), context.session.report_progress
@@ -50,14 +50,9 @@ def build_server(dispatcher: Dispatcher, identify: Callable[[RequestContext], Ca
             # Half a surrogate pair, quoted from the arguments, would end a stdio server.
             text = str(error).encode(errors="backslashreplace").decode()
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
-        # The reply is JSON already. The SDK validates a dict too, and would only copy a model back into one.
-        content = [{"type": "text", "text": reply.text}]
-        return {
-            "content": content,
-            "structuredContent": reply.data,
-            "isError": False,
-            "resultType": "complete",
-        }
+        return types.CallToolResult(
+            content=[types.TextContent(text=reply.text)], structured_content=reply.data
+        )
 
     async def list_prompts(
         context: RequestContext, params: types.PaginatedRequestParams | None
@@ -87,13 +82,13 @@ def build_server(dispatcher: Dispatcher, identify: Callable[[RequestContext], Ca
         cache_hints={"tools/list": _UNCHANGING, "prompts/list": _UNCHANGING, "resources/list": _UNCHANGING},
         get_tool_input_schema=lambda name: tools[name].input_schema if name in tools else None,
         on_list_tools=list_tools,
+        on_call_tool=call_tool,
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
         on_list_resources=views.list_resources,
         on_list_resource_templates=views.list_templates,
         on_read_resource=views.read_resource,
     )
-    server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     server.extensions.update(views.extensions)
     return server
 

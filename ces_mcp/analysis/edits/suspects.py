@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
-from functools import cache, lru_cache
+from functools import cache
 from math import sqrt
 from typing import NamedTuple
 
@@ -233,9 +233,9 @@ def _member(text: str, hunk: Hunk, references: frozenset[str]) -> str:
 
 
 def _named_in(text: str, references: frozenset[str]) -> str:
-    return next((name for name in sorted(references) if name in text and _whole(name).search(text)), "")
-
-
-@lru_cache(maxsize=1024)
-def _whole(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])")
+    found = (
+        name
+        for name in references
+        if name in text and re.search(rf"(?a)(?<!\w){re.escape(name)}(?!\w)", text)
+    )
+    return min(found, default="")

@@ -2,6 +2,9 @@
 
 import json
 from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import yaml
 
 from ces_mcp import names
 from ces_mcp.emulator import operations
@@ -63,8 +66,6 @@ def _content(call: Call, document: Json) -> str:
     extension = options.get("exportFormat", "JSON").lower()
     if not call.state.quirks.zip_exports:
         return encode_bytes(_serialised(document, extension))
-    from zipfile import ZIP_DEFLATED, ZipFile
-
     archive = BytesIO()
     with ZipFile(archive, "w", ZIP_DEFLATED) as files:
         for folder, resources in document.items():
@@ -76,8 +77,6 @@ def _content(call: Call, document: Json) -> str:
 def _serialised(document: Json, extension: str) -> bytes:
     text = json.dumps(document, indent=2)
     if extension == "yaml":
-        import yaml
-
         # Through JSON, so that parts which are shared in memory do not become aliases.
         text = yaml.safe_dump(json.loads(text), sort_keys=False, allow_unicode=True)
     return text.encode()

@@ -53,10 +53,9 @@ def fit(data: Json, budget: int, how_to_get: str, page: ReplyPage | None = None)
         return Reply.of(_label(data, cuts, how_to_get))
 
     cuts: Cuts = {}
-    for removal in REMOVALS:
-        if any(sign in reply.text for sign in removal.signs):
-            if pointers := list(removal.apply(data)):
-                cuts[removal.what] = pointers
+    for what, remove in REMOVALS.items():
+        if pointers := list(remove(data)):
+            cuts[what] = pointers
             reply = labelled(data, cuts)
             if len(reply.text) <= budget:
                 return reply

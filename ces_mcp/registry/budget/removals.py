@@ -1,14 +1,13 @@
 """What a large reply can do without, from what matters least. None of it is a verdict or a failure."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 from ces_mcp.models.base import Json
 from ces_mcp.models.cut_marks import SHORTENED, more, step
 from ces_mcp.registry.budget.severity import VERDICT_KEYS, severity
 
-# The fields that lead to resources and turns. Walking only these is quick, and leaves users' own data alone.
+# The fields that lead to resources and turns. Walking only these leaves users' own data alone.
 _CONTAINERS = {
     *("evaluationResults", "evaluationRuns", "evaluations", "evaluationDatasets", "conversations"),
     *("appVersions", "operations", "response", "lastCompletedResult", "lastTenResults"),
@@ -102,19 +101,11 @@ def _passing_turns(reply: Json) -> Iterator[str]:
                 yield step(pointer, "turnReplayResults")
 
 
-@dataclass(frozen=True)
-class Removal:
-    what: str
-    apply: Callable[[Json], Iterator[str]]
-    """Changes the reply in place, and yields where."""
-    signs: tuple[str, ...]
-    """Text that the reply holds if there is anything to remove: searching is far quicker than walking."""
-
-
-REMOVALS = (
-    Removal("media bytes", _media, ('"mimeType"', '"audio"')),
-    Removal("span trees and latencies", _spans, ('"rootSpan"', 'Latencies"')),
-    Removal("embedded results, metrics and snapshots", _embedded, ('"last', '"aggregated', '"snapshot"')),
-    Removal("most names of results, runs and passing evaluations", _name_lists, ('"evaluation',)),
-    Removal("passing turns (each is {} here)", _passing_turns, ('"turnReplayResults"',)),
-)
+REMOVALS = {
+    "media bytes": _media,
+    "span trees and latencies": _spans,
+    "embedded results, metrics and snapshots": _embedded,
+    "most names of results, runs and passing evaluations": _name_lists,
+    "passing turns (each is {} here)": _passing_turns,
+}
+"""Each function changes the reply in place, and yields a pointer to each cut."""

@@ -12,6 +12,7 @@ from ces_mcp.server import logs
 from ces_mcp.server.http import auth
 from ces_mcp.server.http.guards import HostGuard, read_headers
 from ces_mcp.server.http.limits import InFlight, RateLimit, read_body
+from ces_mcp.server.http.oidc import OidcAuth
 from ces_mcp.server.http.refusal import Refusal
 from ces_mcp.server.http.settings import METADATA_PATH, HttpSettings
 from ces_mcp.server.http.transport import Transport
@@ -47,8 +48,6 @@ def _auth_for(settings: HttpSettings) -> auth.Auth:
         case "google":
             return auth.GoogleAuth()
         case "oidc":
-            from ces_mcp.server.http.oidc import OidcAuth
-
             return OidcAuth(settings)
 
 

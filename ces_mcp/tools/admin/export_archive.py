@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from copy import deepcopy
 
+import yaml
 from pydantic import JsonValue
 
 from ces_mcp import names
@@ -62,8 +63,6 @@ def _yaml_without_secrets(text: str) -> str:
     """It stays as Google wrote it, unless it held one."""
     if hide_in_text(text) == text:
         return text
-    import yaml
-
     try:
         documents = list(yaml.load_all(text, yaml.CSafeLoader))
     except yaml.YAMLError:

@@ -1,15 +1,14 @@
 """One of Google's messages in full: the depth that the published schemas leave out."""
 
-from importlib import import_module
-
 from pydantic import BaseModel, Field
 
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
+from ces_mcp.models import ces, ces_app, search
 from ces_mcp.models.base import Json, Report, Wire
 from ces_mcp.models.shape import Shape, fields_of
 from ces_mcp.registry.tool import Arguments, Call, tool
 
-_MODULES = {"ces": "", "ces_app": "", "search": "search."}
+_PREFIXES = {ces: "", ces_app: "", search: "search."}
 _SCALARS = {
     "bytes": "base64",
     "int64": "integer as a string",
@@ -88,8 +87,8 @@ def describe_message(message: str, *, for_writing: bool = False) -> Description:
 def _messages() -> dict[str, type[Wire]]:
     return {
         prefix + name: member
-        for module, prefix in _MODULES.items()
-        for name, member in vars(import_module(f"ces_mcp.models.{module}")).items()
+        for module, prefix in _PREFIXES.items()
+        for name, member in vars(module).items()
         if isinstance(member, type) and issubclass(member, Wire) and member is not Wire
     }
 
