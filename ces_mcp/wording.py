@@ -9,6 +9,7 @@ from typing import Any
 MAX_LABEL = 80
 """The most characters of a display name that an answer shows."""
 
+_MOST_LINES = 10
 # Control characters but the line feed, and those that reorder text.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_NAMES = {"\n": "newline", "\r": "carriage return", "\t": "tab"}
@@ -41,9 +42,9 @@ def some(labels: Sequence[str], most: int = 5) -> str:
     return ", ".join(labels[:most]) + (f" and {more} more" if more > 0 else "")
 
 
-def first_lines(heading: str, lines: Sequence[str], most: int = 10) -> str:
-    more = [f"And {len(lines) - most:,} more."] if len(lines) > most else []
-    return "\n".join([heading, *lines[:most], *more])
+def first_lines(heading: str, lines: Sequence[str]) -> str:
+    more = [f"And {len(lines) - _MOST_LINES:,} more."] if len(lines) > _MOST_LINES else []
+    return "\n".join([heading, *lines[:_MOST_LINES], *more])
 
 
 def listing(words: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ from ces_mcp.emulator.ces import sample_history
 from ces_mcp.emulator.exchange import Reply, Request
 from ces_mcp.emulator.faults import Fault
 from ces_mcp.emulator.router import Router
+from ces_mcp.emulator.search import sample as search_sample
 from ces_mcp.emulator.state import PROJECT_ID, PROJECT_NUMBER, State
 from ces_mcp.emulator.status import RpcError, invalid
 from ces_mcp.emulator.transports import (
@@ -44,7 +45,7 @@ class Emulator:
         self.faults: list[Fault] = []
         self._router = Router([*operations.ROUTES, *ces.ROUTES, *search.ROUTES])
         sample_history.populate(self.state, sample=sample)
-        search.populate(self.state, sample=sample)
+        search_sample.populate(self.state, sample=sample)
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         await serve_asgi(self._respond, scope, receive, send)

@@ -16,9 +16,9 @@ from ces_mcp.models.binary import decode_base64
 from ces_mcp.models.cut_marks import is_marked
 from ces_mcp.models.shape import Shape, fields_of, path_text
 from ces_mcp.models.times import instant, seconds
+from ces_mcp.wording import first_lines
 
 MAX_NESTING = 100
-MAX_PROBLEMS_SHOWN = 10
 
 FieldPath = tuple[str | int, ...]
 
@@ -70,10 +70,8 @@ class FieldProblem:
 
 def refuse(problems: Iterable[FieldProblem]) -> None:
     lines = [f"{path_text(problem.path) or 'arguments'}: {problem.message}" for problem in problems]
-    if len(lines) > MAX_PROBLEMS_SHOWN:
-        lines[MAX_PROBLEMS_SHOWN:] = [f"And {len(lines) - MAX_PROBLEMS_SHOWN} more."]
     if lines:
-        raise ArgumentError("Invalid arguments; nothing was changed.\n" + "\n".join(lines))
+        raise ArgumentError(first_lines("Invalid arguments; nothing was changed.", lines))
 
 
 class Repair:

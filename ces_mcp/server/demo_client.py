@@ -17,9 +17,7 @@ _ARGUMENTS = ["-m", "ces_mcp", "serve", "--demo"]
 
 
 async def with_sample_server(work: Callable[[CallTool], Awaitable[None]]) -> None:
-    # The user's own options would point the server at their app, or hide tools.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("CES_MCP_")}
-    server = StdioServerParameters(command=sys.executable, args=_ARGUMENTS, env=environment)
+    server = StdioServerParameters(command=sys.executable, args=_ARGUMENTS, env=dict(os.environ))
     failure = None
     with open(os.devnull, "w") as quiet:  # noqa: ASYNC230, PTH123 (it cannot block)
         try:

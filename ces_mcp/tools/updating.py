@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
-from ces_mcp.access import Effect
 from ces_mcp.api.request import Request
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
 from ces_mcp.models import ces
@@ -20,11 +19,8 @@ from ces_mcp.wording import listing
 from ces_mcp.writes.bodies import IDENTITY, SELECTIONS, for_update, warn_if_datasets_ignored
 
 
-async def update_resource(
-    session: Session, kind: Kind, model: type[Wire], given: Json, mask: str = ""
-) -> Json:
+async def update_resource(session: Session, kind: Kind, model: type[Wire], given: Json, mask: str) -> Json:
     """Returns Google's reply. Without a mask, the fields that are given change and the others stay."""
-    session.require(Effect.WRITE, f"Changing a {kind.label}")
     field = to_snake(model.__name__)
     body = await for_update(session, kind, model, given, camel(field))
     name = body.pop("name")
@@ -36,7 +32,7 @@ async def update_resource(
     stored: Json = {}
     if blank or is_nested or (not named and _rivals(model, body)):
         stored = await session.sources.store.get(kind, name)
-    body, tops = at_top_level(model, body, paths, stored)
+    body, tops = _at_top_level(model, body, paths, stored)
     emptied = [path for path in blank if (held := _at(stored, path)) and not _is_nothing(held)]
     displaced = [key for key in _rivals(model, dict.fromkeys(tops)) if key in stored and key not in named]
     # A model often fills in a field that it meant to leave alone.
@@ -55,7 +51,7 @@ async def update_resource(
     return reply
 
 
-def at_top_level(model: type[Wire], body: Json, paths: list[str], stored: Json) -> tuple[Json, list[str]]:
+def _at_top_level(model: type[Wire], body: Json, paths: list[str], stored: Json) -> tuple[Json, list[str]]:
     """Returns the same update with a mask of top-level fields, the only kind that is known to replace.
 
     A message that is given in part is completed from the stored one, whose etag guards against a lost update.

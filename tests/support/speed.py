@@ -11,8 +11,8 @@ from functools import cache, lru_cache
 import certifi
 import pytest
 
-from ces_mcp.emulator import search
 from ces_mcp.emulator.ces import sample_conversations, sample_history
+from ces_mcp.emulator.search import sample as search_sample
 from ces_mcp.emulator.state import State
 from ces_mcp.registry import schemas
 
@@ -32,7 +32,7 @@ def pytest_collection():
 @pytest.fixture(autouse=True, scope="session")
 def sample_built_once():
     """Each new emulator gets a deep copy of the sample. One with a clock of its own builds the sample itself."""
-    build_shop, build_search = sample_history.populate, search.populate
+    build_shop, build_search = sample_history.populate, search_sample.populate
     shop, help_centre = State(0), State(0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sample_conversations, "populate", lambda store, now: None)
@@ -59,7 +59,7 @@ def sample_built_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sample_history, "populate", copy_shop)
-        patch.setattr(search, "populate", copy_search)
+        patch.setattr(search_sample, "populate", copy_search)
         yield
 
 

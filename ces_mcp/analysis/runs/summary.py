@@ -92,12 +92,11 @@ class Summary(Answer):
     causes: list[CauseCount] = Field(default_factory=list)
     flaky: list[Flaky] = Field(default_factory=list)
     notes: list[NoteCount] = Field(default_factory=list)
+    snapshot: SkipJsonSchema[str] = Field(default="", exclude=True)
+    """The file that the run was read from, if any."""
 
     def clippings(self) -> Iterator[Self]:
         yield self.model_copy(update={"causes": [cause.clipped() for cause in self.causes]})
-
-    snapshot: SkipJsonSchema[str] = Field(default="", exclude=True)
-    """The file that it was read from, if any."""
 
     @property
     def title(self) -> str:

@@ -87,7 +87,6 @@ class Evaluation:
     tags: tuple[str, ...]
     create_time: str
     update_time: str
-    updated_by: str
     turns: tuple[GoldenTurn, ...]
     thresholds: Thresholds
     wants_goal: Literal["met", "refused", "ignored"]
@@ -110,7 +109,6 @@ class Evaluation:
             wire.tags,
             wire.create_time,
             wire.update_time,
-            wire.last_updated_by,
             tuple(map(_turn, wire.golden.turns if wire.golden else ())),
             Thresholds.of(wire.evaluation_metrics_threshold_override),
             "ignored" if goal.endswith("_IGNORED") else "refused" if goal.endswith("_REJECTED") else "met",

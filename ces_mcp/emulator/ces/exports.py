@@ -1,6 +1,7 @@
 """The three exports, and audio upload: the methods that would otherwise write to Cloud Storage."""
 
 import json
+from functools import partial
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -41,15 +42,7 @@ def _export_evaluations(call: Call) -> Json:
     return operations.deferred(call.state, location_of(call.name), response, ces_any("OperationMetadata"))
 
 
-def _export_runs(call: Call) -> Json:
-    return _export(call, names.RUN, "EvaluationRuns")
-
-
-def _export_results(call: Call) -> Json:
-    return _export(call, names.RESULT, "EvaluationResults")
-
-
-def _export(call: Call, kind: names.Kind, noun: str) -> Json:
+def _export(kind: names.Kind, noun: str, call: Call) -> Json:
     parent, field = call.parent.removesuffix(f"/{names.WILDCARD}"), noun[0].lower() + noun[1:]
     document = {field: [referenced(call.state.store, parent, kind, name) for name in call.body["names"]]}
     response = ces_any(f"Export{noun}Response", **{f"{field}Content": _content(call, document)})
@@ -99,8 +92,12 @@ ROUTES = [
         Route("POST", kind, handler, ces.Operation, collection=True, verb="export", body=body)
         for kind, handler, body in (
             (names.EVALUATION, _export_evaluations, ces.ExportEvaluationsRequest),
-            (names.RUN, _export_runs, ces.ExportEvaluationRunsRequest),
-            (names.RESULT, _export_results, ces.ExportEvaluationResultsRequest),
+            (names.RUN, partial(_export, names.RUN, "EvaluationRuns"), ces.ExportEvaluationRunsRequest),
+            (
+                names.RESULT,
+                partial(_export, names.RESULT, "EvaluationResults"),
+                ces.ExportEvaluationResultsRequest,
+            ),
         )
     ),
     Route(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from ces_mcp import names
-from ces_mcp.access import Effect
 from ces_mcp.api.operations import finish
 from ces_mcp.api.request import Request
 from ces_mcp.domain.answer import Answer
@@ -44,7 +43,6 @@ async def start_export(
         raise ArgumentError(f"names: give one or more {kind.label}s, all of one {kind.parent.label}.")
     body: Json = {"names": list(resources), "exportOptions": {"exportFormat": export_format}}
     if gcs_uri:
-        session.require(Effect.WRITE, "Exporting to Cloud Storage")
         body["exportOptions"]["gcsUri"] = gcs_uri
     if kind is names.EVALUATION:
         included = {

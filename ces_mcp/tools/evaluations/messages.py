@@ -70,20 +70,6 @@ class Description(Report):
     argument_directives: Json = Field({})
 
 
-def describe_message(message: str, *, for_writing: bool = False) -> Description:
-    messages = _messages()
-    name = message.strip()
-    name = name if name in messages or f"search.{name}" not in messages else f"search.{name}"
-    if name not in messages:
-        raise ArgumentError(f"message: there is no message {quoted(name)}.{did_you_mean(name, messages)}")
-    types: dict[str, dict[str, str]] = {}
-    _describe(messages[name], types, for_writing)
-    directives = DIRECTIVES if "ToolCall" in types else {}
-    return Description(
-        message=name, types=types, examples=EXAMPLES.get(name, []), argument_directives=directives
-    )
-
-
 def _messages() -> dict[str, type[Wire]]:
     return {
         prefix + name: member
@@ -136,4 +122,14 @@ class Describe(Arguments):
     "Evaluation. Use it before you write a request body or a field mask. Needs no credentials."
 )
 async def describe_schema(call: Call, arguments: Describe) -> Description:
-    return describe_message(arguments.message, for_writing=arguments.for_writing)
+    messages = _messages()
+    name = arguments.message.strip()
+    name = name if name in messages or f"search.{name}" not in messages else f"search.{name}"
+    if name not in messages:
+        raise ArgumentError(f"message: there is no message {quoted(name)}.{did_you_mean(name, messages)}")
+    types: dict[str, dict[str, str]] = {}
+    _describe(messages[name], types, arguments.for_writing)
+    directives = DIRECTIVES if "ToolCall" in types else {}
+    return Description(
+        message=name, types=types, examples=EXAMPLES.get(name, []), argument_directives=directives
+    )
