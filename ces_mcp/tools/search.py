@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
+from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
 from ces_mcp.api.waiting import MAX_WAIT
 from ces_mcp.jobs.search.evaluations import (
@@ -14,12 +15,12 @@ from ces_mcp.jobs.search.evaluations import (
     create_evaluation,
     until_ended,
 )
+from ces_mcp.jobs.search.metrics import finite
 from ces_mcp.jobs.search.queries.importing import ImportedQueries, import_queries
 from ces_mcp.models import search
-from ces_mcp.models.base import Json
+from ces_mcp.models.base import Json, Report
 from ces_mcp.models.repair import Body
 from ces_mcp.registry.tool import Arguments, Call, Ref, tool
-from ces_mcp.tools.answer_list import AnswerList, find_answers
 from ces_mcp.tools.proxy import Masked, Paged, create_tool, get_tool, list_tool, page_query
 
 
@@ -73,6 +74,34 @@ async def create_search_evaluation(call: Call, arguments: CreateSearchEvaluation
     return await create_evaluation(call, arguments.parent, arguments.evaluation)
 
 
+class ListedAnswer(Report):
+    name: str
+    query: str = ""
+    state: str = ""
+    answer_text: str = ""
+    grounding_score: float | None = None
+    answer_skipped_reasons: list[str] = Field(default=[])
+    create_time: str = ""
+
+
+class AnswerList(Report):
+    answers: list[ListedAnswer]
+    next_page_token: str = ""
+
+
+def _listed_answer(turn: search.SessionTurn) -> ListedAnswer:
+    answer = turn.detailed_answer or search.Answer()
+    return ListedAnswer(
+        name=turn.answer or answer.name,
+        query=turn.query.text if turn.query else "",
+        state=answer.state,
+        answer_text=answer.answer_text,
+        grounding_score=finite(answer.grounding_score),
+        answer_skipped_reasons=list(answer.answer_skipped_reasons),
+        create_time=answer.create_time,
+    )
+
+
 class ListAnswers(Arguments):
     parent: Annotated[str, Ref(names.SESSION, names.ENGINE)] = Field(
         description="A search app or data store, by id or full name (see list_search_apps); or a session"
@@ -88,7 +117,25 @@ class ListAnswers(Arguments):
     items="answers",
 )
 async def list_answers(call: Call, arguments: ListAnswers) -> AnswerList:
-    return await find_answers(call, arguments.parent, arguments.given("parent"))
+    """Google can only get an answer by name, so answers are found through the turns of search sessions."""
+    if names.SESSION.matches(arguments.parent):
+        one = parse(
+            search.Session,
+            await call.api.send(Request.get(names.SESSION, arguments.parent, includeAnswerDetails=True)),
+        )
+        page = search.ListSessionsResponse.model_construct(sessions=(one,))
+    else:
+        reply = await call.api.send(
+            Request.listing(
+                names.SESSION, arguments.parent, **arguments.given("parent"), orderBy="update_time desc"
+            )
+        )
+        page = parse(search.ListSessionsResponse, reply)
+    listed = [_listed_answer(turn) for each in page.sessions for turn in each.turns]
+    answers = [answer for answer in listed if names.ANSWER.matches(answer.name)]
+    if others := len(listed) - len(answers):
+        call.journal.warn(f"Turns left out, because they only searched or went to the assistant: {others}.")
+    return AnswerList(answers=answers, next_page_token=page.next_page_token)
 
 
 class ImportQueries(Arguments):

@@ -1,12 +1,5 @@
 """The evaluation methods of both APIs that daily work seldom needs."""
 
-from ces_mcp.tools.admin import expectations, exports, imports, operations, sample_queries, schedules
+from ces_mcp.tools.admin import exports, imports, operations, resources
 
-TOOLS = (
-    *expectations.TOOLS,
-    *schedules.TOOLS,
-    *exports.TOOLS,
-    *imports.TOOLS,
-    *operations.TOOLS,
-    *sample_queries.TOOLS,
-)
+TOOLS = (*resources.OF_AN_APP, *exports.TOOLS, *imports.TOOLS, *operations.TOOLS, *resources.OF_SEARCH)

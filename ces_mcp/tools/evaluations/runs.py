@@ -1,4 +1,4 @@
-"""Evaluation runs: reading them, and choosing what a new one executes."""
+"""Evaluation runs and their results: reading them, and choosing what a new run executes."""
 
 from typing import Annotated, Literal
 
@@ -75,6 +75,28 @@ async def wait_for_evaluation_run(call: Call, arguments: Wait) -> RunState:
 
 TOOLS = (
     get_tool(
+        "get_evaluation_result",
+        "Read one evaluation result as Google stores it: verdict, each turn's expected and observed behaviour, "
+        "scores and latencies. evaluationStatus counts only when executionState is COMPLETED. To learn why it "
+        "failed, call explain_evaluation_result instead: it is far shorter.",
+        names.RESULT,
+        ces.EvaluationResult,
+    ),
+    list_tool(
+        "list_evaluation_results",
+        "List an evaluation's results: set fields to name,evaluationStatus,evaluationRun for a short list. A parent "
+        "ending in /evaluations/- lists those of all. For one run's results call summarize_evaluation_run.",
+        names.RESULT,
+        ces.ListEvaluationResultsResponse,
+        filter=FILTER,
+        order_by=ORDER_BY,
+    ),
+    delete_tool(
+        "delete_evaluation_result",
+        "Delete one evaluation result for good. Its evaluation and its run remain.",
+        names.RESULT,
+    ),
+    get_tool(
         "get_evaluation_run",
         "Read a run's state, settings, counts and result names. COMPLETED does not mean passed: read progress, "
         "where an absent count is 0. For what failed and why, call diagnose_evaluation_run.",
@@ -97,4 +119,5 @@ TOOLS = (
         names.RUN,
         ces.Operation,
     ),
+    wait_for_evaluation_run,
 )

@@ -12,7 +12,7 @@ from ces_mcp.emulator.search.corpus import DATA_STORE, ENGINE, LOCATION
 from ces_mcp.emulator.search.queries import SAMPLE_FILE
 from ces_mcp.emulator.search.sample import ANSWER, BASELINE, QUERY_SET, SESSION
 from ces_mcp.tools import search
-from ces_mcp.tools.admin import sample_queries
+from ces_mcp.tools.admin.resources import OF_SEARCH
 from tests.support.clients import connect
 from tests.support.generated import methods
 from tests.support.google_clients import google_client, serving
@@ -274,6 +274,4 @@ async def test_every_method_has_a_tool_and_every_tool_is_compared(emulator):
         "compare_search_evaluations",
         "explain_answer",
     }
-    assert {case.tool for case in CASES} == {
-        t.name for t in (*search.TOOLS, *sample_queries.TOOLS)
-    } - analyses
+    assert {case.tool for case in CASES} == {t.name for t in (*search.TOOLS, *OF_SEARCH)} - analyses
