@@ -2,8 +2,7 @@
 
 from ces_mcp.emulator import paging
 from ces_mcp.emulator.proto import message, timestamp
-from ces_mcp.emulator.state import CALLER, stable_id
-from ces_mcp.emulator.store import Store
+from ces_mcp.emulator.state import CALLER, Store, stable_id
 from ces_mcp.models.base import Json
 
 _TYPES = {

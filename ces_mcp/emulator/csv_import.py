@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 
 from ces_mcp.emulator import tool_names
 from ces_mcp.emulator.proto import message
+from ces_mcp.emulator.state import Store
 from ces_mcp.emulator.status import invalid
-from ces_mcp.emulator.store import Store
 from ces_mcp.models.base import Json
 
 _LEADING = ["display_name", "turn_index", "action_type"]

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from ces_mcp.emulator.exchange import Reply, Request
 from ces_mcp.emulator.status import RpcError, status_of
+from ces_mcp.emulator.transports import Reply, Request
 
 
 @dataclass(kw_only=True)

@@ -55,6 +55,11 @@ class Operations(Collection):
     delete_parameters = ()
 
 
+def location_of(name: str) -> str:
+    """Returns the parent for an operation on that resource: its location, not its app."""
+    return "/".join(name.split("/")[:4])
+
+
 ROUTES = [
     # The search API's kind has every path that an operation's name can take.
     *Operations(names.SEARCH_OPERATION, Operation, ListOperationsResponse).routes("get", "list", "delete"),

@@ -33,3 +33,7 @@ def decode_bytes(text: str) -> bytes:
 def packed(type_name: str, fields: Json) -> Json:
     """A protobuf Any, from a full type name such as google.protobuf.Empty."""
     return {"@type": f"type.googleapis.com/{type_name}", **fields}
+
+
+def ces_any(type_name: str, **fields: object) -> Json:
+    return packed(f"google.cloud.ces.v1beta.{type_name}", message(**fields))

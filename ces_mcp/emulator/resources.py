@@ -7,7 +7,7 @@ from hashlib import sha256
 from ces_mcp.emulator import filters, masks, messages, paging
 from ces_mcp.emulator.proto import encode_bytes, timestamp
 from ces_mcp.emulator.router import Call, Route
-from ces_mcp.emulator.state import State
+from ces_mcp.emulator.state import State, Store
 from ces_mcp.emulator.status import RpcError, invalid
 from ces_mcp.models.base import Json, Wire
 from ces_mcp.models.ces import Empty
@@ -146,3 +146,10 @@ def require_parent(state: State, parent: str, *, wildcard: bool = True) -> None:
 def _check_etag(resource: Json, given: str) -> None:
     if given and given != resource.get("etag"):
         raise RpcError("ABORTED", f"The etag is stale: '{resource['name']}' has changed since it was read.")
+
+
+def referenced(store: Store, app: str, kind: Kind, name: str) -> Json:
+    """The resource of that kind and app which a request names."""
+    if not kind.matches(name) or not name.startswith(f"{app}/"):
+        raise invalid(f"{name!r} is not the full name of any {kind.label} of '{app}'.")
+    return store.get(name)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from httpx import QueryParams
 
 from ces_mcp.emulator import masks, messages
-from ces_mcp.emulator.exchange import Reply, Request
 from ces_mcp.emulator.state import State
 from ces_mcp.emulator.status import invalid
+from ces_mcp.emulator.transports import Reply, Request
 from ces_mcp.models.base import Json, Wire, camel
 from ces_mcp.names import Kind
 

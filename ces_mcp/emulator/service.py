@@ -8,7 +8,6 @@ import httpx
 
 from ces_mcp.emulator import ces, operations, search
 from ces_mcp.emulator.ces import sample_history
-from ces_mcp.emulator.exchange import Reply, Request
 from ces_mcp.emulator.faults import Fault
 from ces_mcp.emulator.router import Router
 from ces_mcp.emulator.search import sample as search_sample
@@ -20,6 +19,8 @@ from ces_mcp.emulator.transports import (
     Event,
     InProcessTransport,
     Receive,
+    Reply,
+    Request,
     Send,
     Stall,
     serve_asgi,

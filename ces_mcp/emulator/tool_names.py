@@ -3,7 +3,7 @@
 import yaml
 
 from ces_mcp.emulator.proto import message
-from ces_mcp.emulator.store import Store
+from ces_mcp.emulator.state import Store
 from ces_mcp.models.base import Json
 
 SYSTEM_TOOLS = ("end_session", "customize_response")

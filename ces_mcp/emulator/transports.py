@@ -1,21 +1,57 @@
-"""The two ways to reach the emulator: httpx in-process, and ASGI. Each acts out faults in its own way."""
+"""A request, its reply, and their two ways to travel: httpx in-process, and ASGI. Each acts out faults itself."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable, MutableMapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
-
-from ces_mcp.emulator.exchange import Reply, Request
+from httpx import QueryParams
 
 Event = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Event]]
 Send = Callable[[Event], Awaitable[None]]
 Stall = Callable[[float], Awaitable[None]]
-Respond = Callable[[Request, Stall], Awaitable[Reply]]
 
 MAX_BODY_BYTES = 32 * 2**20
+LABEL = {"x-ces-mcp-emulator": "true"}
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    host: str
+    path: str
+    """Percent-decoded."""
+    query: QueryParams
+    headers: dict[str, str]
+    """With lower-case names."""
+    body: bytes
+
+    def json(self) -> Any:
+        return json.loads(self.body)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: bytes
+    content_type: str = "application/json; charset=UTF-8"
+    extra_headers: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, content: object, status: int = 200) -> "Reply":
+        return cls(status, json.dumps(content, separators=(",", ":")).encode())
+
+    @property
+    def headers(self) -> dict[str, str]:
+        own = {"content-type": self.content_type, "content-length": str(len(self.body))}
+        return own | LABEL | self.extra_headers
+
+
+Respond = Callable[[Request, Stall], Awaitable[Reply]]
 
 
 class Dropped(Exception):

@@ -7,13 +7,11 @@ from itertools import zip_longest
 
 from ces_mcp import names
 from ces_mcp.emulator import changelog, filters, messages, paging, tool_names
-from ces_mcp.emulator.ces.common import referenced
 from ces_mcp.emulator.proto import message
-from ces_mcp.emulator.resources import Collection, stamped
+from ces_mcp.emulator.resources import Collection, referenced, stamped
 from ces_mcp.emulator.router import Call
-from ces_mcp.emulator.state import State
+from ces_mcp.emulator.state import State, Store
 from ces_mcp.emulator.status import RpcError, invalid
-from ces_mcp.emulator.store import Store
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological

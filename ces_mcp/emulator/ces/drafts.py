@@ -2,8 +2,7 @@
 
 from ces_mcp import names
 from ces_mcp.emulator import operations
-from ces_mcp.emulator.ces.common import ces_any, location_of
-from ces_mcp.emulator.proto import message
+from ces_mcp.emulator.proto import ces_any, message
 from ces_mcp.emulator.router import Call, Route
 from ces_mcp.emulator.scoring.recording import USER, output, text_of
 from ces_mcp.emulator.status import RpcError
@@ -81,7 +80,10 @@ def _generate(call: Call) -> Json:
     convert = _scenario_from if call.body.get("evaluationType") == "SCENARIO" else golden_from
     response = ces_any("Evaluation", **convert(call.state.store.get(call.name)))
     return operations.deferred(
-        call.state, location_of(call.name), response, ces_any("GenerateEvaluationOperationMetadata")
+        call.state,
+        operations.location_of(call.name),
+        response,
+        ces_any("GenerateEvaluationOperationMetadata"),
     )
 
 

@@ -9,9 +9,8 @@ import yaml
 
 from ces_mcp import names
 from ces_mcp.emulator import operations
-from ces_mcp.emulator.ces.common import ces_any, location_of, referenced
-from ces_mcp.emulator.proto import decode_bytes, duration, encode_bytes, message
-from ces_mcp.emulator.resources import require_parent
+from ces_mcp.emulator.proto import ces_any, decode_bytes, duration, encode_bytes, message
+from ces_mcp.emulator.resources import referenced, require_parent
 from ces_mcp.emulator.router import Call, Route
 from ces_mcp.emulator.status import RpcError, invalid
 from ces_mcp.models import ces
@@ -39,7 +38,9 @@ def _export_evaluations(call: Call) -> Json:
     )
     content = _content(call, document)
     response = ces_any("ExportEvaluationsResponse", evaluationsContent=content, failedEvaluations=failed)
-    return operations.deferred(call.state, location_of(call.name), response, ces_any("OperationMetadata"))
+    return operations.deferred(
+        call.state, operations.location_of(call.name), response, ces_any("OperationMetadata")
+    )
 
 
 def _export(kind: names.Kind, noun: str, call: Call) -> Json:
@@ -47,7 +48,7 @@ def _export(kind: names.Kind, noun: str, call: Call) -> Json:
     document = {field: [referenced(call.state.store, parent, kind, name) for name in call.body["names"]]}
     response = ces_any(f"Export{noun}Response", **{f"{field}Content": _content(call, document)})
     return operations.deferred(
-        call.state, location_of(call.name), response, ces_any(f"Export{noun}OperationMetadata")
+        call.state, operations.location_of(call.name), response, ces_any(f"Export{noun}OperationMetadata")
     )
 
 

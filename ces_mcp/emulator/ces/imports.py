@@ -4,12 +4,12 @@ from itertools import count
 
 from ces_mcp import names
 from ces_mcp.emulator import messages, operations
-from ces_mcp.emulator.ces.common import ces_any, location_of, referenced
 from ces_mcp.emulator.ces.definitions import DATASETS, EVALUATIONS
 from ces_mcp.emulator.ces.drafts import golden_from
 from ces_mcp.emulator.ces.exports import NO_STORAGE
 from ces_mcp.emulator.csv_import import Draft, read_csv
-from ces_mcp.emulator.proto import decode_bytes, timestamp
+from ces_mcp.emulator.proto import ces_any, decode_bytes, timestamp
+from ces_mcp.emulator.resources import referenced
 from ces_mcp.emulator.router import Call, Route
 from ces_mcp.emulator.state import State
 from ces_mcp.emulator.status import RpcError, invalid
@@ -39,7 +39,7 @@ def _import(call: Call) -> Json:
         importFailureCount=len(errors),
     )
     metadata = ces_any("ImportEvaluationsOperationMetadata", createTime=timestamp(state.now()))
-    return operations.deferred(state, location_of(app), response, metadata)
+    return operations.deferred(state, operations.location_of(app), response, metadata)
 
 
 def _drafts(call: Call) -> list[Draft | str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ces_mcp import names
 from ces_mcp.emulator import operations
-from ces_mcp.emulator.ces.common import ces_any, location_of
+from ces_mcp.emulator.proto import ces_any
 from ces_mcp.emulator.resources import Collection
 from ces_mcp.emulator.router import Call
 from ces_mcp.emulator.status import RpcError, invalid
@@ -42,7 +42,7 @@ class Runs(Collection):
     def delete(self, call: Call) -> Json:
         super().delete(call)
         metadata = ces_any("DeleteEvaluationRunOperationMetadata")
-        return operations.deferred(call.state, location_of(call.name), operations.EMPTY, metadata)
+        return operations.deferred(call.state, operations.location_of(call.name), operations.EMPTY, metadata)
 
 
 ROUTES = [

@@ -7,15 +7,14 @@ from functools import partial
 
 from ces_mcp import names
 from ces_mcp.emulator import changelog, operations
-from ces_mcp.emulator.ces.common import ces_any, location_of, referenced
-from ces_mcp.emulator.proto import message, timestamp
+from ces_mcp.emulator.proto import ces_any, message, timestamp
+from ces_mcp.emulator.resources import referenced
 from ces_mcp.emulator.router import Call, Route
 from ces_mcp.emulator.scoring import latency
 from ces_mcp.emulator.scoring.execution import execute, rescore
 from ces_mcp.emulator.scoring.rules import dig
-from ces_mcp.emulator.state import CALLER, State, stable_id
+from ces_mcp.emulator.state import CALLER, State, Store, stable_id
 from ces_mcp.emulator.status import RpcError, invalid
-from ces_mcp.emulator.store import Store
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
@@ -77,7 +76,9 @@ class Run:
         request, chosen = self._request, [evaluation["name"] for evaluation in self._evaluations]
         about = {"evaluations": chosen, "evaluationRun": self._name, "createTime": timestamp(self._began)}
         metadata = ces_any("RunEvaluationOperationMetadata", **about, verb="run")
-        operation = operations.start(self._state, location_of(self._name), metadata, on_cancel=self._cancel)
+        operation = operations.start(
+            self._state, operations.location_of(self._name), metadata, on_cancel=self._cancel
+        )
         kinds = {"GOLDEN" if "golden" in evaluation else "SCENARIO" for evaluation in self._evaluations}
         recorded = ("evaluationDataset", "runCount", "personaRunConfigs", "optimizationConfig")
         run = message(
@@ -257,7 +258,7 @@ def _rescore(call: Call) -> Json:
         store.update(run["name"], **tally.fields())
     response = ces_any("RunEvaluationResultMetricsResponse", status=result["evaluationStatus"])
     metadata = ces_any("RunEvaluationResultMetricsOperationMetadata")
-    return operations.deferred(call.state, location_of(call.name), response, metadata)
+    return operations.deferred(call.state, operations.location_of(call.name), response, metadata)
 
 
 ROUTES = [

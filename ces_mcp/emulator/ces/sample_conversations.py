@@ -3,8 +3,7 @@
 from ces_mcp.emulator.scoring.recording import Recording
 from ces_mcp.emulator.shop.agent import Session
 from ces_mcp.emulator.shop.app import DAY, EPOCH, HOUR, changes_in
-from ces_mcp.emulator.state import SAMPLE_APP
-from ces_mcp.emulator.store import Store
+from ces_mcp.emulator.state import SAMPLE_APP, Store
 from ces_mcp.models.base import Json
 
 _ON_V1 = (

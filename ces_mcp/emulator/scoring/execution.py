@@ -6,8 +6,8 @@ from ces_mcp.emulator.scoring.recording import Recording, span
 from ces_mcp.emulator.scoring.rules import Rules, dig
 from ces_mcp.emulator.shop.agent import Session
 from ces_mcp.emulator.shop.app import changes_in
+from ces_mcp.emulator.state import Store
 from ces_mcp.emulator.status import RpcError
-from ces_mcp.emulator.store import Store
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 

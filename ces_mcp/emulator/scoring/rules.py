@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ces_mcp.emulator.scoring import judges
-from ces_mcp.emulator.store import Store
+from ces_mcp.emulator.state import Store
 from ces_mcp.models.base import Json
 from ces_mcp.names import parent_of
 

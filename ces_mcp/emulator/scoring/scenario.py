@@ -4,10 +4,10 @@ from functools import partial
 
 from ces_mcp.emulator.proto import message
 from ces_mcp.emulator.scoring import judges, latency, tool_calls
-from ces_mcp.emulator.scoring.arguments import mismatches
 from ces_mcp.emulator.scoring.judges import verdict
 from ces_mcp.emulator.scoring.recording import Recording, output, replies, text_of
 from ces_mcp.emulator.scoring.rules import Rules, dig
+from ces_mcp.emulator.scoring.tool_calls import mismatches
 from ces_mcp.emulator.shop.agent import HANDOFF
 from ces_mcp.models.base import Json
 

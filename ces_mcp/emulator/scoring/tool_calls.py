@@ -1,8 +1,10 @@
-"""Pairing the tool calls that a golden's turn expects with those that the agent made."""
+"""Pairing the expected tool calls with those that the agent made, and comparing their arguments."""
+
+import json
+import re
 
 from ces_mcp.emulator.proto import message
-from ces_mcp.emulator.scoring.arguments import mismatches, scored
-from ces_mcp.emulator.scoring.judges import same_tool, verdict
+from ces_mcp.emulator.scoring.judges import same_meaning, same_tool, verdict
 from ces_mcp.emulator.scoring.rules import Rules
 from ces_mcp.models.base import Json
 
@@ -69,11 +71,11 @@ class Matching:
 
     def _arguments(self, wanted: Json, call: Json) -> Json:
         expected, wrong = wanted["toolCall"].get("args", {}), _wrong_arguments(wanted, call)
-        score = 1 - len(wrong) / len(scored(expected)) if wrong else 1
+        score = 1 - len(wrong) / len(_scored_arguments(expected)) if wrong else 1
         path = "expectationLevelMetricsThresholds.toolInvocationParameterCorrectnessThreshold"
         threshold = self._rules.golden(path, 1, wanted.get("expectationLevelMetricsThresholdsOverride"))
         explanation = f"These arguments differ: {', '.join(wrong)}." if wrong else "The arguments match."
-        if expected and not scored(expected):
+        if expected and not _scored_arguments(expected):
             explanation = "All parameters are ignored."
         return {
             "parameterCorrectnessScore": score,
@@ -84,3 +86,51 @@ class Matching:
 
 def _wrong_arguments(wanted: Json, call: Json) -> list[str]:
     return mismatches(wanted["toolCall"].get("args", {}), call["args"])
+
+
+def _scored_arguments(expected: Json) -> Json:
+    """Returns the arguments that are not ignored."""
+    return {
+        key: value
+        for key, value in expected.items()
+        if not (isinstance(value, dict) and value.get("$matchType") == "ignore")
+    }
+
+
+def mismatches(expected: Json, observed: Json) -> list[str]:
+    """The expected keys whose values differ. Other keys are not scored, at any depth."""
+    return [
+        key
+        for key, value in _scored_arguments(expected).items()
+        if key not in observed or not _holds(value, observed[key])
+    ]
+
+
+def _holds(expected: object, observed: object) -> bool:
+    if isinstance(expected, dict) and "$matchType" in expected:
+        return _obeys(expected, observed)
+    if isinstance(expected, dict) and isinstance(observed, dict):
+        return not mismatches(expected, observed)
+    return expected == observed and isinstance(expected, bool) == isinstance(observed, bool)
+
+
+def _obeys(directive: Json, observed: object) -> bool:
+    values = (directive.get("$matchValue"), directive.get("$originalValue"))
+    wanted = next((value for value in values if value not in (None, "")), "")
+    match directive["$matchType"]:
+        case "contains":
+            return _text(wanted) in _text(observed)
+        case "semantic":
+            return same_meaning(_text(wanted), _text(observed))
+        case "regexp":
+            try:
+                return bool(re.search(_text(wanted), _text(observed)))
+            except (re.error, OverflowError, RecursionError):
+                return False
+        case _:
+            # Google matches exactly, and says nothing, when it does not know the type.
+            return _holds(wanted, observed)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,5 +1,5 @@
 """Vertex AI Search (Discovery Engine): its methods and its sample data."""
 
-from ces_mcp.emulator.search import answers, apps, evaluations, queries
+from ces_mcp.emulator.search import apps, evaluations, queries
 
-ROUTES = [*apps.ROUTES, *queries.ROUTES, *evaluations.ROUTES, *answers.ROUTES]
+ROUTES = [*apps.ROUTES, *queries.ROUTES, *evaluations.ROUTES]

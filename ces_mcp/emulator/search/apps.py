@@ -1,4 +1,4 @@
-"""Search apps, data stores and serving configurations, which can only be listed; and searching."""
+"""Search apps, with their data stores, configurations, sessions and answers, all read-only; and searching."""
 
 import re
 from collections.abc import Iterable
@@ -84,6 +84,31 @@ def _search(call: Call) -> Json:
     return message(results=results, totalSize=len(found), attributionToken=stable_id(query))
 
 
+class Sessions(Collection):
+    page_sizes = paging.PageSizes(default=50, maximum=1000)
+    get_parameters = ("includeAnswerDetails",)
+
+    def order(self, call: Call) -> paging.Order:
+        """A session's times go by other names than those that orderBy takes."""
+        text = call.text("orderBy")
+        paging.order_by(text, ("update_time", "create_time"))
+        field = "startTime" if text.startswith("create_time") else "endTime"
+        return paging.by_time(field, newest_first=text.endswith(" desc"))
+
+    def view(self, call: Call, resource: Json) -> Json:
+        if not call.flag("includeAnswerDetails") or "turns" not in resource:
+            return resource
+        answers = [call.state.store.find(turn.get("answer", "")) for turn in resource["turns"]]
+        turns = zip(resource["turns"], answers, strict=True)
+        return resource | {
+            "turns": [turn | {"detailedAnswer": found} if found else turn for turn, found in turns]
+        }
+
+
+def _get_answer(call: Call) -> Json:
+    return call.state.store.get(call.name)
+
+
 _LIST_PARAMETERS = (*paging.PARAMETERS, "filter")
 ROUTES = [
     Route(
@@ -114,4 +139,6 @@ ROUTES = [
         body=search.SearchRequest,
         implied="servingConfig",
     ),
+    *Sessions(names.SESSION, search.Session, search.ListSessionsResponse).routes("get", "list"),
+    Route("GET", names.ANSWER, _get_answer, search.Answer),
 ]

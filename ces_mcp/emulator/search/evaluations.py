@@ -6,8 +6,8 @@ from ces_mcp.emulator.proto import message, packed, timestamp
 from ces_mcp.emulator.router import Call, Route
 from ces_mcp.emulator.search import metrics, ranking
 from ces_mcp.emulator.search.apps import config_of
-from ces_mcp.emulator.search.common import MAX_ERROR_SAMPLES, PACKAGE, SearchCollection
 from ces_mcp.emulator.search.corpus import DOCUMENTS, uri_of
+from ces_mcp.emulator.search.queries import MAX_ERROR_SAMPLES, PACKAGE, SearchCollection
 from ces_mcp.emulator.shop.app import DAY
 from ces_mcp.emulator.state import State
 from ces_mcp.emulator.status import RpcError, invalid

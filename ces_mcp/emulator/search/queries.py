@@ -1,11 +1,11 @@
-"""Sample query sets, their queries, and imports."""
+"""Sample query sets, their queries, and imports. Evaluations are a collection of the same kind."""
 
 from ces_mcp import names
-from ces_mcp.emulator import operations
+from ces_mcp.emulator import operations, paging
 from ces_mcp.emulator.proto import message, packed, timestamp
+from ces_mcp.emulator.resources import Collection
 from ces_mcp.emulator.router import Call, Route
 from ces_mcp.emulator.search import corpus
-from ces_mcp.emulator.search.common import MAX_ERROR_SAMPLES, PACKAGE, SearchCollection
 from ces_mcp.emulator.state import State
 from ces_mcp.emulator.status import RpcError, invalid
 from ces_mcp.models import search
@@ -16,6 +16,24 @@ MAX_URI_CHARS = 2048
 # The only file and the only table there are. Each holds the sample queries.
 SAMPLE_FILE = "gs://sample-bucket/queries.jsonl"
 SAMPLE_TABLE = "search_quality.queries"
+PACKAGE = "google.cloud.discoveryengine.v1beta"
+MAX_ERROR_SAMPLES = 10
+
+
+class SearchCollection(Collection):
+    """No filter, no choice of order, no etag, and the caller chooses each id."""
+
+    page_sizes = paging.PageSizes(default=100, maximum=1000)
+    list_parameters: tuple[str, ...] = ()
+    delete_parameters = ()
+
+    def order(self, call: Call) -> paging.Order:
+        return paging.by_time("createTime", newest_first=False)
+
+    def create(self, call: Call) -> Json:
+        if not call.text(self.id_parameter):
+            raise invalid(f"{self.id_parameter} is required.")
+        return super().create(call)
 
 
 class QuerySets(SearchCollection):

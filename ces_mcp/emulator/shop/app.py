@@ -7,8 +7,7 @@ from ces_mcp.emulator.proto import message, timestamp
 from ces_mcp.emulator.resources import etag
 from ces_mcp.emulator.shop import parts
 from ces_mcp.emulator.shop.changes import CHANGES, VERSIONS, Change, Version
-from ces_mcp.emulator.state import CALLER, SAMPLE_APP
-from ces_mcp.emulator.store import Store
+from ces_mcp.emulator.state import CALLER, SAMPLE_APP, Store
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 
