@@ -10,7 +10,7 @@ from ces_mcp.cli.options import server_settings, with_options
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.server import logs
 from ces_mcp.server.http.settings import HttpSettings
-from ces_mcp.server.stdio import serve_stdio
+from ces_mcp.server.protocol import serve_stdio
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 
 

@@ -7,8 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ces_mcp import names
-from ces_mcp.domain.component import ROOT_AGENT
-from ces_mcp.domain.index import SYSTEM_TOOLS, AppIndex
+from ces_mcp.domain.index import ROOT_AGENT, SYSTEM_TOOLS, AppIndex
 from ces_mcp.domain.results.trail import Touch, Trail
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models import ces, ces_app

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ces_mcp import names
-from ces_mcp.domain.component import ROOT_AGENT
 from ces_mcp.domain.definitions.evaluation import Evaluation, GoldenTurn, Thresholds
-from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.index import ROOT_AGENT, AppIndex
 from ces_mcp.domain.judges import Judgement, diagnostic_summary, failure_in, filled, specified
 from ces_mcp.domain.results import acts
 from ces_mcp.domain.results.pairing import pair_across, pair_within

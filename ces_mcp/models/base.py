@@ -1,5 +1,6 @@
 """What the generated models are made of, and the base of the replies that we compose ourselves."""
 
+import base64
 import re
 from typing import Annotated, Any, ClassVar
 
@@ -13,6 +14,12 @@ HALF_PAIR = re.compile("[\ud800-\udfff]")
 def camel(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+def decode_base64(text: str) -> bytes:
+    """Protobuf allows either alphabet, with or without padding. Raises ValueError."""
+    compact = "".join(text.split()).rstrip("=")
+    return base64.b64decode(compact + "=" * (-len(compact) % 4), altchars=b"-_", validate=True)
 
 
 class Choices:

@@ -11,8 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
-from ces_mcp.models.base import HALF_PAIR, Choices, Json, Wire, camel
-from ces_mcp.models.binary import decode_base64
+from ces_mcp.models.base import HALF_PAIR, Choices, Json, Wire, camel, decode_base64
 from ces_mcp.models.cut_marks import is_marked
 from ces_mcp.models.shape import Shape, fields_of, path_text
 from ces_mcp.models.times import instant, seconds

@@ -4,6 +4,7 @@ They are offered to every client. One without MCP Apps ignores `_meta`, and gets
 """
 
 from collections.abc import Collection
+from string import Template
 from typing import Any, NamedTuple
 
 from mcp import MCPError, types
@@ -12,7 +13,8 @@ from mcp.server.context import ServerRequestContext
 
 from ces_mcp.errors import quoted
 from ces_mcp.models.base import Json
-from ces_mcp.render.inline import view_page
+from ces_mcp.render import asset
+from ces_mcp.version import __version__
 
 # The metadata names no domain, so the host lets the page reach none.
 _RESOURCE_META = {"ui": {"prefersBorder": True}}
@@ -77,8 +79,19 @@ class Views:
     ) -> types.ReadResourceResult:
         if not (view := self._offered.get(params.uri)):
             raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown resource {quoted(params.uri)}.")
-        text = view_page(view.script, view.title, demo=self._demo)
+        text = _page(view, demo=self._demo)
         page = types.TextResourceContents(
             uri=view.uri, mime_type=APP_MIME_TYPE, text=text, _meta=_RESOURCE_META
         )
         return types.ReadResourceResult(contents=[page])
+
+
+def _page(view: View, *, demo: bool) -> str:
+    """The page is empty, and draws the reply that its host hands it."""
+    return Template(asset("view.html")).substitute(
+        style=asset("shared.css") + asset("view.css"),
+        script=asset("view.js") + asset(view.script),
+        title=view.title,
+        version=__version__,
+        hidden="" if demo else "hidden",
+    )

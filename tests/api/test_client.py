@@ -3,7 +3,6 @@ import socket
 
 import pytest
 
-from ces_mcp.api import pacing
 from ces_mcp.emulator import Fault
 from tests.support.clients import connect
 from tests.support.google_clients import serving
@@ -168,7 +167,7 @@ async def test_no_minute_holds_more_reads_than_the_quota(emulator, monkeypatch):
         now[0] += seconds
         await sleep(0)
 
-    monkeypatch.setattr(pacing, "monotonic", lambda: now[0])
+    monkeypatch.setattr("ces_mcp.api.upstream.monotonic", lambda: now[0])
     monkeypatch.setattr(asyncio, "sleep", pass_time)
     async with connect(emulator, read_quota=30) as tools:
         for _ in range(90):

@@ -60,7 +60,7 @@ async def test_the_cost_follows_the_failures_and_the_answer_ignores_the_filter(l
 
 @pytest.mark.parametrize(("quota", "ahead"), [(5, 0), (24, 4)])
 async def test_reading_ahead_stays_within_a_small_quotas_burst(large, monkeypatch, quota, ahead):
-    monkeypatch.setattr("ces_mcp.api.pacing.Pacer.wait", lambda pacer: asyncio.sleep(0))
+    monkeypatch.setattr("ces_mcp.api.upstream.Pacer.wait", lambda pacer: asyncio.sleep(0))
     large.requests.clear()
     async with connect(large, read_quota=quota) as tools:
         await tools.call("diagnose_evaluation_run")

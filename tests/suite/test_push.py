@@ -258,7 +258,7 @@ async def test_a_push_keeps_to_the_write_quota(emulator, folder, monkeypatch):
         await sleep(0)
 
     write(folder, {f"{number}.json": golden(f"Case {number}") for number in range(230)})
-    monkeypatch.setattr("ces_mcp.api.pacing.monotonic", lambda: now[0])
+    monkeypatch.setattr("ces_mcp.api.upstream.monotonic", lambda: now[0])
     monkeypatch.setattr(asyncio, "sleep", pass_time)
     async with session_for(emulator, read_quota=100_000) as session:
         assert (await suite_push(session, folder)).done == 230

@@ -11,8 +11,7 @@ from typing import Any
 from ces_mcp import names
 from ces_mcp.analysis.edits.deltas import Positions, deltas
 from ces_mcp.analysis.terms import rule_words, terms
-from ces_mcp.domain.component import ROOT_AGENT
-from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.index import ROOT_AGENT, AppIndex
 from ces_mcp.domain.redaction import MASK
 from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.domain.secret_patterns import MARK

@@ -1,14 +1,15 @@
 """Where a run's time went."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from heapq import nlargest
+from math import ceil
 from typing import ClassVar
 
 from pydantic import Field
 
 from ces_mcp.analysis.results.digest import Digest, TurnTime
 from ces_mcp.analysis.runs.caveats import lacking, setup_differences
-from ces_mcp.analysis.runs.chance import percentile
 from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
 from ces_mcp.domain.answer import Answer
 from ces_mcp.models.base import Report
@@ -120,7 +121,7 @@ def _timings(results: RunResults) -> dict[tuple[str, str], Timing]:
     timings = {}
     for key, values in samples.items():
         values.sort()
-        p50, p90 = (round(percentile(values, percent), 3) for percent in (50, 90))
+        p50, p90 = (round(_percentile(values, percent), 3) for percent in (50, 90))
         timings[key] = Timing(name=key[1], p50=p50, p90=p90, n=len(values))
     return timings
 
@@ -144,3 +145,8 @@ def _slowest(results: RunResults) -> list[SlowTurn]:
         )
         for time, digest in nlargest(SLOWEST, worst.values(), key=lambda pair: pair[0].seconds)
     ]
+
+
+def _percentile(ordered: Sequence[float], percent: int) -> float:
+    """By nearest rank, so always a value that was measured."""
+    return ordered[max(ceil(len(ordered) * percent / 100), 1) - 1]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ces_mcp.domain.component import ROOT_AGENT
 from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION, Evaluation, Thresholds
+from ces_mcp.domain.index import ROOT_AGENT
 from ces_mcp.domain.results import acts
 from ces_mcp.domain.results.trail import Touch, Trail
 from ces_mcp.models import ces

@@ -3,8 +3,7 @@
 import json
 
 from ces_mcp import names
-from ces_mcp.domain.component import Component
-from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.index import AppIndex, Component
 from ces_mcp.domain.judges import filled
 from ces_mcp.domain.results.result import Act, Action
 from ces_mcp.domain.values import canonical

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from ces_mcp import names
-from ces_mcp.domain.component import Component
+from ces_mcp.domain.index import Component
 from ces_mcp.domain.judges import Failure, Judgement
 from ces_mcp.domain.results.timings import StageTime
 from ces_mcp.models.base import Json

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
-from ces_mcp.domain.component import Component
+from ces_mcp.domain.index import Component
 from ces_mcp.domain.results.result import Act, Action
 from ces_mcp.domain.values import is_set
 from ces_mcp.models import ces

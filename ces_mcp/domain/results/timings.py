@@ -5,8 +5,7 @@ from functools import lru_cache
 from math import isfinite
 from typing import NamedTuple
 
-from ces_mcp.domain.component import Component
-from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.index import AppIndex, Component
 from ces_mcp.models import ces
 from ces_mcp.models.times import chronological, instant, seconds
 from ces_mcp.wording import MAX_LABEL, clip, sentences

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ces_mcp.domain.component import ROOT_AGENT, Component
+from ces_mcp.domain.index import ROOT_AGENT, Component
 from ces_mcp.domain.results.result import Action, Turn
 
 TouchKind = Literal["start", "call", "transfer", "agent", "guardrail", "reply"]

@@ -9,9 +9,8 @@ from typing import Any
 
 from ces_mcp import names
 from ces_mcp.analysis.edits.deltas import aligned
-from ces_mcp.domain.component import Component
 from ces_mcp.domain.directives import Directive
-from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.index import AppIndex, Component
 from ces_mcp.domain.results.acts import UNNAMED_ROLES
 from ces_mcp.domain.results.result import Act, Action, Check, StepAddress, Turn
 from ces_mcp.domain.values import ABSENT, Difference, blamed, canonical, differences

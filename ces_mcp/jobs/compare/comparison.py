@@ -13,10 +13,10 @@ from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.evidence import Edits, Evidence
 from ces_mcp.analysis.results.findings import detail
 from ces_mcp.analysis.runs.caveats import lacking, setup_warnings
-from ces_mcp.analysis.runs.chance import SIGNIFICANCE, fisher_exact
 from ces_mcp.analysis.runs.lineage import Window
 from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
+from ces_mcp.analysis.runs.standing import SIGNIFICANCE, fisher_exact
 from ces_mcp.analysis.runs.summary import count
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.runs.run import Tally

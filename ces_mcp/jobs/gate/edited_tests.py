@@ -10,8 +10,7 @@ from ces_mcp.analysis.edits.loosening import loosens
 from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.api.replies import parse
-from ces_mcp.domain.definitions.bodies import fingerprint, meaning
-from ces_mcp.domain.definitions.expected import definition_in
+from ces_mcp.domain.definitions.bodies import definition_in, fingerprint, meaning
 from ces_mcp.domain.definitions.naming import portable
 from ces_mcp.domain.redaction import holds_mask
 from ces_mcp.domain.result_reading import verdict_of

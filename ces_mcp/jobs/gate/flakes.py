@@ -6,10 +6,9 @@ from dataclasses import replace
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from ces_mcp.analysis.runs.chance import SIGNIFICANCE, fisher_exact
 from ces_mcp.analysis.runs.lineage import Lineage
 from ces_mcp.analysis.runs.run_results import RunResults
-from ces_mcp.analysis.runs.standing import SETTLED
+from ces_mcp.analysis.runs.standing import SETTLED, SIGNIFICANCE, fisher_exact
 from ces_mcp.domain.runs.run import RunCounts, Tally
 from ces_mcp.domain.runs.timeline import wavers
 from ces_mcp.models.base import Report

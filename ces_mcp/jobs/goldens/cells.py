@@ -10,8 +10,7 @@ from typing import Any
 from ces_mcp import names
 from ces_mcp.errors import did_you_mean, quoted
 from ces_mcp.jobs.goldens.format import ACTIONS, IMAGE_TYPES, JSON_COLUMNS, MAX_JSON_DEPTH, TEXT_COLUMNS
-from ces_mcp.models.base import HALF_PAIR, Json
-from ces_mcp.models.binary import decode_base64
+from ces_mcp.models.base import HALF_PAIR, Json, decode_base64
 from ces_mcp.sources.spreadsheet.table import squashed, trimmed
 
 EXCEL_CELL_CHARS = 32_767

@@ -21,7 +21,7 @@ from ces_mcp.jobs.report_page.steps import steps_of
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
 from ces_mcp.jobs.search.quality import SearchEvidence
 from ces_mcp.models.times import instant
-from ces_mcp.render.inline import asset
+from ces_mcp.render import asset
 from ces_mcp.version import __version__
 from ces_mcp.wording import as_text, clip, counted, percent, printable, some, titled
 

@@ -21,7 +21,7 @@ from ces_mcp.names import Kind
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import Key
-from ces_mcp.sources.folder.openapi import add_operations
+from ces_mcp.sources.folder.exported_app import add_operations
 from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.source import Source
 

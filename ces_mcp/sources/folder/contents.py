@@ -17,9 +17,8 @@ from ces_mcp.names import Kind
 from ces_mcp.sources.folder import exported_app, scrapi
 from ces_mcp.sources.folder.definitions import Definition, Key, problem_in, stand_in_id
 from ces_mcp.sources.folder.documents import SUFFIXES, Document, UnreadableDocumentError, is_json, shown
-from ces_mcp.sources.folder.exported_app import ExportedApp
+from ces_mcp.sources.folder.exported_app import ExportedApp, add_operations
 from ces_mcp.sources.folder.lookalikes import may_hide_tests, tests_in_text, tests_within
-from ces_mcp.sources.folder.openapi import add_operations
 from ces_mcp.sources.folder.problems import FileProblem, Skipped
 from ces_mcp.sources.folder.slips import slips_in
 from ces_mcp.sources.folder.tree import COLLECTIONS, Tree

@@ -1,6 +1,6 @@
 """The app, agents, tools, toolsets and guardrails of an exported app folder, in the API's shape."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
@@ -14,7 +14,7 @@ from ces_mcp.models.base import Json, Wire
 from ces_mcp.models.repair import Repair
 from ces_mcp.models.shape import Shape
 from ces_mcp.names import Kind
-from ces_mcp.sources.folder.documents import SUFFIXES, UnreadableDocumentError, decode, shown, typed
+from ces_mcp.sources.folder.documents import SUFFIXES, Document, UnreadableDocumentError, decode, shown, typed
 from ces_mcp.sources.folder.problems import FileProblem
 from ces_mcp.sources.folder.tree import Tree
 
@@ -40,6 +40,7 @@ _REFERENCES = {
     "tools": names.TOOL,
     "toolsets.toolset": names.TOOLSET,
 }
+_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 
 
 class ExportedApp:
@@ -99,3 +100,29 @@ def with_full_names(part: Json, index: AppIndex) -> Json:
         return value
 
     return {key: resolve(item, key) for key, item in part.items()}
+
+
+def add_operations(index: AppIndex, toolsets: Iterable[Json]) -> None:
+    """Makes the index know the tools that the OpenAPI schema of each toolset names."""
+    for toolset in toolsets:
+        if ids := _operation_ids(str(toolset.get("openApiToolset", {}).get("openApiSchema", ""))):
+            index.add_operations(names.id_of(toolset["name"]), filter(None, ids), are_all=all(ids))
+
+
+def _operation_ids(schema: str) -> list[str]:
+    """An operation without an id gives an empty one: Google makes up its name."""
+    with suppress(UnreadableDocumentError):
+        document = Document.parse(
+            ".json" if schema.lstrip().startswith("{") else ".yaml", schema.encode(errors="replace")
+        )
+        return [
+            str(_mapping(operation).get("operationId", ""))
+            for path in _mapping(_mapping(document.value).get("paths")).values()
+            for method, operation in _mapping(path).items()
+            if method in (*_METHODS, "$ref")
+        ]
+    return []
+
+
+def _mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}

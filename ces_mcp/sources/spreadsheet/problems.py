@@ -1,9 +1,14 @@
-"""What is wrong with a file, and where."""
+"""What is wrong with a file, and where; and the limits past which it is not read."""
 
 from typing import Literal
 
 from ces_mcp.models.base import Report
 
+MAX_BYTES = 20 * 2**20
+MAX_LINES = 2_000_000
+MAX_ROWS = 250_000
+MAX_COLUMNS = 16_384
+MAX_ERRORS = 10_000
 WHOLE_FILE = 0
 
 
@@ -40,18 +45,3 @@ class Problems:
 
     def warning(self, row: int, column: str, message: str) -> None:
         self.found.append(CsvProblem(row=row, column=column, severity="warning", message=message))
-
-
-MAX_BYTES = 20 * 2**20
-
-
-MAX_LINES = 2_000_000
-
-
-MAX_ROWS = 250_000
-
-
-MAX_COLUMNS = 16_384
-
-
-MAX_ERRORS = 10_000

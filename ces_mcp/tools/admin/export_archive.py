@@ -12,8 +12,7 @@ from ces_mcp import names
 from ces_mcp.api.replies import decode
 from ces_mcp.domain.secrets import hide_in_text, hide_secrets
 from ces_mcp.errors import ReplyError
-from ces_mcp.models.base import Report
-from ces_mcp.models.binary import decode_base64
+from ces_mcp.models.base import Report, decode_base64
 
 MAX_BYTES = 32 * 2**20
 MAX_FILES = 2000

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ces_mcp.analysis.runs.chance import fisher_exact
+from ces_mcp.analysis.runs.standing import fisher_exact
 from ces_mcp.emulator import PLANTED_FAULTS, Fault
 from ces_mcp.emulator.shop.changes import CHANGES
 from tests.support.clients import connect, size
