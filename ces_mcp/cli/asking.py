@@ -9,8 +9,8 @@ from ces_mcp.assembly import build_dispatcher
 from ces_mcp.journal import Progress
 from ces_mcp.models.base import Json
 from ces_mcp.registry.dispatch import LOCAL, Dispatcher
-from ces_mcp.render.console import ProgressBar
 from ces_mcp.render.streams import say
+from ces_mcp.render.terminal import ProgressBar
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 
 T = TypeVar("T")

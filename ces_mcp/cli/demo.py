@@ -21,8 +21,7 @@ from ces_mcp.jobs.suite.view import suite_diff
 from ces_mcp.models.base import Json
 from ces_mcp.registry.budget.fitting import compact
 from ces_mcp.render import terminal
-from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import facts, section
+from ces_mcp.render.terminal import facts, plain, section
 from ces_mcp.settings import SAMPLE_NOTICE
 
 _EVALUATION = "Stock check"

@@ -1,17 +1,28 @@
-"""The blocks that the terminal views are made of. Every string passes through `plain`."""
+"""The terminal: the blocks that its views are made of, and its progress bar.
 
+Every string passes through `plain`, so that no escape sequence comes from anyone's words.
+"""
+
+import sys
 from collections.abc import Collection, Iterable, Sequence
 
 from rich import box
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.padding import Padding
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
 
-from ces_mcp.render.console import console, plain
+from ces_mcp.wording import printable
 
 TableCell = str | Text
 Blocks = list[RenderableType]
+PIPED_WIDTH = 160
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Anyone's words, for rich: never read as markup."""
+    return Text(printable(str(value)), style=style)
 
 
 def text(cell: TableCell) -> Text:
@@ -89,8 +100,47 @@ def on_turn(turn: int | None) -> str:
 
 def show(view: RenderableType) -> None:
     """On standard output. Nothing is padded with spaces, and a pipe gets no colour."""
-    terminal = console()
+    terminal = Console(
+        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else PIPED_WIDTH
+    )
     with terminal.capture() as captured:
         terminal.print(view, crop=False)
     terminal.file.write("".join(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1]))
     terminal.file.flush()
+
+
+class ProgressBar:
+    """It draws on stderr, from the first report on, and only on a terminal."""
+
+    def __init__(self) -> None:
+        columns = (
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+        )
+        self._bar = Progress(
+            *columns,
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._task = self._bar.add_task("", total=None)
+        self._phase: tuple[str, float | None] = ("", None)
+
+    async def report(self, done: float, total: float | None, message: str) -> None:
+        if self._bar.console.is_terminal:
+            # A task cannot go back to having no total, so each phase gets its own.
+            if (message, total) != self._phase:
+                self._bar.remove_task(self._task)
+                self._task, self._phase = (
+                    self._bar.add_task(printable(message), total=total),
+                    (message, total),
+                )
+            self._bar.update(self._task, completed=done)
+            self._bar.start()
+
+    def hide(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()

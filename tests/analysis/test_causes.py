@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ces_mcp.analysis.results import causes, notes
-from ces_mcp.domain.results.cause import Cause, NoteKind
+from ces_mcp.analysis.results.findings import Cause, NoteKind
 from tests.support.results import agent, explained, golden, outcome, reply, says, scenario, turn, use
 
 QUOTA = {"errorType": "QUOTA_EXHAUSTED", "errorMessage": "No tokens left."}

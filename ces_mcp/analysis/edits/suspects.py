@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ces_mcp.analysis.edits.hunks import AppEdit, Hunk
 from ces_mcp.analysis.edits.symptoms import Symptoms
+from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.analysis.terms import Rarity, phrases, terms
-from ces_mcp.domain.results.cause import Cause
 
 MAX_SUSPECTS = 3
 # A lead below this score is not shown. `likely` needs specific evidence, this score, and this margin over the next.

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ces_mcp.analysis.results.digest import Digest
+from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.terms import phrases, terms
 from ces_mcp.domain.definitions.evaluation import Evaluation
-from ces_mcp.domain.results.cause import Cause
 from ces_mcp.domain.results.timings import Stage
 from ces_mcp.wording import as_text
 

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from ces_mcp.analysis.results.findings import Finding
-from ces_mcp.domain.results.cause import Cause
+from ces_mcp.analysis.results.findings import Cause, Finding
 from ces_mcp.domain.results.result import Act, Action, Check, Result, Turn
 from ces_mcp.domain.results.tool_errors import error_in
 from ces_mcp.domain.values import blamed

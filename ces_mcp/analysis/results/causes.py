@@ -6,9 +6,8 @@ They are in the order in which things go wrong, from routing to tools to words, 
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ces_mcp.analysis.results.findings import Finding
+from ces_mcp.analysis.results.findings import Cause, Finding
 from ces_mcp.domain.directives import in_words
-from ces_mcp.domain.results.cause import Cause
 from ces_mcp.domain.results.result import Act, Action, Check, Result, Turn
 from ces_mcp.domain.values import blamed, contrast
 from ces_mcp.wording import sentences, times

@@ -1,8 +1,7 @@
 """From a result to its findings and notes. Google's verdict decides which there can be."""
 
 from ces_mcp.analysis.results import causes, notes
-from ces_mcp.analysis.results.findings import Finding, Note, unseen_difference
-from ces_mcp.domain.results.cause import Cause, NoteKind
+from ces_mcp.analysis.results.findings import Cause, Finding, Note, NoteKind, unseen_difference
 from ces_mcp.domain.results.result import Result
 from ces_mcp.wording import sentences
 

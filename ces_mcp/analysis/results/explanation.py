@@ -6,9 +6,8 @@ from typing import ClassVar, Self
 from pydantic import Field
 
 from ces_mcp.analysis.results.examination import examine
-from ces_mcp.analysis.results.findings import Finding, Note
+from ces_mcp.analysis.results.findings import Cause, Finding, Note, NoteKind
 from ces_mcp.domain.answer import Answer
-from ces_mcp.domain.results.cause import Cause, NoteKind
 from ces_mcp.domain.results.result import Action, Result, Turn, Verdict
 from ces_mcp.models.base import Report
 from ces_mcp.wording import MAX_LABEL, clip, sentences

@@ -1,14 +1,46 @@
 """What is said about one result: a finding counted against it, and a note did not."""
 
+from enum import StrEnum, auto
 from typing import Any, Self, cast
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp.domain.answer import clip_pair
-from ces_mcp.domain.results.cause import Cause, NoteKind
 from ces_mcp.models.base import Report
 from ces_mcp.wording import MAX_LABEL, clip, told_apart
+
+
+class Cause(StrEnum):
+    EXECUTION_ERROR = auto()
+    MILESTONE_NOT_REACHED = auto()
+    WRONG_TRANSFER = auto()
+    MISSING_TRANSFER = auto()
+    UNEXPECTED_TRANSFER = auto()
+    WRONG_TOOL = auto()
+    TOOL_CALLED_ON_OTHER_TURN = auto()
+    MISSING_TOOL_CALL = auto()
+    WRONG_TOOL_ARGUMENTS = auto()
+    UNEXPECTED_TOOL_CALL = auto()
+    WRONG_TOOL_RESPONSE = auto()
+    VARIABLES_MISMATCH = auto()
+    RESPONSE_MISMATCH = auto()
+    UNEXPECTED_RESPONSE = auto()
+    HALLUCINATION = auto()
+    CUSTOM_EXPECTATION = auto()
+    GOAL_NOT_MET = auto()
+    UNEXPLAINED = auto()
+
+
+class NoteKind(StrEnum):
+    CHANGED_NUMBERS = auto()
+    HALLUCINATION_NOT_COUNTED = auto()
+    ERROR_NOT_COUNTED = auto()
+    TOOL_ORDER = auto()
+    NEAR_THRESHOLD = auto()
+    GRACEFUL_HANDOFF = auto()
+    POSSIBLE_KNOCK_ON = auto()
+    EVALUATION_CHANGED = auto()
 
 
 class Finding(Report):

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ces_mcp.analysis.results.figures import changed_figures
-from ces_mcp.analysis.results.findings import Note
-from ces_mcp.domain.results.cause import NoteKind
+from ces_mcp.analysis.results.findings import Note, NoteKind
 from ces_mcp.domain.results.result import Action, Result
 from ces_mcp.wording import sentences
 

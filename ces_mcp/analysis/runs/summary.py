@@ -9,10 +9,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ces_mcp import names
 from ces_mcp.analysis.results.digest import Digest
-from ces_mcp.analysis.results.findings import Finding, Note, detail
+from ces_mcp.analysis.results.findings import Cause, Finding, Note, NoteKind, detail
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.answer import Answer
-from ces_mcp.domain.results.cause import Cause, NoteKind
 from ces_mcp.models.base import Report
 
 # With the tool as subject, a detail would only repeat these.

@@ -4,8 +4,7 @@ from rich.console import Group, RenderableType
 
 from ces_mcp.jobs.accept.answer import Acceptance, Acceptances
 from ces_mcp.jobs.suite.view import edit_lines
-from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import Blocks, in_words, joined, lines, on_turn, section
+from ces_mcp.render.terminal import Blocks, in_words, joined, lines, on_turn, plain, section
 
 
 def accept(done: Acceptances) -> RenderableType:

@@ -4,9 +4,9 @@ from rich.console import Group, RenderableType
 
 from ces_mcp.jobs.bisect.answer import Bisection
 from ces_mcp.jobs.compare.view import change
-from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     facts,
+    plain,
     section,
     table,
 )

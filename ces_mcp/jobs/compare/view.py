@@ -6,7 +6,6 @@ from rich.text import Text
 from ces_mcp import names
 from ces_mcp.analysis.edits.changes import AppChange
 from ces_mcp.jobs.compare.comparison import ComparedRun, ComparedTest, Comparison
-from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Blocks,
     facts,
@@ -15,6 +14,7 @@ from ces_mcp.render.terminal import (
     joined,
     lines,
     on_turn,
+    plain,
     section,
     table,
 )

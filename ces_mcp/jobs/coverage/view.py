@@ -3,11 +3,11 @@
 from rich.console import Group, RenderableType
 
 from ces_mcp.jobs.coverage.ledger import Coverage, Covered
-from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Blocks,
     joined,
     lines,
+    plain,
     section,
     table,
 )

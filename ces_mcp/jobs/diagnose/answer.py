@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.runs.lineage import Onset
 from ces_mcp.analysis.runs.run_results import RunLabel
 from ces_mcp.analysis.runs.summary import Counts
 from ces_mcp.domain.answer import Answer, clip_pair
-from ces_mcp.domain.results.cause import Cause
 from ces_mcp.errors import in_short
 from ces_mcp.jobs.diagnose.problems import Owner
 from ces_mcp.models.base import Json, Report

@@ -7,7 +7,7 @@ from itertools import takewhile
 from ces_mcp.analysis.edits.suspects import Lead
 from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
-from ces_mcp.analysis.results.findings import detail
+from ces_mcp.analysis.results.findings import Cause, detail
 from ces_mcp.analysis.runs.caveats import setup_warnings
 from ces_mcp.analysis.runs.latency import analyze
 from ces_mcp.analysis.runs.lineage import Onset, Past
@@ -15,7 +15,6 @@ from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
 from ces_mcp.analysis.runs.standing import differ_beyond_chance, status_of
 from ces_mcp.analysis.runs.summary import SUSPICIOUS_NOTES, count
 from ces_mcp.domain.gaps import Extra
-from ces_mcp.domain.results.cause import Cause
 from ces_mcp.domain.runs.timeline import Cell
 from ces_mcp.jobs.diagnose.answer import Diagnosis, Example, NextStep, Oddity, Problem, Suspect
 from ces_mcp.jobs.diagnose.problems import Failing, failing_evaluations

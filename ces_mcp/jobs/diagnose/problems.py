@@ -9,12 +9,12 @@ from ces_mcp.analysis.edits.suspects import Lead, Ranking
 from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
+from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.runs.lineage import Past
 from ces_mcp.analysis.runs.matching import (
     Pair,
 )
 from ces_mcp.domain.gaps import Extra
-from ces_mcp.domain.results.cause import Cause
 from ces_mcp.models.times import chronological
 
 Owner = Literal["agent", "test", "platform", "unclear"]

@@ -7,7 +7,6 @@ from rich.text import Text
 
 from ces_mcp.jobs.diagnose.answer import Diagnosis, NextStep, Problem, Suspect
 from ces_mcp.jobs.explain.view import sides
-from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     Blocks,
     TableCell,
@@ -16,6 +15,7 @@ from ces_mcp.render.terminal import (
     joined,
     lines,
     on_turn,
+    plain,
     section,
     unbroken,
 )

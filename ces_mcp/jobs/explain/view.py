@@ -5,7 +5,6 @@ from rich.text import Text
 
 from ces_mcp.analysis.results.explanation import Explanation, TranscriptLine
 from ces_mcp.analysis.results.findings import Finding, Note
-from ces_mcp.render.console import plain
 from ces_mcp.render.differences import Piece, literal, pieces
 from ces_mcp.render.terminal import (
     Blocks,
@@ -16,6 +15,7 @@ from ces_mcp.render.terminal import (
     joined,
     lines,
     on_turn,
+    plain,
     section,
     unbroken,
 )

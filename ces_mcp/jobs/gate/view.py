@@ -11,9 +11,8 @@ from ces_mcp.jobs.search.summary import SearchSummary
 from ces_mcp.jobs.search.view import search_summary
 from ces_mcp.jobs.summary.view import counts_and_causes
 from ces_mcp.render import terminal
-from ces_mcp.render.console import plain
 from ces_mcp.render.streams import say, warn
-from ces_mcp.render.terminal import joined, section, table
+from ces_mcp.render.terminal import joined, plain, section, table
 from ces_mcp.wording import printable
 
 _STYLES = {"pass": "green", "fail": "red", "inconclusive": "yellow", "noted": "dim"}

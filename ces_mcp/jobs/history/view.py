@@ -4,8 +4,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ces_mcp.jobs.history.answer import EvaluationHistory, History, RunRate, Track
-from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import Blocks, TableCell, facts, gaps, joined, section, table
+from ces_mcp.render.terminal import Blocks, TableCell, facts, gaps, joined, plain, section, table
 from ces_mcp.wording import counted, percent, titled
 
 MOST_BARS = 12

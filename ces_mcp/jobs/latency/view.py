@@ -3,8 +3,7 @@
 from rich.console import Group, RenderableType
 
 from ces_mcp.analysis.runs.latency import Latency, Timing
-from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import TableCell, gaps, joined, lines, section, table
+from ces_mcp.render.terminal import TableCell, gaps, joined, lines, plain, section, table
 
 
 def latency(found: Latency) -> RenderableType:

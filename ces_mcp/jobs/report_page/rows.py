@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.explanation import Explanation, explain
+from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.runs.latency import SlowTurn
 from ces_mcp.analysis.runs.run_results import RunResults
-from ces_mcp.domain.results.cause import Cause
 from ces_mcp.domain.results.result import Result
 from ces_mcp.domain.runs.run import Tally
 from ces_mcp.jobs.diagnose.answer import Problem

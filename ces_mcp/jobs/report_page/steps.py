@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from ces_mcp.analysis.results.findings import Finding
-from ces_mcp.domain.results.cause import Cause
+from ces_mcp.analysis.results.findings import Cause, Finding
 from ces_mcp.domain.results.result import Act, Action, Check, Turn
 from ces_mcp.domain.values import blamed
 from ces_mcp.jobs.report_page.marks import marked, marked_fields

@@ -13,8 +13,7 @@ from ces_mcp.jobs.search.metrics import CUTOFFS, QueryTarget, parse_measure
 from ces_mcp.jobs.search.probe import DEPTH
 from ces_mcp.jobs.search.references import DescribedReference
 from ces_mcp.jobs.search.summary import RankedTarget, SearchSummary, WorstQuery
-from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import Blocks, TableCell, facts, joined, lines, section, table
+from ces_mcp.render.terminal import Blocks, TableCell, facts, joined, lines, plain, section, table
 from ces_mcp.wording import listing
 
 _STYLES = {

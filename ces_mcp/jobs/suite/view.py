@@ -8,8 +8,7 @@ from ces_mcp.jobs.suite.answers import SuiteChange, SuiteDiff, SuitePull
 from ces_mcp.jobs.suite.checks import SuiteCheck
 from ces_mcp.jobs.suite.drift import Drift, ListedDefinition
 from ces_mcp.jobs.suite.sides import ChangedSide
-from ces_mcp.render.console import plain
-from ces_mcp.render.terminal import Blocks, joined, lines, section
+from ces_mcp.render.terminal import Blocks, joined, lines, plain, section
 from ces_mcp.sources.folder.problems import FileProblem, Skipped
 from ces_mcp.wording import counted
 

@@ -7,7 +7,6 @@ from rich.text import Text
 
 from ces_mcp import names
 from ces_mcp.analysis.runs.summary import CauseCount, CauseExample, NoteCount, Summary
-from ces_mcp.render.console import plain
 from ces_mcp.render.terminal import (
     TableCell,
     facts,
@@ -16,6 +15,7 @@ from ces_mcp.render.terminal import (
     joined,
     lines,
     on_turn,
+    plain,
     section,
     table,
     unbroken,

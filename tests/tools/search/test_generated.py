@@ -5,7 +5,7 @@ from random import Random
 from ces_mcp.emulator.search.corpus import LOCATION
 from ces_mcp.emulator.search.sample import ANSWER, BASELINE, SESSION
 from ces_mcp.jobs.search import view as views
-from ces_mcp.render.console import console
+from ces_mcp.render.terminal import console
 from tests.support.clients import connect
 from tests.support.generated import generate
 from tests.support.search import view_of

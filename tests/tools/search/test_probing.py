@@ -5,7 +5,7 @@ from ces_mcp.emulator import Fault
 from ces_mcp.emulator.search.corpus import uri_of
 from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE
 from ces_mcp.jobs.search import view as views
-from ces_mcp.render.console import console
+from ces_mcp.render.terminal import console
 from tests.support.clients import connect
 from tests.support.generated import generate
 from tests.support.search import view_of
