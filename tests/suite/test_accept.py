@@ -6,7 +6,7 @@ import yaml
 from ces_mcp import Client
 from ces_mcp.emulator import Fault
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.accept.accepting import AcceptOptions, accept_result
+from ces_mcp.jobs.accept import job
 from ces_mcp.jobs.snapshot.job import snapshot as save_snapshot
 from ces_mcp.jobs.suite.job import suite_push
 from ces_mcp.settings import DEFAULT_TOOLSETS
@@ -34,7 +34,7 @@ async def rerun(tools, *evaluations):
 
 async def accept(emulator, name, **options):
     async with session_for(emulator, allow_write="folder" not in options) as session:
-        return await accept_result(session, name, AcceptOptions(**options))
+        return (await job.accept(session, name, **options)).accepted[0]
 
 
 async def test_each_acceptable_failure_of_the_sample_run_passes_after_accept_and_rerun(emulator):
@@ -269,7 +269,7 @@ async def test_a_snapshot_is_accepted_into_a_folder_offline_or_into_an_unedited_
         await accept(emulator, "Stock check", run=snapshot)
     async with session_for(emulator, app=f"{APP}-2") as session:
         with pytest.raises(ArgumentError, match="not of --app"):
-            await accept_result(session, "Store hours", AcceptOptions(snapshot))
+            await job.accept(session, "Store hours", run=snapshot)
 
 
 def test_a_redacted_snapshot_is_refused(tmp_path):

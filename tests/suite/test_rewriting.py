@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.accept.accepting import AcceptOptions, accept_result
+from ces_mcp.jobs.accept import job
 from ces_mcp.jobs.suite.writing.rewriting import Patch, UneditableError, edited, has_comments
 from ces_mcp.sources.folder.documents import Document, typed
 from tests.support.clients import connect
@@ -206,7 +206,7 @@ async def accept_into(emulator, folder, text):
         started = await tools.call("run_evaluation", evaluations=["A"], appVersion="v2")
         await tools.call("wait_for_evaluation_run", name=started["name"])
     async with session_for(emulator) as session:
-        await accept_result(session, "A", AcceptOptions(folder=folder))
+        await job.accept(session, "A", folder=folder)
 
 
 async def test_accept_changes_one_value_within_braces(emulator, folder):

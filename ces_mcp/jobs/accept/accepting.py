@@ -1,8 +1,8 @@
-"""Making what the agent did the expectation of its golden."""
+"""Accepting one result: whether it may be, and the write to its golden."""
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ces_mcp import names
 from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
@@ -12,15 +12,14 @@ from ces_mcp.analysis.results.examination import examine
 from ces_mcp.analysis.runs.run_results import Context
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.definitions.evaluation import Evaluation
-from ces_mcp.domain.definitions.naming import portable
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.results.result import Action, Result
 from ces_mcp.domain.runs.run import Tally
 from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.errors import ArgumentError, CesMcpError, is_gone, quoted
 from ces_mcp.jobs.accept.answer import Acceptance
-from ces_mcp.jobs.accept.golden_file import GoldenFile
-from ces_mcp.jobs.accept.revision import revised
+from ces_mcp.jobs.accept.golden_file import accept_in_file
+from ces_mcp.jobs.accept.revision import revised, step_edits
 from ces_mcp.jobs.explain.choosing import find_result
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
@@ -38,31 +37,29 @@ from ces_mcp.writes.bodies import update_request
 _LABELS = ("displayName", "description", "tags")
 
 
-@dataclass(frozen=True)
-class AcceptOptions:
-    run: RunName = ""
-    turns: Collection[int] = ()
-    """They count from 1. Without any, all are accepted."""
-    dry_run: bool = False
-    folder: FilePath | None = None
-    """The suite whose file to edit, in place of the app's golden."""
-
-
-async def accept_result(session: Session, name: str, options: AcceptOptions) -> Acceptance:
-    """`name` is a result, or an evaluation, as for `explain`. Raises ArgumentError if it is refused."""
-    source, name, item, _, is_named = await find_result(session, name, options.run)
-    target = await _app_to_edit(session, source) if _writes_to_the_app(options) else None
+async def accept_result(
+    session: Session,
+    name: str,
+    run: RunName,
+    turns: Collection[int],
+    folder: FilePath | None,
+    *,
+    dry_run: bool,
+) -> Acceptance:
+    """Raises ArgumentError if the result is refused."""
+    source, name, item, _, is_named = await find_result(session, name, run)
+    target = await _app_to_edit(session, source) if folder is None and not dry_run else None
     if source.provenance.saved_redacted:
         raise ArgumentError("The snapshot is redacted, so it does not hold what the agent said and sent.")
     ran, index = await _evaluation(source, names.parent_of(name)), await source.lookup.names_in_results()
     label = ran.get("displayName", "")
     result = await _result(source, name, item, ran, index)
     findings, _ = examine(result)
-    if reason := refusal(result, findings, options.turns):
+    if reason := refusal(result, findings, turns):
         raise ArgumentError(f"Cannot accept {quoted(label)}. {reason}")
-    stale, remaining = stale_checks(result, findings, options.turns)
+    stale, remaining = stale_checks(result, findings, turns)
     golden = revised(ran["golden"], result.turns, stale, index)
-    edits, file = _step_edits(ran["golden"], golden, index), ""
+    edits, file = step_edits(ran["golden"], golden, index), ""
     if hidden := next((edit for edit in edits if MARK.search(edit.after)), None):
         raise ArgumentError(
             f"Cannot accept {quoted(label)}. It would expect a hidden key ({hidden}). Edit it by hand."
@@ -75,24 +72,21 @@ async def accept_result(session: Session, name: str, options: AcceptOptions) -> 
         )
     if doubt:
         session.journal.warn(doubt)
-    if edits and options.folder is not None:
-        file = await _edit_file(session, ran, result, stale, index, options.folder, dry_run=options.dry_run)
+    if edits and folder is not None:
+        suite = await read_suite(session.workspace, folder)
+        file = accept_in_file(suite, ran, result.turns, stale, index, dry_run=dry_run)
     elif edits and target:
         await _edit_app(session, target, source, ran, golden, index)
     return Acceptance(
-        headline=_headline(label, result, stale if edits else [], edits, len(remaining), options),
+        headline=_headline(label, result, stale if edits else [], edits, len(remaining), dry_run=dry_run),
         evaluation=label,
-        written=bool(edits) and not options.dry_run,
+        written=bool(edits) and not dry_run,
         loosened=_drops_a_check(edits),
         edits=edits,
         still_failing=remaining if edits else findings,
         file=file,
         result=name,
     )
-
-
-def _writes_to_the_app(options: AcceptOptions) -> bool:
-    return options.folder is None and not options.dry_run
 
 
 async def _app_to_edit(session: Session, source: Source) -> Source:
@@ -156,21 +150,13 @@ async def _only_relabelled(source: Source, evaluation: Json, after: str) -> bool
     return False
 
 
-def _step_edits(old: Json, new: Json, index: AppIndex) -> list[DefinitionEdit]:
-    """Both are goldens."""
-    before, after = (
-        portable(ces.Evaluation, {"golden": {"turns": each.get("turns")}}, index) for each in (old, new)
-    )
-    return definition_edits(before, after)
-
-
 async def _edit_app(
     session: Session, live: Source, source: Source, ran: Json, golden: Json, index: AppIndex
 ) -> None:
     held = ran
     if source is not live:
         held = await _evaluation(live, f"{live.app}/{names.in_app(ran['name'])}")
-        if _step_edits(ran["golden"], held.get("golden", {}), index):
+        if step_edits(ran["golden"], held.get("golden", {}), index):
             raise ArgumentError(f"Cannot accept {quoted(ran['displayName'])}. {EDITED}")
         steps = zip(held["golden"]["turns"], golden["turns"], strict=True)
         golden = held["golden"] | {"turns": [own | {"steps": new["steps"]} for own, new in steps]}
@@ -180,31 +166,10 @@ async def _edit_app(
     stored = await session.journal.optional(
         "back the golden", live.get(names.EVALUATION, held["name"], "golden")
     )
-    if stored and (missed := _step_edits(stored.get("golden", {}), golden, index)):
+    if stored and (missed := step_edits(stored.get("golden", {}), golden, index)):
         session.journal.warn(
             f"Google accepted the update, but did not make {counted(len(missed), 'edit')}: {missed[0]}"
         )
-
-
-async def _edit_file(
-    session: Session,
-    ran: Json,
-    result: Result,
-    stale: list[Stale],
-    index: AppIndex,
-    folder: FilePath,
-    *,
-    dry_run: bool,
-) -> str:
-    file = GoldenFile(await read_suite(session.workspace, folder), ran["displayName"], index)
-    if edited := _step_edits(ran["golden"], file.resolved_golden, index):
-        raise ArgumentError(
-            f"{file.path} is not the golden that was run ({edited[0].clipped(80)}). Push it, and run it again."
-        )
-    text = file.text_with(revised(file.golden, result.turns, stale, index))
-    if not dry_run:
-        file.write(text)
-    return file.path
 
 
 def _drops_a_check(edits: list[DefinitionEdit]) -> bool:
@@ -219,13 +184,14 @@ def _headline(
     stale: list[Stale],
     edits: list[DefinitionEdit],
     remaining: int,
-    options: AcceptOptions,
+    *,
+    dry_run: bool,
 ) -> str:
     if not edits:
         return f"Nothing in {label} can be accepted, and it would still fail."
     rerouted = any(check.action is Action.TRANSFER and turn is not result.turns[-1] for turn, check in stale)
     return sentences(
-        f"{'Would make' if options.dry_run else 'Made'} {counted(len(edits), 'edit')} to {label}.",
+        f"{'Would make' if dry_run else 'Made'} {counted(len(edits), 'edit')} to {label}.",
         "Loosened: it drops something that the golden checked." if _drops_a_check(edits) else "",
         f"It would still fail, for {counted(remaining, 'other reason')}." if remaining else "",
         "The turns after the transfer ran with the agent that was expected before, so they may now fail."

@@ -6,7 +6,7 @@ from typing import Annotated
 from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.errors import CesMcpError
-from ces_mcp.jobs.accept.accepting import AcceptOptions, accept_result
+from ces_mcp.jobs.accept.accepting import accept_result
 from ces_mcp.jobs.accept.answer import Acceptance, Acceptances, RefusedResult
 from ces_mcp.jobs.arguments import DryRun
 from ces_mcp.registry.job import Arg, AsCommand, AsTool, Heading, job
@@ -64,11 +64,10 @@ async def accept(
     RESULT is as for `explain`. Only the steps that failed change. Updating the app needs --allow-write. One result
     that is refused is an error. Of several, it is listed, and the others go ahead.
     """
-    options = AcceptOptions(run, turns, dry_run, folder)
     accepted, refused = [], []
     for name in results:
         try:
-            accepted.append(await accept_result(session, name, options))
+            accepted.append(await accept_result(session, name, run, turns, folder, dry_run=dry_run))
         except CesMcpError as error:
             if len(results) == 1:
                 raise

@@ -8,12 +8,15 @@ from operator import getitem
 from typing import Any
 
 from ces_mcp import names
+from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
 from ces_mcp.analysis.edits.deltas import aligned
+from ces_mcp.domain.definitions.naming import portable
 from ces_mcp.domain.directives import Directive
 from ces_mcp.domain.index import AppIndex, Component
 from ces_mcp.domain.results.acts import UNNAMED_ROLES
 from ces_mcp.domain.results.result import Act, Action, Check, StepAddress, Turn
 from ces_mcp.domain.values import ABSENT, Difference, blamed, canonical, differences
+from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 
 _TOOL_KEYS = ("tool", "toolsetTool")
@@ -31,6 +34,14 @@ def revised(
         if replies := [check for own, check in stale if own is turn and check.action is Action.REPLY]:
             revision.accept_replies(turn, [check for check in replies if check.expected])
     return revision.finish()
+
+
+def step_edits(old: Json, new: Json, index: AppIndex) -> list[DefinitionEdit]:
+    """How the turns of one golden differ from those of another."""
+    before, after = (
+        portable(ces.Evaluation, {"golden": {"turns": each.get("turns")}}, index) for each in (old, new)
+    )
+    return definition_edits(before, after)
 
 
 class _Revision:
@@ -54,10 +65,9 @@ class _Revision:
     def accept(self, turn: Turn, check: Check) -> None:
         address, made = check.address, check.observed
         if not address:
-            assert made
-            if check.action is Action.TRANSFER:
+            if made and check.action is Action.TRANSFER:
                 self._add(turn, check, {"agentTransfer": self._target(made)})
-            else:
+            elif made:
                 self._add_call(turn, check, {"toolCall": self._call(made)})
         elif check.action is Action.TOOL_CALL:
             self._accept_call(check, address)
