@@ -4,6 +4,8 @@ from datetime import date, datetime
 from typing import Annotated
 
 from ces_mcp import names
+from ces_mcp.errors import ArgumentError, quoted
+from ces_mcp.models.times import moment_of
 from ces_mcp.registry.job import Arg
 from ces_mcp.registry.tool import Ref
 from ces_mcp.sources.workspace import RunName
@@ -24,3 +26,11 @@ Redact = Annotated[bool, Arg(REDACT_HELP, has_variable=True)]
 Encoding = Annotated[str, Arg("For a file that is not Unicode: shift_jis, cp1251", metavar="NAME")]
 Moment = str | date | datetime
 """A date or a time, or a span such as 90d."""
+
+
+def start_of(since: Moment, example_span: str) -> datetime:
+    if (start := moment_of(str(since))) is None:
+        raise ArgumentError(
+            f"since: {quoted(str(since))} is neither a date, such as 2026-01-31, nor a span, such as {example_span} or 12h."
+        )
+    return start

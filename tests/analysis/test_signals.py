@@ -6,7 +6,7 @@ import pytest
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.results.conversation import Conversation
 from ces_mcp.jobs.conversations.signals import FINDERS, signs_in
-from ces_mcp.jobs.conversations.triage import reading_of
+from ces_mcp.jobs.conversations.triage import signals_found
 from ces_mcp.models import ces
 from tests.support.conversations import exchange, span, used
 from tests.support.generated import generate
@@ -215,7 +215,7 @@ def test_a_slow_turn_leaves_out_the_callers_speech(root, by_voice, slow):
 def test_any_conversation_can_be_read():
     for seed in range(150):
         wire = ces.Conversation.model_validate(generate("ces", "Conversation", Random(seed), size=300))
-        reading = reading_of("c", wire.start_time, Conversation.of(wire, AppIndex()))
+        reading = signals_found("c", wire.start_time, Conversation.of(wire, AppIndex()))
         assert not reading or all(1 <= signal.turn <= len(wire.turns) for signal in reading.flagged.signals)
 
 

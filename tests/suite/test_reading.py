@@ -5,7 +5,7 @@ import pytest
 
 from ces_mcp import names
 from ces_mcp.errors import ArgumentError, MissingError
-from ces_mcp.jobs.conversations.drafting import save_evaluation
+from ces_mcp.jobs.conversations.draft import save_evaluation
 from ces_mcp.sources.folder import tree
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.store import folder_source, read_suite

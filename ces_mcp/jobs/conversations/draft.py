@@ -1,15 +1,24 @@
-"""From Google's draft of a whole conversation to a test of the turn that went wrong."""
+"""From Google's draft of a whole conversation to a test of the turn that went wrong, saved in a suite."""
 
 from copy import deepcopy
 
+from ces_mcp import names
+from ces_mcp.api.operations import finish
+from ces_mcp.api.request import Request
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION, NEEDS_TEST_VALUE
+from ces_mcp.domain.definitions.naming import portable
+from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.redaction import MASK, Redactor, with_masks
 from ces_mcp.domain.secrets import without_secrets
-from ces_mcp.errors import ReplyError
+from ces_mcp.errors import ArgumentError, ReplyError, UpstreamError, quoted
 from ces_mcp.jobs.conversations.signals import Turns, signs_in
+from ces_mcp.jobs.suite.writing.saving import Saver
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
+from ces_mcp.session import Session
+from ces_mcp.sources.folder.store import read_suite
+from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import as_text, sentences
 
 _NOTE = f"{NEEDS_CORRECTION}: this is what the agent did. Write what it should do, then remove this note."
@@ -19,7 +28,7 @@ _SILENCE = {"agentResponse": {"chunks": [{"text": "The agent said nothing here. 
 class Draft(Answer):
     headline: str
     turn: int
-    """Of the conversation. It is the draft's last."""
+    """The turn of the conversation with which the draft ends."""
     marked: int
     """How many expectations need correction."""
     masked: int = 0
@@ -27,7 +36,29 @@ class Draft(Answer):
     path: str = ""
     evaluation: Json
     operation: str
-    """In which Google drafted it."""
+    """The operation in which Google drafted it."""
+
+
+def generation(conversation: str, body: Json) -> Request:
+    return Request(names.Service.CES, "POST", conversation, ":generateEvaluation", {}, body, "conversation")
+
+
+async def generated(session: Session, conversation: str) -> tuple[str, Json]:
+    """Returns the operation's name, and its draft of the whole conversation."""
+    operation = await finish(session.api, generation(conversation, {"evaluationType": "GOLDEN"}))
+    if not operation.done:
+        raise UpstreamError("Google's draft is not ready, or cannot be read. Nothing was saved: ask again.")
+    draft = {key: value for key, value in (operation.response or {}).items() if key != "@type"}
+    if names.EVALUATION.matches(name := str(draft.pop("name", ""))):
+        session.journal.warn(
+            f"Google may have saved its own draft, whole and unmarked, as {name}. If so, delete it."
+        )
+    return operation.name, {"displayName": plain_name(conversation)} | draft
+
+
+def plain_name(conversation: str) -> str:
+    """A display name that holds nothing that was said."""
+    return f"Conversation {names.id_of(conversation)}"
 
 
 def bad_turns(turns: Turns) -> dict[int, str]:
@@ -67,8 +98,8 @@ def cut_and_marked(draft: Json, place: int) -> tuple[Json, int]:
     return draft | {"golden": draft["golden"] | {"turns": turns}}, len(expectations)
 
 
-def without_private_values(draft: Json, plain_name: str) -> tuple[Json, int]:
-    """Returns it with a numbered mark for each key and personal detail, and how many there are."""
+def without_private_values(draft: Json, fallback_name: str) -> tuple[Json, int]:
+    """Returns the draft with a numbered mark for each key and personal detail, and how many there are."""
     keys: dict[str, str] = {}
 
     def mark(key: str) -> str:
@@ -78,6 +109,20 @@ def without_private_values(draft: Json, plain_name: str) -> tuple[Json, int]:
     masked = Redactor().resource(without_secrets(draft, mark))
     # The display name also names the file, so it cannot wait for a test value.
     if masked["displayName"] != draft["displayName"]:
-        masked["displayName"] = plain_name
+        masked["displayName"] = fallback_name
     details = {found.group("kind", "value") for found in MASK.finditer(as_text(masked))}
     return with_masks(masked, lambda mask: f"[{NEEDS_TEST_VALUE}: {mask[0][1:]}"), len(keys) + len(details)
+
+
+async def save_evaluation(session: Session, folder: FilePath, evaluation: Json, index: AppIndex) -> str:
+    """Adds one evaluation to a folder as `pull` would, and returns the file's path. It replaces nothing.
+
+    `index` gives the display names of whatever the evaluation refers to by full name.
+    """
+    suite = await read_suite(session.workspace, folder, create=True)
+    if taken := suite.definitions.get((names.EVALUATION, evaluation["displayName"])):
+        file = suite.tree.root / taken.document.file
+        raise ArgumentError(f"{file} already has an evaluation named {quoted(taken.display_name)}.")
+    return str(
+        suite.tree.root / Saver(suite).add(names.EVALUATION, portable(ces.Evaluation, evaluation, index))
+    )

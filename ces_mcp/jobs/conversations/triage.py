@@ -20,11 +20,11 @@ MAX_EXCERPT = 160
 class Signal(Report):
     kind: str
     turn: int
-    """The first on which it shows."""
+    """The first turn on which the signal shows."""
     subject: str = ""
     excerpt: str
     times: int = 1
-    """On how many turns."""
+    """The number of turns on which it shows."""
 
 
 class FlaggedConversation(Report):
@@ -82,7 +82,7 @@ class SignalsFound(NamedTuple):
     trail: Trail
 
 
-def reading_of(name: str, start_time: str, conversation: Conversation) -> SignalsFound | None:
+def signals_found(name: str, start_time: str, conversation: Conversation) -> SignalsFound | None:
     signals: dict[tuple[str, str, str], Signal] = {}
     turns = defaultdict(set)
     for kind, sign in signs_in(conversation.turns):

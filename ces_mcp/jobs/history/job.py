@@ -5,10 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from ces_mcp import names
-from ces_mcp.errors import ArgumentError, quoted
-from ces_mcp.jobs.arguments import Moment
+from ces_mcp.jobs.arguments import Moment, start_of
 from ces_mcp.jobs.history.answer import History, history_of
-from ces_mcp.models.times import moment_of
 from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
@@ -35,17 +33,8 @@ async def history(
 
     It covers the app of --app, or only EVALUATION.
     """
-    since = str(since)
-    start = moment_of(since) if since else None
-    if since and start is None:
-        raise ArgumentError(
-            f"since: {quoted(since)} is neither a date, such as 2026-01-31, nor a span, such as 90d or 12h."
-        )
+    start = start_of(since, "90d").timestamp() if since else None
     evaluation = evaluation and await session.resolver.resolve(evaluation, names.EVALUATION)
     app = names.ancestor(evaluation, names.APP) or ""
     most = runs or (None if since else DEFAULT_RUNS)
-    trend = await read_trend(
-        session.sources.live(app), most, evaluation=evaluation, since=start.timestamp() if start else None
-    )
-
-    return history_of(*trend)
+    return history_of(*await read_trend(session.sources.live(app), most, evaluation=evaluation, since=start))

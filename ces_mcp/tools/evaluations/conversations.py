@@ -8,7 +8,7 @@ from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.api.request import Request
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.conversations.drafting import generation
+from ces_mcp.jobs.conversations.draft import generation
 from ces_mcp.jobs.conversations.job import conversations_draft
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
