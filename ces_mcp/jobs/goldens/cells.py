@@ -78,7 +78,7 @@ def _turn_index(cell: str) -> int:
 
 
 def _action(cell: str) -> str:
-    if action := cell if cell in ACTIONS else _ACTIONS.get(squashed(cell)):
+    if action := _ACTIONS.get(squashed(cell)):
         return action
     advice = did_you_mean(cell[:40], ACTIONS) or f" Use one of {', '.join(ACTIONS)}."
     raise CellError(f"{quoted(cell, 40)} is not an action type.{advice}")
@@ -163,7 +163,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
 
 def _check_sendable(value: Any, depth: int) -> None:
     if isinstance(value, str):
-        if not value.isascii() and HALF_PAIR.search(value):
+        if HALF_PAIR.search(value):
             raise CellError("The JSON has half of a \\u surrogate pair. Write the character itself.")
     elif isinstance(value, dict | list):
         if depth > MAX_JSON_DEPTH:

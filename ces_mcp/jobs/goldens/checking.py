@@ -53,18 +53,25 @@ class Validation(Answer):
         return Answer.brief(self.model_copy(update={"evaluations": self.outlines}), budget)
 
 
-async def check_goldens(session: Session, content: bytes | str, encoding: str = "") -> Validation:
-    index = await _index_if_reachable(session, session.resolver.app) if session.resolver.app else None
-    reading = await read_goldens(session, content, encoding, index)
-    return await asyncio.to_thread(validation_of, reading, index)
-
-
 async def index_for_csv(source: Source) -> AppIndex:
     """Returns the index with all that a cell can name, and the root agent."""
     index = await source.lookup.tool_index()
     await source.lookup.index(names.DATASET)
     index.root_agent = str((await source.get(names.APP, source.app, "rootAgent")).get("rootAgent") or "")
     return index
+
+
+async def index_if_reachable(session: Session) -> AppIndex | None:
+    """The file's own problems are worth having without Google."""
+    if not session.resolver.app:
+        return None
+    try:
+        with anyio.fail_after(min(LOOKUP_SECONDS, session.journal.clock.remaining / 2)):
+            return await index_for_csv(session.sources.live())
+    except (CredentialsError, UpstreamError, DeadlineError, TimeoutError) as error:
+        why = str(error) or "Google did not answer in time."
+        session.journal.warn(f"Tool, agent and group names were not checked. {why}")
+        return None
 
 
 async def read_goldens(
@@ -102,14 +109,3 @@ def _by_column(problems: list[CsvProblem]) -> list[ProblemGroup]:
 def _outline(golden: Golden) -> Json:
     outline = {"displayName": golden.display_name, "row": golden.row, "turns": len(golden.turns)}
     return outline | ({"evaluationId": golden.id} if golden.id else {})
-
-
-async def _index_if_reachable(session: Session, app: str) -> AppIndex | None:
-    """The file's own problems are worth having without Google."""
-    try:
-        with anyio.fail_after(min(LOOKUP_SECONDS, session.journal.clock.remaining / 2)):
-            return await index_for_csv(session.sources.live(app))
-    except (CredentialsError, UpstreamError, DeadlineError, TimeoutError) as error:
-        why = str(error) or "Google did not answer in time."
-        session.journal.warn(f"Tool, agent and group names were not checked. {why}")
-        return None

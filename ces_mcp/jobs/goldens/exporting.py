@@ -4,21 +4,18 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 from pydantic import Field
 from pydantic_core import to_json
 
-from ces_mcp import files, names
+from ces_mcp import names
 from ces_mcp.api.cursor import Cursor, mark_of
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ArgumentError
-from ces_mcp.jobs.goldens.checking import index_for_csv
 from ces_mcp.jobs.goldens.from_api import Loss, from_evaluation
-from ces_mcp.jobs.goldens.other_formats import refuse_other_ending
 from ces_mcp.jobs.goldens.writer import HEADER, rows_of
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Report, camel
@@ -69,23 +66,18 @@ class _Converted:
     entry: ExportedGolden
     rows: str
     token: str
-    """For a page that starts with it."""
+    """The token of a page that starts with this golden."""
 
     @property
     def size(self) -> int:
         return len(to_json([self.entry.to_json(), self.rows]).decode())
 
 
-async def export_goldens(
-    session: Session, evaluations: Sequence[str], dataset: str, page_token: str
+async def export_page(
+    session: Session, index: AppIndex, ids: set[str], datasets: set[str], page_token: str
 ) -> CsvExport:
-    """Exports every golden, or only those chosen. A page holds what fits a tool's reply, and at least one."""
-    if evaluations and dataset:
-        raise ArgumentError("Give evaluations or evaluationDataset, not both.")
+    """A page holds the goldens that fit a tool's reply, and at least one. An empty set of ids stands for all."""
     max_chars = session.reply_chars
-    index = await index_for_csv(session.sources.live())
-    ids = await _ids(session, index.app, names.EVALUATION, evaluations)
-    datasets = await _ids(session, index.app, names.DATASET, [dataset] if dataset else [])
     page: list[_Converted] = []
     used, token = 0, ""
     async for converted in _goldens(session, index, ids, datasets, page_token):
@@ -100,20 +92,7 @@ async def export_goldens(
     return export
 
 
-def check_csv_output(path: Path, *, force: bool) -> None:
-    refuse_other_ending(path)
-    if path.is_file() and not force:
-        raise ArgumentError(f"{path} exists. Choose another name, or add --force to replace it.")
-    files.check_writable(path)
-
-
-def save_csv(path: Path, text: str, *, force: bool) -> None:
-    check_csv_output(path, force=force)
-    # Without the mark, Excel reads UTF-8 as the local code page.
-    files.write(path, text if text.isascii() else f"\N{BYTE ORDER MARK}{text}")
-
-
-async def _ids(session: Session, app: str, kind: names.Kind, texts: Sequence[str]) -> set[str]:
+async def existing_ids(session: Session, app: str, kind: names.Kind, texts: Sequence[str]) -> set[str]:
     """A full name is not looked up when it is resolved, and one that is wrong must not give an empty export."""
     found = await session.resolver.resolve_all(texts, kind)
     for name in found:

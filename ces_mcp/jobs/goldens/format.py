@@ -26,7 +26,7 @@ GOLDEN_SHEET = SheetFormat(
 )
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
 
-# Our limits. Google's are in domain.evaluation.
+# This limit is ours. Google's are in domain/definitions/evaluation.py.
 MAX_JSON_DEPTH = 64
 
 

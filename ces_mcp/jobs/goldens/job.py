@@ -1,24 +1,33 @@
 """The `goldens` jobs: check, export, import and template."""
 
+import asyncio
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.domain.answer import Answer
+from ces_mcp.errors import ArgumentError, RefusedError
 from ces_mcp.jobs.arguments import DryRun, Encoding
-from ces_mcp.jobs.goldens.checking import Validation, check_goldens
-from ces_mcp.jobs.goldens.exporting import CsvExport, check_csv_output, export_goldens, save_csv
-from ces_mcp.jobs.goldens.importing import CsvImport, import_goldens
+from ces_mcp.jobs.goldens.checking import (
+    Validation,
+    index_for_csv,
+    index_if_reachable,
+    read_goldens,
+    validation_of,
+)
+from ces_mcp.jobs.goldens.exporting import CsvExport, existing_ids, export_page
+from ces_mcp.jobs.goldens.importing import CsvImport, InvalidCsvError, check_overwrites, plan_import, upload
 from ces_mcp.jobs.goldens.template import EXAMPLES
-from ces_mcp.jobs.goldens.writer import for_spreadsheet
+from ces_mcp.jobs.goldens.writer import check_csv_output, for_spreadsheet, save_csv
 from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
 from ces_mcp.sources.spreadsheet.loading import load_csv
 from ces_mcp.sources.workspace import FilePath
-from ces_mcp.writes.importing import Strategy
+from ces_mcp.writes.importing import Imported, Strategy, authorise
 
 CsvFile = Annotated[
     FilePath, Arg("A file in the working directory; not over HTTP", key="path", command_requires=True)
@@ -55,7 +64,10 @@ async def goldens_check(
 
     It needs no credentials. With --app or --demo it also checks tool, agent and group names.
     """
-    return await check_goldens(session, await load_csv(session.workspace, csv, os.fspath(file)), encoding)
+    content = await load_csv(session.workspace, csv, os.fspath(file))
+    index = await index_if_reachable(session)
+    reading = await read_goldens(session, content, encoding, index)
+    return await asyncio.to_thread(validation_of, reading, index)
 
 
 @job(
@@ -81,7 +93,12 @@ async def goldens_export(
     """Write the goldens of --app, or only EVALUATIONS, as CSV. What CSV cannot hold is listed on stderr."""
     if path := _file(output):
         check_csv_output(path, force=force)
-    exported = await export_goldens(session, evaluations, dataset, page_token)
+    if evaluations and dataset:
+        raise ArgumentError("Give evaluations or evaluationDataset, not both.")
+    index = await index_for_csv(session.sources.live())
+    ids = await existing_ids(session, index.app, names.EVALUATION, evaluations)
+    datasets = await existing_ids(session, index.app, names.DATASET, [dataset] if dataset else [])
+    exported = await export_page(session, index, ids, datasets, page_token)
     if path:
         save_csv(path, exported.csv or "", force=force)
         exported.path = str(path)
@@ -118,8 +135,41 @@ async def goldens_import(
 ) -> CsvImport:
     """Check FILE and import it into --app. Needs --allow-write; exits 1 if any of it fails."""
     content = await load_csv(session.workspace, csv, os.fspath(file))
-    return await import_goldens(
-        session, content, encoding, strategy=on_conflict, dry_run=dry_run, force=force
+    if not dry_run:
+        authorise(session, on_conflict)
+    index = await index_for_csv(session.sources.live())
+    reading = await read_goldens(session, content, encoding, index)
+    if not reading.valid:
+        raise InvalidCsvError(validation_of(reading, index))
+    plan = await plan_import(session, reading.goldens, index, on_conflict)
+    refused = False
+    try:
+        check_overwrites(plan, force=force)
+        # A server's flags are fixed, but whoever runs the process can add one for the real import.
+        if session.caller.transport != "cli":
+            authorise(session, on_conflict)
+    except RefusedError as refusal:
+        if not dry_run:
+            raise
+        refused = True
+        session.journal.warn(f"The real import would be refused. {refusal}")
+    if any(item.action == "skip" for item in plan):
+        session.journal.warn(
+            "Goldens that already exist are skipped, with any edits to them. To save edits, set "
+            "conflictResolutionStrategy to OVERWRITE (--on-conflict overwrite), which needs --allow-delete."
+        )
+
+    outcome = Imported(complete=True, evaluations=[], errors=[])
+    if not dry_run and any(item.is_sent for item in plan):
+        outcome = await upload(session, index.app, reading.goldens, plan, on_conflict)
+    return CsvImport(
+        **dict(outcome),
+        dry_run=dry_run,
+        would_be_refused=refused,
+        planned=Counter(item.action for item in plan),
+        imported_count=len(outcome.evaluations),
+        plan=plan,
+        problems=reading.problems,
     )
 
 

@@ -19,7 +19,7 @@ def in_value(value: object) -> str:
         return (
             f"{value} is left from running the cell as a formula. Type the text again, after an apostrophe."
         )
-    if not value.isascii() and (garbled := _GARBLED.search(value)):
+    if garbled := _GARBLED.search(value):
         return f"{garbled[0]!r} is what opening a file in the wrong encoding leaves. Type the text again."
     if _STEP_ROW.search(value.partition("\n")[2]):
         return "This cell holds what look like the rows below it. Close its quote on its own row."

@@ -1,5 +1,6 @@
 """Reads a file into its goldens and all of its problems."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,11 +20,17 @@ from ces_mcp.jobs.goldens.format import (
     Step,
 )
 from ces_mcp.jobs.goldens.naming import respell_names
-from ces_mcp.jobs.goldens.other_formats import refuse_other_content
 from ces_mcp.models.shape import path_text
 from ces_mcp.sources.spreadsheet.decoding import decode
 from ces_mcp.sources.spreadsheet.problems import WHOLE_FILE, CsvProblem, Problems, UnreadableError
 from ces_mcp.sources.spreadsheet.table import SheetRow, read_table, trimmed
+
+_JSON = re.compile(r"""\s*(?:\[\s*)?\{\s*(?:"[^"\n]*"\s*:|\})|\s*\[\s*\]\s*\Z""")
+_YAML_KEY = re.compile(
+    r"^(?:- )?(?:conversations|evaluations|evals|golden|scenario|turns|display_?[nN]ame):\s", re.M
+)
+_HEADER = re.compile(r"action[\W_]?type", re.IGNORECASE)
+_HEAD_CHARS = 20_000
 
 _STEP_ROW_COLUMNS = {"turn_index", "action_type", *STEP_COLUMNS}
 
@@ -49,7 +56,7 @@ def read(content: bytes | str, encoding: str = "", app: AppIndex | None = None) 
     reading, problems = CsvReading(), Problems()
     try:
         text, reading.assumption = decode(content, encoding)
-        refuse_other_content(text)
+        _refuse_json_and_yaml(text)
         _GoldenBuilder(reading.goldens, problems).read(read_table(text, GOLDEN_SHEET, problems).rows)
         if app:
             respell_names(reading.goldens, app, problems)
@@ -57,6 +64,19 @@ def read(content: bytes | str, encoding: str = "", app: AppIndex | None = None) 
         problems.found.append(error.problem)
     reading.problems = sorted(problems.found, key=lambda problem: problem.row)
     return reading
+
+
+def _refuse_json_and_yaml(text: str) -> None:
+    head = text[:_HEAD_CHARS]
+    # A sheet may have any title rows, so YAML is named only where there is no header.
+    what = (
+        "JSON" if _JSON.match(head) else "YAML" if _YAML_KEY.search(head) and not _HEADER.search(head) else ""
+    )
+    if what:
+        raise UnreadableError(
+            f"This is {what}, not CSV. Put it in a folder, and use `ces-mcp suite check DIR` or "
+            "`ces-mcp suite push DIR`."
+        )
 
 
 class _GoldenBuilder:

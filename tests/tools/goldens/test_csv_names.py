@@ -192,4 +192,4 @@ async def test_the_client_exports_checks_and_imports(tmp_path):
         file.write_text(calling("nothing_like_it"))
         with pytest.raises(InvalidCsvError) as raised:
             await ces.goldens_import(file)
-    assert raised.value.validation.problems[0].column == "tool_name"
+    assert raised.value.answer.problems[0].column == "tool_name"
