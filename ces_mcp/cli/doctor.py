@@ -14,7 +14,7 @@ from ces_mcp.api.request import Request
 from ces_mcp.assembly import build_dispatcher
 from ces_mcp.cli.options import json_flag, server_settings
 from ces_mcp.errors import ApiError, CesMcpError, CredentialsError, RefusedError
-from ces_mcp.jobs.search.apps import find_apps
+from ces_mcp.jobs.search.job import search_apps
 from ces_mcp.models.base import Json
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.render.streams import print_json, say
@@ -183,7 +183,7 @@ class _Examination:
     async def _find_search_apps(self, place: str, *, required: bool) -> bool:
         session = self._dispatcher.begin(self._caller)
         try:
-            found = await find_apps(session, place)
+            found = await search_apps(session, parent=place)
             used = (
                 location
                 for location in found.locations

@@ -8,7 +8,7 @@ from ces_mcp.emulator import Fault
 from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE
 from ces_mcp.jobs.report_page.pages import side_names
 from ces_mcp.jobs.search.comparison import ComparedEvaluation, SearchComparison
-from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.jobs.search.summary import SearchSummary
 from tests.support.clients import run_cli
 from tests.support.generated import generate

@@ -3,7 +3,7 @@ import pytest
 from ces_mcp.analysis.decision import Decision
 from ces_mcp.jobs.gate.search_checks import Floor, judge
 from ces_mcp.jobs.search.comparison import compare
-from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.jobs.search.summary import summarize
 from ces_mcp.wording import percent
 from tests.support.search import result, scored

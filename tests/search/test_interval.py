@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ces_mcp.jobs.search.interval import critical_t, mean_interval
+from ces_mcp.jobs.search.comparison import critical_t, mean_interval
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from ces_mcp.jobs.search.quota import DailyQuota
+from ces_mcp.jobs.search.checks import DailyQuota
 from ces_mcp.models.times import chronological
 
 

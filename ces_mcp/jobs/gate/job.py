@@ -14,7 +14,7 @@ from ces_mcp.jobs.gate.options import PREVIOUS, RUN_RULES, RUN_SELECTION, SEARCH
 from ces_mcp.jobs.gate.run_gate import RunGate
 from ces_mcp.jobs.report_page.pages import page
 from ces_mcp.jobs.search.evaluations import create_evaluation, follow_evaluation
-from ces_mcp.jobs.search.quality import search_evidence
+from ces_mcp.jobs.search.reading import search_evidence
 from ces_mcp.registry.job import AsCommand, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.settings import flag

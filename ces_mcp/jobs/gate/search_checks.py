@@ -9,7 +9,7 @@ from ces_mcp.analysis.decision import Decision, GateCheck
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.jobs.search.comparison import SearchComparison
 from ces_mcp.jobs.search.metrics import Measure, parse_measure
-from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.jobs.search.summary import ENDED, SearchSummary
 from ces_mcp.wording import counted
 

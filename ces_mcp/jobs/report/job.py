@@ -13,7 +13,7 @@ from ces_mcp.jobs.gate.checks import Case, judge
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.jobs.report_page.content import RunContent
 from ces_mcp.jobs.report_page.pages import page
-from ces_mcp.jobs.search.quality import SearchEvidence, evaluation_name, search_evidence
+from ces_mcp.jobs.search.reading import SearchEvidence, search_evidence
 from ces_mcp.registry.job import Arg, AsCommand, Heading, job
 from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
@@ -21,11 +21,6 @@ from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.sources.runs.evidence import Wanted, read_evidence
 from ces_mcp.sources.workspace import FilePath, RunName
-
-
-class Written(Answer):
-    path: str
-
 
 _KINDS = Ref(names.RUN, names.SEARCH_EVALUATION)
 PageFile = Annotated[
@@ -35,6 +30,10 @@ PageFile = Annotated[
 ReportBaseline = Annotated[
     RunName, _KINDS, Arg("Also show what changed since this run", metavar="RUN", has_variable=True)
 ]
+
+
+class Written(Answer):
+    path: str
 
 
 @job(command=AsCommand(Heading.CI))
@@ -73,7 +72,7 @@ async def search_report(
 
     EVALUATION is as for `summary`.
     """
-    name = await evaluation_name(session.sources, evaluation, beside=str(baseline))
+    name = await session.resolver.resolve(evaluation, names.SEARCH_EVALUATION)
     return await report(session, name, output, baseline=baseline, redact=redact)
 
 

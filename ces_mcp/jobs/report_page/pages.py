@@ -19,7 +19,7 @@ from ces_mcp.jobs.report_page.outline import Outline, main_suspects
 from ces_mcp.jobs.report_page.rows import Row, cause_choices, kind_choices
 from ces_mcp.jobs.report_page.steps import steps_of
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
-from ces_mcp.jobs.search.quality import SearchEvidence
+from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.models.times import instant
 from ces_mcp.render import asset
 from ces_mcp.version import __version__

@@ -10,14 +10,18 @@ from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import DeadlineError, UpstreamError
-from ces_mcp.jobs.search.claims import ClaimSpan, spans_of, uncited_passages
+from ces_mcp.jobs.search.claims import (
+    ClaimSpan,
+    DescribedReference,
+    describe_reference,
+    spans_of,
+    uncited_passages,
+)
 from ces_mcp.jobs.search.metrics import finite
-from ces_mcp.jobs.search.references import DescribedReference, describe_reference
 from ces_mcp.models import search
 from ces_mcp.models.base import Report
 from ces_mcp.session import Session
 
-WEAK_BELOW = 0.6
 Support = Literal["GROUNDED", "WEAK", "CITED", "UNCITED", "NO_CHECK_NEEDED"]
 
 SKIP_REASONS = {
@@ -103,7 +107,7 @@ class AnswerExplanation(Answer):
 
 
 def explain(
-    answer: search.Answer, warn: Callable[[str], None], *, query: str = "", weak_below: float = WEAK_BELOW
+    answer: search.Answer, warn: Callable[[str], None], *, query: str = "", weak_below: float
 ) -> AnswerExplanation:
     spans = spans_of(answer, warn)
     cited = {index for span in spans for index in span.references}
@@ -194,15 +198,7 @@ def _headline(answer: AnswerExplanation) -> str:
     )
 
 
-async def answer_explanation(
-    session: Session, name: str, weak_below: float = WEAK_BELOW
-) -> AnswerExplanation:
-    name = await session.resolver.resolve(name, names.ANSWER)
-    answer = parse(search.Answer, await session.sources.store.get(names.ANSWER, name))
-    return explain(answer, session.journal.warn, query=await _query(session, name), weak_below=weak_below)
-
-
-async def _query(session: Session, answer: str) -> str:
+async def query_behind(session: Session, answer: str) -> str:
     """Only the search session knows what was asked. The explanation stands without it."""
     with suppress(UpstreamError, DeadlineError):
         asked = parse(

@@ -7,7 +7,6 @@ from pydantic import Field
 from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.answer import Answer
-from ces_mcp.errors import ArgumentError, UpstreamError
 from ces_mcp.models import search
 from ces_mcp.models.base import Report
 from ces_mcp.session import Session
@@ -55,7 +54,7 @@ def has_extractive_answers(engine: search.Engine) -> bool:
     return not (config and config.search_tier == "SEARCH_TIER_STANDARD")
 
 
-def describe_app(
+def _described(
     engine: search.Engine, store_labels: Mapping[str, str], configs: Iterable[search.ServingConfig]
 ) -> SearchApp:
     stores, reason = f"{names.parent_of(engine.name)}/dataStores", obstacle_to_evaluating(engine)
@@ -76,29 +75,7 @@ def describe_app(
     )
 
 
-async def find_apps(session: Session, place: str = "") -> SearchAppList:
-    """`place` is a project or one of its locations. The default is that of --project or --app."""
-    locations = names.search_locations(place) if place else session.resolver.search_locations
-    if not locations:
-        raise ArgumentError(
-            "No project is named. Give its id, or start ces-mcp with --project (CES_MCP_PROJECT)."
-        )
-    found: dict[str, list[SearchApp]] = {}
-
-    async def read(location: str) -> None:
-        found[location] = await _apps_in(session, names.default_collection(location))
-
-    failures = await for_each(locations, read)
-    for location in filter(failures.__contains__, locations):
-        # An organisation may forbid one location and use another.
-        if not found or not isinstance(failures[location], UpstreamError):
-            raise failures[location]
-        session.journal.warn_unread(f"the apps in {names.location_of(location)}", failures[location])
-    readable = [location for location in locations if location in found]
-    return SearchAppList(apps=[app for location in readable for app in found[location]], locations=readable)
-
-
-async def _apps_in(session: Session, collection: str) -> list[SearchApp]:
+async def apps_in(session: Session, collection: str) -> list[SearchApp]:
     lists = session.resolver.search_apps
     apps = await lists.index(names.SEARCH_APP, collection)
     if not (engines := apps.resources(names.SEARCH_APP)):
@@ -119,6 +96,6 @@ async def _apps_in(session: Session, collection: str) -> list[SearchApp]:
     for error in (await for_each(engines, read)).values():
         session.journal.warn_unread("every app's serving configurations", error)
     return [
-        describe_app(parse(search.Engine, engine), labels, configs.get(id_, ()))
+        _described(parse(search.Engine, engine), labels, configs.get(id_, ()))
         for id_, engine in engines.items()
     ]

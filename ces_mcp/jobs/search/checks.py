@@ -1,22 +1,57 @@
 """What is checked before a search evaluation is started, since Google allows few a day."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from time import time
+from zoneinfo import ZoneInfo
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.errors import ApiError, ArgumentError, UpstreamError, is_gone
 from ces_mcp.jobs.search.apps import obstacle_to_evaluating
-from ces_mcp.jobs.search.quota import DailyQuota
 from ces_mcp.jobs.search.summary import ACTIVE
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
+from ces_mcp.models.times import chronological
 from ces_mcp.names import Kind
 from ces_mcp.session import Session
 from ces_mcp.sources.search_apps import UNLISTED_CONFIGS, not_among
 
 MAX_PAGE_SIZE = 1000
+
+
+@dataclass(frozen=True)
+class DailyQuota:
+    limit: int
+    used: int
+    renewed_at: datetime
+
+    @classmethod
+    def of(cls, limit: int, create_times: Iterable[str], now: float) -> "DailyQuota":
+        """Google Cloud's daily quotas begin again at midnight, Pacific time."""
+        zone = ZoneInfo("America/Los_Angeles")
+        midnight = datetime.combine(datetime.fromtimestamp(now, zone), datetime.min.time(), zone)
+        next_midnight = midnight + timedelta(days=1)
+        used = sum(
+            midnight.timestamp() <= chronological(each) < next_midnight.timestamp() for each in create_times
+        )
+        return cls(limit, used, next_midnight.astimezone(UTC))
+
+    @property
+    def left(self) -> int:
+        return max(self.limit - self.used, 0)
+
+    def shortfall(self, needed: int) -> str:
+        """Returns an empty string if enough evaluations are left."""
+        if needed <= self.left:
+            return ""
+        return (
+            f"This needs {needed} of the day's quota of {self.limit} search evaluations, and the project has "
+            f"{self.left or 'none'} left until {self.renewed_at:%Y-%m-%d %H:%M} UTC. Nothing was started. "
+            "If Google has raised the quota, say so with --search-quota."
+        )
 
 
 async def check_app(session: Session, app: str) -> search.Engine | None:

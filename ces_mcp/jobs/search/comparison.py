@@ -1,15 +1,16 @@
 """Two evaluations, query by query: what changed, and whether the change is more than chance."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from statistics import fmean
+from functools import lru_cache
+from statistics import NormalDist, fmean
 from typing import Literal
 
 from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.domain.answer import Answer
-from ces_mcp.jobs.search.interval import mean_interval
 from ces_mcp.jobs.search.metrics import (
     DIGITS,
     MEASURES,
@@ -20,7 +21,7 @@ from ces_mcp.jobs.search.metrics import (
     leading_measure,
 )
 from ces_mcp.jobs.search.queries.sample_queries import expectation_of
-from ces_mcp.jobs.search.summary import NO_TARGET_FOUND, TRY_A_PROBE
+from ces_mcp.jobs.search.summary import NO_TARGET_FOUND, SHOWN_QUERIES, TRY_A_PROBE
 from ces_mcp.models.base import Report, camel
 
 QueryPair = tuple[ScoredQuery, ScoredQuery]
@@ -29,6 +30,16 @@ Direction = Literal["BETTER", "WORSE", "UNCLEAR", "UNCHANGED"]
 # Five queries all move the same way by chance once in 16 times, however narrow their interval looks.
 MIN_MOVED = 6
 _NOISE = 1e-6
+
+
+CONFIDENCE = 0.95
+_NEARLY_NORMAL = 1000
+# A set may hold a text twice, so the most alike queries pair first. An id alone is not enough: texts can be edited.
+_LIKENESSES: tuple[Callable[[ScoredQuery], Hashable], ...] = (
+    lambda query: (query.text, expectation_of(query.expected), names.key(query.name)),
+    lambda query: (query.text, expectation_of(query.expected)),
+    lambda query: query.text,
+)
 
 
 class ComparedEvaluation(Report):
@@ -79,7 +90,7 @@ def compare(
     warn: Callable[[str], None],
     *,
     rank_by: Measure | None = None,
-    limit: int = 10,
+    limit: int = SHOWN_QUERIES,
 ) -> SearchComparison:
     shared = [metric for metric in baseline.overall if metric in candidate.overall]
     leading = leading_measure(rank_by, shared)
@@ -103,14 +114,6 @@ def compare(
         gained_most=_moved_most(moves, +1, limit),
         lost_most=_moved_most(moves, -1, limit),
     )
-
-
-# A set may hold a text twice, so the most alike queries pair first. An id alone is not enough: texts can be edited.
-_LIKENESSES: tuple[Callable[[ScoredQuery], Hashable], ...] = (
-    lambda query: (query.text, expectation_of(query.expected), names.key(query.name)),
-    lambda query: (query.text, expectation_of(query.expected)),
-    lambda query: query.text,
-)
 
 
 def _paired(before: Sequence[ScoredQuery], after: Sequence[ScoredQuery]) -> list[QueryPair]:
@@ -222,12 +225,43 @@ def _warn_of_differences(
         )
     if pairs and all(old.found_nothing and new.found_nothing for old, new in pairs):
         warn(f"{NO_TARGET_FOUND} {TRY_A_PROBE}")
-    if retargeted := sum(
-        old.expected != new.expected and expectation_of(old.expected) != expectation_of(new.expected)
-        for old, new in pairs
-    ):
+    if retargeted := sum(expectation_of(old.expected) != expectation_of(new.expected) for old, new in pairs):
         warn(
             f"The targets of {retargeted} of the paired queries differ, which moves scores whatever the search does."
         )
     if one_sided := sorted(baseline.overall.keys() ^ candidate.overall.keys()):
         warn(f"Measured in only one of the two, so not compared: {', '.join(one_sided)}.")
+
+
+def mean_interval(values: Sequence[float]) -> tuple[float, float] | None:
+    """Student's 95% interval for the mean, or None for fewer than two values."""
+    if (count := len(values)) < 2:
+        return None
+    mean = fmean(values)
+    variance = math.fsum((value - mean) ** 2 for value in values) / (count - 1)
+    margin = critical_t(count - 1) * math.sqrt(variance / count)
+    return mean - margin, mean + margin
+
+
+@lru_cache(maxsize=64)
+def critical_t(freedom: int) -> float:
+    if freedom > _NEARLY_NORMAL:
+        # The first term of the Cornish-Fisher expansion is good to five decimals here.
+        z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+        return z + (z**3 + z) / (4 * freedom)
+    low, high = 0.0, math.pi / 2
+    for _ in range(50):
+        angle = (low + high) / 2
+        low, high = (angle, high) if _central_mass(angle, freedom) < CONFIDENCE else (low, angle)
+    return math.sqrt(freedom) * math.tan(angle)
+
+
+def _central_mass(angle: float, freedom: int) -> float:
+    """Returns P(|T| < sqrt(freedom) tan(angle)), which for whole degrees of freedom is a finite series."""
+    odd, cosine = freedom % 2, math.cos(angle)
+    series, term = 0.0, cosine**odd
+    for power in range(odd, freedom - 1, 2):
+        series += term
+        term *= cosine**2 * (power + 1) / (power + 2)
+    mass = math.sin(angle) * series
+    return (angle + mass) * 2 / math.pi if odd else mass

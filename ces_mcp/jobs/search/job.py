@@ -2,24 +2,35 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.access import Effect
+from ces_mcp.api.replies import parse
+from ces_mcp.errors import ArgumentError, UpstreamError
 from ces_mcp.jobs.arguments import Encoding
-from ces_mcp.jobs.search.answers import WEAK_BELOW, AnswerExplanation, answer_explanation
-from ces_mcp.jobs.search.apps import SearchAppList, find_apps
+from ces_mcp.jobs.search.answers import AnswerExplanation, explain, query_behind
+from ces_mcp.jobs.search.apps import SearchApp, SearchAppList, apps_in
+from ces_mcp.jobs.search.checks import check_capacity
 from ces_mcp.jobs.search.comparison import SearchComparison
-from ces_mcp.jobs.search.from_file import evaluate_file
-from ces_mcp.jobs.search.quality import read_summary, search_comparison
-from ces_mcp.jobs.search.summary import SearchSummary
+from ces_mcp.jobs.search.evaluations import evaluate, search_requests
+from ces_mcp.jobs.search.metrics import parse_measure
+from ces_mcp.jobs.search.probe import probe_worst
+from ces_mcp.jobs.search.queries.importing import queries_in_csv
+from ces_mcp.jobs.search.queries.sets import set_holding
+from ces_mcp.jobs.search.reading import previous_evaluation, read_comparison, read_summary
+from ces_mcp.jobs.search.summary import SHOWN_QUERIES, SearchSummary
+from ces_mcp.models import search
 from ces_mcp.registry.job import Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
+from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.sources.workspace import FilePath
+from ces_mcp.wording import counted, sentences
 
 Newest = Annotated[str, Ref(names.SEARCH_EVALUATION), Arg("Id, APP/CONFIG or full name")]
 RankBy = Annotated[str, Arg("Default: docNdcg.top10", metavar="METRIC")]
@@ -46,7 +57,24 @@ async def search_apps(
     ] = "",
 ) -> SearchAppList:
     """List the search apps of --project, and say which can be evaluated."""
-    return await find_apps(session, parent)
+    locations = names.search_locations(parent) if parent else session.resolver.search_locations
+    if not locations:
+        raise ArgumentError(
+            "No project is named. Give its id, or start ces-mcp with --project (CES_MCP_PROJECT)."
+        )
+    found: dict[str, list[SearchApp]] = {}
+
+    async def read(location: str) -> None:
+        found[location] = await apps_in(session, names.default_collection(location))
+
+    failures = await for_each(locations, read)
+    for location in filter(failures.__contains__, locations):
+        # An organisation may forbid one location and use another.
+        if not found or not isinstance(failures[location], UpstreamError):
+            raise failures[location]
+        session.journal.warn_unread(f"the apps in {names.location_of(location)}", failures[location])
+    readable = [location for location in locations if location in found]
+    return SearchAppList(apps=[app for location in readable for app in found[location]], locations=readable)
 
 
 @job(effect=Effect.WRITE, command=_COMMAND)
@@ -72,9 +100,28 @@ async def search_evaluate(
     """
     given = serving_config if isinstance(serving_config, str) else ",".join(serving_config)
     configs = [config.strip() for config in given.split(",") if config.strip()]
-    return await evaluate_file(
-        session, os.fspath(file), search_app, configs, encoding=encoding, probe=probe, timeout=timeout
+    path = os.fspath(file)
+    if len(configs) > 2:
+        raise ArgumentError("Give one serving configuration, or two to compare.")
+    if probe and len(configs) == 2:
+        raise ArgumentError("--probe explains a summary, so it takes one serving configuration.")
+    # Everything is checked before the first write.
+    queries = await queries_in_csv(session, None, path, encoding)
+    requests = await search_requests(session, search_app, configs, queries)
+    location = names.ancestor(requests[0]["servingConfig"], names.SEARCH_LOCATION) or ""
+    quota = await check_capacity(session, location, len(requests))
+    session.journal.tell(
+        sentences(
+            f"This will use {counted(len(requests), 'search evaluation')}.",
+            f"The project has {quota.left} of today's {quota.limit} left." if quota else "",
+        )
     )
+    label = "queries" if path == "-" else Path(path).stem.encode(errors="replace").decode()
+    query_set = await set_holding(session, location, queries, label)
+    finished = [await evaluate(session, location, query_set, request, timeout) for request in requests]
+    if len(finished) == 2:
+        return await search_compare(session, *finished)
+    return await search_summary(session, finished[0], probe=probe)
 
 
 @job(
@@ -92,14 +139,22 @@ async def search_summary(
     *,
     probe: Probe = False,
     rank_by: RankBy = "",
-    limit: Limit = 10,
+    limit: Limit = SHOWN_QUERIES,
 ) -> SearchSummary:
     """Show an evaluation's metrics and its worst queries.
 
     EVALUATION is a full name. With --project, it may be an id, `latest` (the default), or APP or APP/CONFIG for
     the newest evaluation of that.
     """
-    return await read_summary(session, evaluation, rank_by=rank_by, limit=limit, probe=probe)
+    measure = parse_measure(rank_by) if rank_by else None
+    name = await session.resolver.resolve(evaluation, names.SEARCH_EVALUATION)
+    stored = await session.sources.store.get(names.SEARCH_EVALUATION, name)
+    summary = await read_summary(session.sources, name, stored, measure, limit, probing=probe)
+    if probe:
+        await probe_worst(
+            session, summary, name, (stored.get("evaluationSpec") or {}).get("searchRequest") or {}
+        )
+    return summary
 
 
 @job(
@@ -118,14 +173,17 @@ async def search_compare(
     candidate: Newest = LATEST,
     *,
     rank_by: RankBy = "",
-    limit: Limit = 10,
+    limit: Limit = SHOWN_QUERIES,
 ) -> SearchComparison:
     """Say whether search got better, and for which queries.
 
     One evaluation alone is the CANDIDATE, which defaults to `latest`. BASELINE defaults to the evaluation of the
     same query set before it.
     """
-    return await search_comparison(session.sources, baseline, candidate, rank_by=rank_by, limit=limit)
+    measure = parse_measure(rank_by) if rank_by else None
+    candidate = await session.resolver.resolve(candidate, names.SEARCH_EVALUATION)
+    baseline = baseline or await previous_evaluation(session.sources, candidate)
+    return await read_comparison(session.sources, baseline, candidate, measure, limit)
 
 
 @job(
@@ -140,7 +198,11 @@ async def explain_answer(
     session: Session,
     name: Annotated[str, Ref(names.ANSWER)],
     *,
-    weak_below: Annotated[float, Field(ge=0, le=1), Arg("Grounding score", metavar="SCORE")] = WEAK_BELOW,
+    weak_below: Annotated[float, Field(ge=0, le=1), Arg("Grounding score", metavar="SCORE")] = 0.6,
 ) -> AnswerExplanation:
     """Say what a search answer claims, and on what evidence."""
-    return await answer_explanation(session, name, weak_below)
+    name = await session.resolver.resolve(name, names.ANSWER)
+    answer = parse(search.Answer, await session.sources.store.get(names.ANSWER, name))
+    return explain(
+        answer, session.journal.warn, query=await query_behind(session, name), weak_below=weak_below
+    )

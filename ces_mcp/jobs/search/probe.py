@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
+from ces_mcp.jobs.search.claims import URI_KEYS, first_text
 from ces_mcp.jobs.search.metrics import are_all_zero
-from ces_mcp.jobs.search.references import URI_KEYS, first_text
 from ces_mcp.jobs.search.summary import FoundInstead, NearMiss, RankedTarget, SearchSummary, WorstQuery
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
@@ -24,6 +24,7 @@ DEPTH = 25
 """Every kind of data store gives this many results a page."""
 SCORED_DEPTH = 10
 SHOWN = 3
+PROBED_QUERIES = 5
 
 _ADDRESS = re.compile(r"(?:([a-z][a-z0-9+.-]*):(?=//))?(?://([^/?#]*))?(.*)", re.IGNORECASE | re.DOTALL)
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/|www\.", re.IGNORECASE)
@@ -49,9 +50,7 @@ class _Address(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "_Address":
         """A target may lack its scheme, or be only a path or an id."""
-        parts = _ADDRESS.fullmatch(f"//{text}" if _BARE_HOST.match(text) else text)
-        assert parts
-        return cls(*parts.groups(""))
+        return cls(*_ADDRESS.findall(f"//{text}" if _BARE_HOST.match(text) else text)[0])
 
     @property
     def path(self) -> str:
@@ -168,9 +167,6 @@ def _about_the_target(target: RankedTarget, query: WorstQuery, hits: Sequence[_H
     if uris and target.uri not in uris:
         return f"{changed} If it has not, give the document's URI in place of its id: {uris[0]}"
     return changed
-
-
-PROBED_QUERIES = 5
 
 
 async def probe_worst(session: Session, summary: SearchSummary, evaluation: str, settings: Json) -> None:

@@ -21,6 +21,7 @@ from ces_mcp.models.base import Report
 
 ACTIVE = ("PENDING", "RUNNING")
 ENDED = ("SUCCEEDED", "FAILED")
+SHOWN_QUERIES = 10
 NO_TARGET_FOUND = "No query found any target. Check that the targets are spelt as the data store has them."
 TRY_A_PROBE = "A summary with probe (--probe) shows what is found."
 
@@ -86,7 +87,7 @@ def summarize(
     warn: Callable[[str], None],
     *,
     rank_by: Measure | None = None,
-    limit: int = 10,
+    limit: int = SHOWN_QUERIES,
     probing: bool = False,
 ) -> SearchSummary:
     evaluation, queries = scored.evaluation, scored.queries

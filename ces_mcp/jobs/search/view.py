@@ -8,10 +8,10 @@ from rich.text import Text
 from ces_mcp import names
 from ces_mcp.jobs.search.answers import AnswerExplanation, Claim
 from ces_mcp.jobs.search.apps import SearchAppList
+from ces_mcp.jobs.search.claims import DescribedReference
 from ces_mcp.jobs.search.comparison import ComparedEvaluation, MetricChange, QueryChange, SearchComparison
 from ces_mcp.jobs.search.metrics import CUTOFFS, QueryTarget, parse_measure
 from ces_mcp.jobs.search.probe import DEPTH
-from ces_mcp.jobs.search.references import DescribedReference
 from ces_mcp.jobs.search.summary import RankedTarget, SearchSummary, WorstQuery
 from ces_mcp.render.terminal import Blocks, TableCell, facts, joined, lines, plain, section, table
 from ces_mcp.wording import listing
@@ -96,6 +96,10 @@ def search_compare(found: SearchComparison) -> RenderableType:
         *_moves("Lost most", found.lost_most),
         *_moves("Gained most", found.gained_most),
     )
+
+
+def search_evaluate(found: SearchSummary | SearchComparison) -> RenderableType:
+    return search_summary(found) if isinstance(found, SearchSummary) else search_compare(found)
 
 
 def explain_answer(found: AnswerExplanation) -> RenderableType:
@@ -218,7 +222,3 @@ def _moves(heading: str, moves: list[QueryChange]) -> Blocks:
 def _claim(claim: Claim) -> tuple[TableCell, ...]:
     sources = ", ".join(f"[{source.reference}] {source.title}".strip() for source in claim.sources)
     return _word(claim.support), _score(claim.grounding_score, 2), claim.text, sources
-
-
-def search_evaluate(found: SearchSummary | SearchComparison) -> RenderableType:
-    return search_summary(found) if isinstance(found, SearchSummary) else search_compare(found)

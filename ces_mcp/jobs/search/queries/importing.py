@@ -37,7 +37,7 @@ class ImportedQueries(Report):
     operations: list[str] = Field(default=[])
 
 
-async def queries_in_csv(session: Session, csv: str | None, path: str, encoding: str = "") -> list[Json]:
+async def queries_in_csv(session: Session, csv: str | None, path: str, encoding: str) -> list[Json]:
     sheet = await asyncio.to_thread(read_queries, await load_csv(session.workspace, csv, path), encoding)
     errors, warnings = (
         [f"{problem.place}: {problem.message}" for problem in sheet.problems if problem.severity == severity]
@@ -56,7 +56,6 @@ async def import_queries(
     session: Session, parent: str, source: Json, error_config: Json | None = None
 ) -> ImportedQueries:
     """`source` holds one of csv, path (with any encoding), sampleQueries, gcsSource and bigquerySource."""
-    session.require(Effect.WRITE, "Importing sample queries")
     source = {key: value for key, value in source.items() if value}
     encoding = source.pop("encoding", "")
     _check_source(source)

@@ -1,4 +1,4 @@
-"""Summarising and comparing search evaluations."""
+"""Reading search evaluations with their results, to summarise or compare them."""
 
 from dataclasses import dataclass
 
@@ -7,20 +7,11 @@ from ces_mcp.api.replies import parse
 from ces_mcp.errors import ArgumentError, DeadlineError
 from ces_mcp.jobs.search.checks import MAX_PAGE_SIZE
 from ces_mcp.jobs.search.comparison import SearchComparison, compare
-from ces_mcp.jobs.search.metrics import (
-    Measure,
-    QueryResult,
-    ScoredEvaluation,
-    parse_measure,
-    query_set_of,
-    score,
-)
-from ces_mcp.jobs.search.probe import probe_worst
-from ces_mcp.jobs.search.summary import ACTIVE, SearchSummary, error_of, state_of, summarize
+from ces_mcp.jobs.search.metrics import Measure, QueryResult, ScoredEvaluation, query_set_of, score
+from ces_mcp.jobs.search.summary import ACTIVE, SHOWN_QUERIES, SearchSummary, error_of, state_of, summarize
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
-from ces_mcp.session import Session
 from ces_mcp.sources.opening import Sources
 
 WORST_QUERIES = 50
@@ -40,20 +31,6 @@ class SearchEvidence:
 
 
 async def read_summary(
-    session: Session, name: str, *, rank_by: str = "", limit: int = 10, probe: bool = False
-) -> SearchSummary:
-    measure = parse_measure(rank_by) if rank_by else None
-    name = await evaluation_name(session.sources, name)
-    stored = await session.sources.store.get(names.SEARCH_EVALUATION, name)
-    summary = await _summary(session.sources, name, stored, measure, limit, probing=probe)
-    if probe:
-        await probe_worst(
-            session, summary, name, (stored.get("evaluationSpec") or {}).get("searchRequest") or {}
-        )
-    return summary
-
-
-async def _summary(
     sources: Sources, name: str, stored: Json, measure: Measure | None, limit: int, *, probing: bool = False
 ) -> SearchSummary:
     """An evaluation that has not succeeded is no error: read `state` and `complete`."""
@@ -66,13 +43,11 @@ async def _summary(
     return summarize(scored, sources.journal.warn, rank_by=measure, limit=limit, probing=probing)
 
 
-async def search_comparison(
-    sources: Sources, baseline: str, candidate: str, *, rank_by: str = "", limit: int = 10
+async def read_comparison(
+    sources: Sources, baseline: str, candidate: str, measure: Measure | None, limit: int
 ) -> SearchComparison:
-    """Both evaluations must have succeeded. The baseline defaults to the one before, of the same query set."""
-    measure = parse_measure(rank_by) if rank_by else None
-    candidate = await evaluation_name(sources, candidate, beside=baseline)
-    baseline = await (evaluation_name(sources, baseline) if baseline else _previous(sources, candidate))
+    """The candidate is given by its full name. Both evaluations must have succeeded."""
+    baseline = await sources.resolver.resolve(baseline, names.SEARCH_EVALUATION)
     before, after = (
         await _succeeded(sources, "baseline", baseline),
         await _succeeded(sources, "candidate", candidate),
@@ -83,24 +58,18 @@ async def search_comparison(
     return compare(*sides, sources.journal.warn, rank_by=measure, limit=limit)
 
 
-async def search_evidence(sources: Sources, name: str, baseline: str = "") -> SearchEvidence:
+async def search_evidence(sources: Sources, name: str, baseline: str) -> SearchEvidence:
     """Reads what the gate judges and the report shows."""
-    name = await evaluation_name(sources, name)
+    name = await sources.resolver.resolve(name, names.SEARCH_EVALUATION)
     stored = await sources.store.get(names.SEARCH_EVALUATION, name)
-    summary = await _summary(sources, name, stored, None, WORST_QUERIES)
-    comparable = baseline and summary.state == "SUCCEEDED"
-    return SearchEvidence(
-        summary, await search_comparison(sources, baseline, name) if comparable else None, sources.origin
-    )
+    summary = await read_summary(sources, name, stored, None, WORST_QUERIES)
+    comparison = None
+    if baseline and summary.state == "SUCCEEDED":
+        comparison = await read_comparison(sources, baseline, name, None, SHOWN_QUERIES)
+    return SearchEvidence(summary, comparison, sources.origin)
 
 
-async def evaluation_name(sources: Sources, text: str, *, beside: str = "") -> str:
-    """A short name resolves in the location of `beside`, if that is a full name."""
-    sources.resolver.place(names.SEARCH_EVALUATION, beside, text)
-    return await sources.resolver.resolve(text, names.SEARCH_EVALUATION)
-
-
-async def _previous(sources: Sources, name: str) -> str:
+async def previous_evaluation(sources: Sources, name: str) -> str:
     kind = names.SEARCH_EVALUATION
     own = await _succeeded(sources, "candidate", name)
     listed = [
