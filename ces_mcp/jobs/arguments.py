@@ -31,6 +31,7 @@ Moment = str | date | datetime
 def start_of(since: Moment, example_span: str) -> datetime:
     if (start := moment_of(str(since))) is None:
         raise ArgumentError(
-            f"since: {quoted(str(since))} is neither a date, such as 2026-01-31, nor a span, such as {example_span} or 12h."
+            f"since: {quoted(str(since))} is neither a date, such as 2026-01-31, nor a span, such as "
+            f"{example_span} or 12h."
         )
     return start

@@ -49,6 +49,6 @@ class Ruling(NamedTuple):
 
     result: GateResult
     case: Case | SearchEvidence
-    """A run's is that of its first attempt, whatever a retry then did."""
+    """Of a run, this is the first attempt, whatever a retry then did."""
     origin: str
     page: RunContent | SearchEvidence | None = None

@@ -49,9 +49,8 @@ class Case:
         match, comparison = evidence.named_match, comparison_in(evidence, warn)
         for warning in comparison.warnings if comparison else ():
             warn(warning)
-        return cls(
-            evidence.results, match.baseline if match else None, comparison, coverage_in(evidence, suite)
-        )
+        baseline = match.baseline if match else None
+        return cls(evidence.results, baseline, comparison, coverage_in(evidence, suite))
 
     @cached_property
     def summary(self) -> Summary:

@@ -11,6 +11,7 @@ from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.definitions.bodies import definition_in, fingerprint, meaning
+from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.definitions.naming import portable
 from ces_mcp.domain.redaction import holds_mask
 from ces_mcp.domain.result_reading import verdict_of
@@ -61,8 +62,9 @@ async def edited_tests(both: BothRuns, left: Collection[Pair]) -> list[EditedTes
     found: dict[Pair, EditedTest] = {}
     unknown: dict[Pair, EditedTest] = {}
     for pair in match.in_both:
-        if match.definitions_of(pair):
-            if edited := _from_definitions(pair, match):
+        was, now = old.context.evaluation(pair.before), new.context.evaluation(pair.after)
+        if was and now and match.definitions_of(pair):
+            if edited := _from_definitions(pair, match, was, now):
                 found[pair] = edited
         elif match.was_edited(pair) or _was_made_again(pair, old, new):
             unknown[pair] = _edited(pair, old, new)
@@ -124,10 +126,8 @@ def _edits(
     return definition_edits(match.comparable(before), match.comparable(after), kind)
 
 
-def _from_definitions(pair: Pair, match: Match) -> EditedTest | None:
+def _from_definitions(pair: Pair, match: Match, was: Evaluation, now: Evaluation) -> EditedTest | None:
     old, new = match.baseline, match.candidate
-    was, now = old.context.evaluation(pair.before), new.context.evaluation(pair.after)
-    assert was and now
     # Without its tag, a test may no longer have to pass.
     before = was.portable(old.context.index) | {"tags": sorted(was.tags)}
     after = now.portable(new.context.index) | {"tags": sorted(now.tags)}

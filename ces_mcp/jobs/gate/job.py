@@ -25,14 +25,6 @@ from ces_mcp.writes.running import started_name
 _COSTS = "which uses quota and may call the agent's real tools,"
 
 
-def kind_of(run: RunName, options: GateOptions) -> names.Kind:
-    if isinstance(run, str) and names.is_full(run.strip()):
-        return names.check(run.strip(), names.RUN, names.SEARCH_EVALUATION)
-    if options.start:
-        return names.SEARCH_EVALUATION if options.query_set or options.serving_config else names.RUN
-    return names.SEARCH_EVALUATION if options.min else names.RUN
-
-
 def _interrupted() -> GateResult:
     """Left alone, an interrupted command would exit 1, which says that the run failed."""
     return GateResult(
@@ -48,13 +40,15 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
     `latest:DATASET`. It is a search evaluation if its full name says so, or with --min. In place of RUN, --start
     runs a selection and waits.
     """
-    _check_options(session, run, options)
+    if bool(str(run).strip()) == options.start:
+        raise ArgumentError("Give either a run to judge, or --start with a selection.")
+    kind = _kind_of(run, options)
+    _check_options(session, run, options, is_search=kind is names.SEARCH_EVALUATION)
     files.check_outputs(options.outputs)
     texts = filter(None, (options.junit, options.markdown, options.html))
     files.check_not_read(options.outputs.values(), [session.workspace.snapshot_path(run)])
     # Only --snapshot is meant to take the baseline's place.
     files.check_not_read(texts, [session.workspace.snapshot_path(options.baseline)])
-    kind = kind_of(run, options)
     session.resolver.place(kind, run, options.baseline)
     sources = session.sources.masked() if options.redact else session.sources
     if kind is names.RUN:
@@ -65,11 +59,16 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
     return ruling.result
 
 
-def _check_options(session: Session, run: RunName, options: GateOptions) -> None:
+def _kind_of(run: RunName, options: GateOptions) -> names.Kind:
+    if isinstance(run, str) and names.is_full(run.strip()):
+        return names.check(run.strip(), names.RUN, names.SEARCH_EVALUATION)
+    if options.start:
+        return names.SEARCH_EVALUATION if options.query_set or options.serving_config else names.RUN
+    return names.SEARCH_EVALUATION if options.min else names.RUN
+
+
+def _check_options(session: Session, run: RunName, options: GateOptions, *, is_search: bool) -> None:
     """Refuses whatever can be refused before anything is read or started."""
-    if bool(str(run).strip()) == options.start:
-        raise ArgumentError("Give either a run to judge, or --start with a selection.")
-    is_search = kind_of(run, options) is names.SEARCH_EVALUATION
     if not options.start:
         options.refuse_given((*RUN_SELECTION, *SEARCH_SELECTION), "without --start")
     elif is_search:

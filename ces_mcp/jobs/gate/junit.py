@@ -35,16 +35,16 @@ class _TestCase(NamedTuple):
 
 
 def junit(ruling: Ruling, warnings: Sequence[str]) -> str:
-    result, evidence, source, _ = ruling
+    result, judged, origin, _ = ruling
     suites = {"Gate": list(map(_check, result.checks))}
-    if isinstance(evidence, Case):
-        suites["Results"] = list(_results(evidence.results, result))
+    if isinstance(judged, Case):
+        suites["Results"] = list(_results(judged.results, result))
     everything = [case for cases in suites.values() for case in cases]
     root = Element("testsuites", _totals("ces-mcp", everything))
     for name, cases in suites.items():
         suite = SubElement(root, "testsuite", _totals(name, cases))
         properties = SubElement(suite, "properties")
-        for key, value in (("source", source), ("run", evidence.title)):
+        for key, value in (("source", origin), ("run", judged.title)):
             if value:
                 SubElement(properties, "property", name=key, value=_text(value))
         for case in cases:

@@ -36,19 +36,19 @@ def markdown(ruling: Ruling, warnings: Sequence[str]) -> str:
 
 
 def _blocks(page: MarkdownPage, ruling: Ruling, warnings: Sequence[str]) -> Iterator[str]:
-    result, evidence, origin, _ = ruling
-    yield f"## {HEADLINES[result.outcome]}: {page.text(evidence.title)}"
+    result, case, origin, _ = ruling
+    yield f"## {HEADLINES[result.outcome]}: {page.text(case.title)}"
     yield page.paragraph(origin)
     yield page.paragraph(result.diagnosis.headline if result.diagnosis else "")
     # A gate can pass with failures in the headline, so it too must give its reasons.
     deciding = [check for check in result.checks if result.passed or check.outcome != "pass"]
     yield page.items([f"{SIGNS[check.outcome]} {check.reason}" for check in deciding])
-    if isinstance(evidence, Case):
-        yield from _for_review(page, result, evidence)
-        details = _run_details(page, result, evidence)
+    if isinstance(case, Case):
+        yield from _for_review(page, result, case)
+        details = _run_details(page, result, case)
     else:
-        yield _metrics(page, evidence)
-        details = _search_details(page, evidence)
+        yield _metrics(page, case)
+        details = _search_details(page, case)
     yield section("Warnings", page.items(warnings))
     yield folded("Details", _checks(page, result.checks), *details)
 
@@ -58,7 +58,7 @@ def _checks(page: MarkdownPage, checks: list[GateCheck]) -> str:
     return section("Checks", page.table(("Outcome", "Check", "Reason"), rows))
 
 
-def _for_review(page: MarkdownPage, result: GateResult, evidence: Case) -> Iterator[str]:
+def _for_review(page: MarkdownPage, result: GateResult, case: Case) -> Iterator[str]:
     yield section(
         "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
     )
@@ -66,7 +66,7 @@ def _for_review(page: MarkdownPage, result: GateResult, evidence: Case) -> Itera
     yield section("Tests edited since the baseline", page.table(("Test", "Effect", "Edits"), edited))
     known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]
     yield section("Known failures", page.table(("Evaluation", "Passed", "Tag", "Standing"), known))
-    yield section("Flaky", page.table(("Evaluation", "Passed", "Excused"), _flaky(result, evidence)))
+    yield section("Flaky", page.table(("Evaluation", "Passed", "Excused"), _flaky(result, case)))
     if result.not_run:
         lack = f"{counted(len(result.not_run), 'evaluation')} of the baseline"
         yield section("Not run", page.paragraph(f"{lack}: {some(result.not_run, _MOST_NOT_RUN)}."))
@@ -113,12 +113,10 @@ def _edits(test: EditedTest) -> str:
     return "; ".join([*lines[:_MOST_EDITS], *more])
 
 
-def _flaky(result: GateResult, evidence: Case) -> list[tuple[str, str, str]]:
+def _flaky(result: GateResult, case: Case) -> list[tuple[str, str, str]]:
     excused = {flake.evaluation for flake in result.flaky}
     mixed = [
-        (each.evaluation, each.passed, "No")
-        for each in evidence.summary.flaky
-        if each.evaluation not in excused
+        (each.evaluation, each.passed, "No") for each in case.summary.flaky if each.evaluation not in excused
     ]
     return [*mixed, *((flake.evaluation, flake.passed, f"Yes: {flake.excuse}") for flake in result.flaky)]
 
@@ -127,8 +125,8 @@ def _example(example: CauseExample) -> str:
     return f"{example.evaluation}{f', turn {example.turn}' if example.turn else ''}: {example.detail}"
 
 
-def _run_details(page: MarkdownPage, result: GateResult, evidence: Case) -> Iterator[str]:
-    summary = evidence.summary
+def _run_details(page: MarkdownPage, result: GateResult, case: Case) -> Iterator[str]:
+    summary = case.summary
     counts = {
         label: count for label, count in summary.counts if count or label in ("total", "passed", "failed")
     }
@@ -141,7 +139,7 @@ def _run_details(page: MarkdownPage, result: GateResult, evidence: Case) -> Iter
         for c in summary.causes
     ]
     yield section("Causes", page.table(("Results", "Cause", "Subject", "Example", "Also in"), causes))
-    if comparison := evidence.comparison:
+    if comparison := case.comparison:
         fallen = [(i.evaluation, i.baseline, i.candidate, titled(i.cause)) for i in comparison.regressed]
         yield section(
             "Passed less often than in the baseline",

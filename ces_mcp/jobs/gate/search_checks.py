@@ -34,7 +34,7 @@ class Floor:
         return cls(parse_measure(measure.strip()), least)
 
 
-def judge(evidence: SearchEvidence, floors: Sequence[Floor], max_errors: int = 0) -> Decision:
+def judge(evidence: SearchEvidence, floors: Sequence[Floor], max_errors: int) -> Decision:
     return Decision.of(_checks(evidence, floors, max_errors))
 
 

@@ -31,9 +31,9 @@ _PEERS = 5
 
 class Started(NamedTuple):
     name: str
-    """Of the run, or of its operation."""
+    """The name of the run, or of its operation."""
     baseline: OpenRun | None
-    """The one that was given, with its set-up as it was found to be."""
+    """The baseline that was given, with its set-up as it was found to be."""
     push: Push | None
 
 

@@ -1,4 +1,4 @@
-"""For the terminal. The decision comes last, where a log is read first."""
+"""The gate's answer, for the terminal. The decision comes last, where a log is read first."""
 
 import click
 from rich.console import Group, RenderableType

@@ -11,7 +11,8 @@ from ces_mcp.jobs.goldens.format import COLUMNS, Cells, Golden
 
 HEADER = ",".join(COLUMNS) + "\n"
 
-# The csv module quotes a carriage return only if rows end with one, and ours must not (see sources/spreadsheet/table.py).
+# The csv module quotes a carriage return only if rows end with one, and ours must not.
+# sources/spreadsheet/table.py says why.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^\s|\s$')
 
 

@@ -81,7 +81,7 @@ async def _of_search(
 ) -> tuple[SearchEvidence, Decision | None]:
     found = await search_evidence(sources, str(name), str(baseline))
     # A search evaluation has figures, and no verdict of its own.
-    return found, search_checks.judge(found, ()) if baseline else None
+    return found, search_checks.judge(found, (), max_errors=0) if baseline else None
 
 
 async def _of_run(sources: Sources, run: RunName, baseline: RunName) -> tuple[RunContent, Decision]:
@@ -92,6 +92,5 @@ async def _of_run(sources: Sources, run: RunName, baseline: RunName) -> tuple[Ru
     for line in () if evidence.results.complete else evidence.results.lacking:
         sources.journal.warn(f"The report is incomplete. {line}")
     diagnosis = diagnosis_of(evidence).model_copy(update={"since_then": since_then})
-    return RunContent(evidence, diagnosis, case.comparison, case.coverage), judge(
-        case, Rules(min_pass_rate=1)
-    )
+    content = RunContent(evidence, diagnosis, case.comparison, case.coverage)
+    return content, judge(case, Rules(min_pass_rate=1))
