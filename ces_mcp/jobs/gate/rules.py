@@ -80,7 +80,7 @@ def known_failures(results: RunResults, rules: Rules) -> list[KnownFailure]:
 
 
 def note_on(known: list[KnownFailure]) -> GateCheck:
-    groups = {words: [e.evaluation for e in known if e.meaning == words] for words in _STANDINGS.values()}
+    groups = {words: [e.evaluation for e in known if e.standing == key] for key, words in _STANDINGS.items()}
     return GateCheck.noted(
         "Known failures", sentences(*(f"{words}: {some(own, 20)}." for words, own in groups.items() if own))
     )

@@ -16,6 +16,7 @@ from ces_mcp.domain.runs.timeline import Cell, Status
 from ces_mcp.models.base import Report
 
 STATUSES: tuple[Status, ...] = ("broken", "flaky", "no_data", "stable")
+NO_VERDICT = "-"
 # A shortened answer shows this many of the newest runs, which leaves room for the evaluations.
 MOST_RUNS_SHOWN = 30
 # Of each other set-up it shows this many runs, and as many evaluations.
@@ -103,7 +104,7 @@ def history_of(groups: Sequence[Sequence[Run]], context: Context, lacking: list[
         groups, key=lambda own: (sum(len(run.tallies) for run in own), own[-1].app_state.since), reverse=True
     )
     main, *others = [_track(own, context) for own in widest_first or [[]]]
-    if not others and main.setup == str(Setup()):
+    if len(groups) == 1 and _setup_of(groups[0]).matches(Setup()):
         main.setup = ""
     return History(**dict(main), complete=not lacking, lacking=lacking, other_setups=others)
 
@@ -121,11 +122,16 @@ def _track(runs: Sequence[Run], context: Context) -> Track:
         key=lambda row: (STATUSES.index(row.status), -(row.since.run if row.since else 0), row.evaluation_id)
     )
     return Track(
-        setup=str(max(runs, key=lambda run: all(run.setup.tool_call_behaviour)).setup) if runs else "",
+        setup=str(_setup_of(runs)) if runs else "",
         counts={status: sum(row.status == status for row in rows) for status in STATUSES},
         runs=list(map(_rated, runs)),
         evaluations=rows,
     )
+
+
+def _setup_of(runs: Sequence[Run]) -> Setup:
+    """A run that holds both kinds of test says most of the set-up that they share."""
+    return max(runs, key=lambda run: all(run.setup.tool_call_behaviour)).setup
 
 
 def _rated(run: Run) -> RunRate:
@@ -146,7 +152,8 @@ def _row(id_: str, every: list[Cell], context: Context) -> EvaluationHistory:
         status="no_data",
         deleted=context.is_deleted(id_),
         outcomes=[
-            str(tally) if tally.judged else "error" if tally.errored else "-" for _, _, tally, _ in every
+            str(tally) if tally.judged else "error" if tally.errored else NO_VERDICT
+            for _, _, tally, _ in every
         ],
         by_version={version: str(tally) for version, tally in by_version.items()},
     )

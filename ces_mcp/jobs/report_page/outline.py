@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ces_mcp.analysis.edits.changes import AppChange, ShownHunk
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.diagnose.answer import Problem, Suspect
-from ces_mcp.jobs.history.answer import History
+from ces_mcp.jobs.history.answer import NO_VERDICT, History
 from ces_mcp.jobs.report_page.addresses import address
 from ces_mcp.jobs.report_page.content import RunContent
 from ces_mcp.jobs.report_page.rows import Row, rows_of
@@ -81,7 +81,9 @@ def main_suspects(problem: Problem) -> list[Suspect]:
 def _history_of(ids: Collection[str], history: History) -> History | None:
     """Keeps these evaluations, and the runs that tried any of them. One run alone is no history."""
     own = [row for row in history.evaluations if row.evaluation_id in ids]
-    kept = [place for place in range(len(history.runs)) if any(row.outcomes[place] != "-" for row in own)]
+    kept = [
+        place for place in range(len(history.runs)) if any(row.outcomes[place] != NO_VERDICT for row in own)
+    ]
     rows = [
         row.model_copy(
             update={
