@@ -22,7 +22,8 @@ class Halving:
         self._session = session
         self._source, self._request, self._label, self._timeout = source, request, label, timeout
         self._trials: list[Trial] = []
-        self._failure: RunResults | None = None
+        self._symptoms: Symptoms | None = None
+        """How the evaluation failed on the oldest bad version so far."""
 
     async def between(self, versions: list[Version], most: int) -> Bisection:
         good, bad = 0, len(versions) - 1
@@ -74,7 +75,10 @@ class Halving:
         if tally.judged and results.run.state == "COMPLETED":
             trial.outcome = "good" if not tally.failed else "mixed" if tally.passed else "bad"
         if trial.outcome == "bad":
-            self._failure = results
+            failure = next(filter(None, map(results.typical_failure, results.tallies)), None)
+            self._symptoms = failure and Symptoms.of(
+                failure, results.context.evaluation(failure.evaluation_id)
+            )
         return trial
 
     def _stopped(self, trial: Trial, so_far: str) -> Bisection:
@@ -100,11 +104,7 @@ class Halving:
 
     async def _found(self, good: Version, bad: Version) -> Bisection:
         edits = await self._source.changelog.edits(good.create_time, bad.create_time, (good.id, bad.id)) or []
-        leads = {}
-        for id_ in self._failure.tallies if self._failure else ():
-            if self._failure and (failure := self._failure.typical_failure(id_)):
-                symptoms = Symptoms.of(failure, self._failure.context.evaluation(id_))
-                leads[self._label] = Ranking(edits).leads(symptoms)
+        leads = {self._label: Ranking(edits).leads(self._symptoms)} if self._symptoms else {}
         return Bisection(
             outcome="found",
             reason=f"It passes on {good} and fails on {bad}, the next version.",

@@ -1,7 +1,5 @@
 """Finding the first saved version on which an evaluation fails, by running it."""
 
-from contextlib import suppress
-from datetime import UTC, datetime
 from math import ceil, log2
 from typing import Annotated
 
@@ -10,18 +8,14 @@ from pydantic import Field
 from ces_mcp import names
 from ces_mcp.access import Effect
 from ces_mcp.domain.runs.setup import TOOL_CALLS
-from ces_mcp.errors import ApiError, ArgumentError
-from ces_mcp.jobs.bisect.answer import Bisection, Version
-from ces_mcp.jobs.bisect.earlier_runs import Seen, seen_in_runs
+from ces_mcp.jobs.bisect.answer import Bisection
+from ces_mcp.jobs.bisect.ends import seen_in_runs, versions_to_search
 from ces_mcp.jobs.bisect.halving import Halving
 from ces_mcp.models.base import Json
-from ces_mcp.models.times import chronological, stamp
 from ces_mcp.registry.job import Arg, AsCommand, Heading, job
 from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
-from ces_mcp.sources.resolver import Resolver
 from ces_mcp.sources.runs.fetching import OpenRun
-from ces_mcp.sources.source import Source
 from ces_mcp.writes.reruns import (
     AFRESH,
     NAME_THE_TOOLS,
@@ -32,7 +26,6 @@ from ces_mcp.writes.reruns import (
     with_tools_told,
 )
 
-DRAFT = "draft"
 LEAST_REPEATS = 3
 """With one, a chance failure would send the search the wrong way."""
 
@@ -61,7 +54,7 @@ async def bisect(
     test = await source.get(names.EVALUATION, name, "displayName,scenario")
     label = str(test.get("displayName") or names.id_of(name))
     seen = await seen_in_runs(source, names.id_of(name), config)
-    versions = await _versions(session.resolver, source, seen, good, bad, label)
+    versions = await versions_to_search(session.resolver, source, seen, good, bad, label)
     request: Json = {"evaluations": [name], "runCount": run_count, "config": config} | AFRESH
     how = "the app's settings" + ("" if TOOL_CALLS in request["config"] else ", so perhaps real tools")
     setup = None
@@ -89,56 +82,3 @@ async def bisect(
             f"It fails on {versions[0]} too, {doubt}. Name a version on which it passed with --good."
         )
     return found
-
-
-async def _versions(
-    resolver: Resolver, source: Source, seen: Seen, good: str, bad: str, label: str
-) -> list[Version]:
-    """From the good end to the bad. A version that a run used may be missing from the list, so ends are read by id."""
-
-    def version(item: Json) -> Version:
-        name = f"{source.app}/versions/{names.id_of(str(item.get('name')))}"
-        return Version(
-            name=name,
-            display_name=item.get("displayName") or names.id_of(name),
-            create_time=item.get("createTime", ""),
-        )
-
-    async def end(text: str) -> Version:
-        if text == DRAFT:
-            return Version(display_name=DRAFT, create_time=stamp(datetime.now(UTC)))
-        if names.is_id(text):
-            with suppress(ApiError):
-                return version(await source.get(names.VERSION, f"{source.app}/versions/{text}", fields))
-        name = await resolver.resolve(text, names.VERSION)
-        if not names.is_under(name, source.app):
-            raise ArgumentError(f"{name} is not in {source.app}, which holds the evaluation.")
-        return version(await source.get(names.VERSION, name, fields))
-
-    fields = "name,displayName,createTime"
-    saved = sorted([version(item) async for item in source.items(names.VERSION, fields)], key=_time)
-    if not (bad or seen.failed or good):
-        raise ArgumentError(f"No recent run shows {label} failing. Name the ends with --good and --bad.")
-    last = await end(bad or (seen.failed and seen.failed.version_id) or DRAFT)
-    if good or (seen.passed and seen.passed.version_id):
-        first = await end(good or (seen.passed.version_id if seen.passed else ""))
-    else:
-        # It passed on the draft, and the newest version saved before then is the nearest to that.
-        before = [each for each in saved if seen.passed and _time(each) <= seen.passed.started]
-        if not before:
-            raise ArgumentError(
-                f"No recent run shows {label} passing every repeat since a version was saved. "
-                "Name the good version with --good."
-            )
-        first = before[-1]
-    if _time(first) >= _time(last) or first.name == last.name:
-        raise ArgumentError(
-            f"The good version, {first}, is not older than the bad one, {last}, so there is nothing between them to "
-            "search. Name other ends with --good and --bad. If it passed and failed on one version, it is flaky "
-            "or the cause is outside the app."
-        )
-    return [first, *(each for each in saved if _time(first) < _time(each) < _time(last)), last]
-
-
-def _time(version: Version) -> float:
-    return chronological(version.create_time)

@@ -38,8 +38,8 @@ def compare(found: Comparison) -> RenderableType:
         section(plain(titled(group), f"bold {style}"), _items(getattr(found, group)))
         for group, style in _GROUPS.items()
     )
-    leads = [block for change in found.changes if change.touches for block in _change(change)]
-    others = [block for change in found.changes if not change.touches for block in _change(change)]
+    leads = [app_change(change) for change in found.changes if change.touches]
+    others = [app_change(change) for change in found.changes if not change.touches]
     return Group(
         plain(", ".join(counts) or "Neither run has an evaluation", "bold"),
         *facts(("Baseline", _side(found.baseline)), ("Candidate", _side(found.candidate))),
@@ -86,7 +86,7 @@ def _chance(item: ComparedTest) -> Text:
     return plain(f"{'beyond' if item.exceeds_chance else 'may be'} chance (p = {item.p_value:g})", "dim")
 
 
-def _change(change: AppChange) -> Blocks:
+def app_change(change: AppChange) -> RenderableType:
     what = joined(": ", plain(change.subject, "bold"), change.description or change.action)
     when = change.create_time[:16].replace("T", " ")
     edits = [
@@ -101,9 +101,4 @@ def _change(change: AppChange) -> Blocks:
         f"Touches {some(change.touches, _MOST_NAMED)}": bool(change.touches),
     }
     heading = joined("  ", what, plain(f"{when} {change.author}".strip(), "dim"))
-    return [*lines([heading]), *lines([*edits, *filter(remarks.get, remarks)], indent=4)]
-
-
-def change(entry: AppChange) -> RenderableType:
-    """One of a comparison's `changes`."""
-    return Group(*_change(entry))
+    return Group(*lines([heading]), *lines([*edits, *filter(remarks.get, remarks)], indent=4))

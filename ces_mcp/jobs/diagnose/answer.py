@@ -22,7 +22,7 @@ _ROOMY = 150
 
 
 class Example(Report):
-    """From the problem's first evaluation."""
+    """A failure of the problem's first evaluation."""
 
     turn: int | None = None
     user_input: str = ""
@@ -82,6 +82,11 @@ class Problem(Report):
     suspects: list[Suspect] = Field(default_factory=list)
 
     evaluation_ids: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
+
+    @property
+    def main_suspects(self) -> list[Suspect]:
+        """Once an edit explains a problem, the others are hardly worth a look."""
+        return self.suspects[:1] if self.fix == "agent" else self.suspects
 
     def clipped(self, limit: int) -> Self:
         most = 10 if limit >= _ROOMY else 3

@@ -30,12 +30,14 @@ def diagnosis_of(evidence: Evidence) -> Diagnosis:
     results, baseline = evidence.results, evidence.lineage.baseline
     cells = evidence.lineage.cells
     failing = failing_evaluations(evidence)
-    groups: dict[object, list[Failing]] = defaultdict(list)
+    groups: dict[object, list[tuple[Failing, Digest]]] = defaultdict(list)
     for each in (*failing, *_errored(results, cells)):
         if each.example:
             first = each.example.findings[0]
             lead = each.leads[0].edit.entry.id if each.leads else ""
-            groups[first.cause, first.subject, lead, each.past.status, each.owner].append(each)
+            groups[first.cause, first.subject, lead, each.past.status, each.owner].append(
+                (each, each.example)
+            )
     problems = sorted((_problem(group, results) for group in groups.values()), key=_importance)
     oddities = list(_oddities(results, baseline))
     return Diagnosis(
@@ -69,12 +71,9 @@ def _errored(results: RunResults, cells: dict[str, list[Cell]]) -> Iterator[Fail
             yield Failing(id_, errors.get(id_, usual), past, owner="platform", reason="The execution broke.")
 
 
-def _problem(group: Sequence[Failing], results: RunResults) -> Problem:
-    shown = max(
-        group, key=lambda each: (each.leads[0].likely, each.leads[0].score) if each.leads else (False, 0)
-    )
-    assert shown.example
-    first = shown.example.findings[0]
+def _problem(alike: Sequence[tuple[Failing, Digest]], results: RunResults) -> Problem:
+    shown, example = max(alike, key=lambda each: each[0].best_lead)
+    group, first = [failing for failing, _ in alike], example.findings[0]
     began = min(
         (each.past.since for each in group if each.past.since), key=lambda cell: cell.position, default=None
     )
@@ -88,7 +87,7 @@ def _problem(group: Sequence[Failing], results: RunResults) -> Problem:
         since=_since(began) if began and shown.past.status == "ongoing" else "",
         fix=shown.owner,
         reason=shown.reason,
-        example=_example(shown.example),
+        example=_example(example),
         suspects=list(map(_suspect, shown.leads)),
     )
 

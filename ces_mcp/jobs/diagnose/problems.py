@@ -11,9 +11,7 @@ from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.runs.lineage import Past
-from ces_mcp.analysis.runs.matching import (
-    Pair,
-)
+from ces_mcp.analysis.runs.matching import Pair
 from ces_mcp.domain.gaps import Extra
 from ces_mcp.models.times import chronological
 
@@ -34,6 +32,11 @@ class Failing:
     leads: list[Lead] = field(default_factory=list)
     owner: Owner = "unclear"
     reason: str = ""
+
+    @property
+    def best_lead(self) -> tuple[bool, float]:
+        """Whether its first suspect is likely, and that suspect's score."""
+        return (self.leads[0].likely, self.leads[0].score) if self.leads else (False, 0)
 
 
 def failing_evaluations(evidence: Evidence) -> list[Failing]:

@@ -74,7 +74,7 @@ def _problem(problem: Problem) -> Blocks:
         *sides(example.expected, example.observed),
         ("Reason", "" if both_sides else example.reason),
         ("Fix", f"{_FIXES[problem.fix]}. {problem.reason}"),
-        *map(_suspect, problem.suspects[:1] if problem.fix == "agent" else problem.suspects),
+        *map(_suspect, problem.main_suspects),
         indent=2,
     )
     return [Text(), heading, *details]

@@ -59,7 +59,7 @@ class Outline:
         edits = {change.id: LinkedEdit(change.model_copy(deep=True)) for change in changes}
         listed = set(edits)
         for place, problem in self.problems.items():
-            for suspect in main_suspects(problem):
+            for suspect in problem.main_suspects:
                 edit = edits.setdefault(suspect.id, LinkedEdit(_change_of(suspect)))
                 (edit.likely if suspect.confidence == "likely" else edit.possible)[place] = problem
                 hunk = ShownHunk(field="", removed=suspect.removed, added=suspect.added)
@@ -71,11 +71,6 @@ class Outline:
                 row for row in rows if row.problems.keys().isdisjoint(edit.likely | edit.possible)
             ]
         return sorted(edits.values(), key=lambda edit: (not edit.likely, not edit.possible))
-
-
-def main_suspects(problem: Problem) -> list[Suspect]:
-    """Once an edit explains a problem, the others are hardly worth a look."""
-    return problem.suspects[:1] if problem.fix == "agent" else problem.suspects
 
 
 def _history_of(ids: Collection[str], history: History) -> History | None:

@@ -15,7 +15,7 @@ from ces_mcp.analysis.results.findings import detail
 from ces_mcp.jobs.report_page import addresses
 from ces_mcp.jobs.report_page.content import RunContent
 from ces_mcp.jobs.report_page.marks import marked
-from ces_mcp.jobs.report_page.outline import Outline, main_suspects
+from ces_mcp.jobs.report_page.outline import Outline
 from ces_mcp.jobs.report_page.rows import Row, cause_choices, kind_choices
 from ces_mcp.jobs.report_page.steps import steps_of
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
@@ -148,7 +148,6 @@ def _environment() -> "Environment":
     environment.globals.update(
         headlines=HEADLINES,
         line_of=TranscriptLine.of,
-        main_suspects=main_suspects,
         marked=marked,
         steps_of=steps_of,
         version=__version__,
