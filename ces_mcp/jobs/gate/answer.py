@@ -12,7 +12,7 @@ from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.edited_tests import EditedTest
 from ces_mcp.jobs.gate.flakes import Flake
 from ces_mcp.jobs.gate.rules import KnownFailure
-from ces_mcp.jobs.report_page.content import RunContent
+from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.jobs.search.summary import SearchSummary
 

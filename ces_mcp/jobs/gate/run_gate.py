@@ -26,7 +26,7 @@ from ces_mcp.jobs.gate.regressions import not_run
 from ces_mcp.jobs.gate.retries import retry_failed
 from ces_mcp.jobs.gate.rules import Rules, known_failures
 from ces_mcp.jobs.gate.start import start
-from ces_mcp.jobs.report_page.content import RunContent
+from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.snapshot.recording import Recording, recording
 from ces_mcp.session import Session
 from ces_mcp.sources.opening import Sources

@@ -11,7 +11,7 @@ from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
 from ces_mcp.jobs.gate import search_checks
 from ces_mcp.jobs.gate.checks import Case, judge
 from ces_mcp.jobs.gate.rules import Rules
-from ces_mcp.jobs.report_page.content import RunContent
+from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.report_page.pages import page
 from ces_mcp.jobs.search.reading import SearchEvidence, search_evidence
 from ces_mcp.registry.job import Arg, AsCommand, Heading, job

@@ -1,17 +1,20 @@
-"""Two values as HTML, with what differs marked."""
+"""What was expected beside what happened, as HTML with the differences marked: two values, or a turn's steps."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
+from ces_mcp.analysis.results.findings import Cause, Finding
 from ces_mcp.domain.answer import clip_pair
 from ces_mcp.domain.directives import Directive, in_words
-from ces_mcp.domain.values import canonical
+from ces_mcp.domain.results.result import Act, Action, Check, Turn
+from ces_mcp.domain.values import blamed, canonical
 from ces_mcp.models.base import Json
 from ces_mcp.render.differences import Piece, literal, pieces
 from ces_mcp.wording import MAX_LABEL, as_text, clip, printable
 
+_ABOUT_THE_REPLY = (Cause.RESPONSE_MISMATCH, Cause.UNEXPECTED_RESPONSE, Cause.HALLUCINATION)
 _LEAST_SHARE = 40
 
 
@@ -25,7 +28,7 @@ def marked(expected: Any, observed: Any, limit: int, *, mark: bool = True) -> tu
     wanted, seen = ("" if side is None else as_text(side) for side in sides)
     wanted, seen = clip_pair(wanted, seen, limit)
     old, new = pieces(wanted, seen) if mark and wanted and seen else ([Piece(wanted)], [Piece(seen)])
-    return _side(old, "del"), _side(new, "ins")
+    return _html(old, "del"), _html(new, "ins")
 
 
 def marked_fields(
@@ -43,7 +46,7 @@ def marked_fields(
             old, new = pieces(wanted, seen)
         else:
             old, new = [Piece(wanted, key in wrong)], [Piece(seen, key in wrong)]
-        values = Markup("<i>%s</i>" if directive else "%s") % _side(old, "del"), _side(new, "ins")
+        values = Markup("<i>%s</i>" if directive else "%s") % _html(old, "del"), _html(new, "ins")
         for own, side, value in zip(lines, (expected, observed), values, strict=True):
             if key in side:
                 own.append(Markup("%s = %s") % (printable(clip(key, MAX_LABEL)), value))
@@ -57,8 +60,44 @@ def _field(value: Any) -> str:
     return str(Directive.of(value) or literal(canonical(in_words(value))))
 
 
-def _side(side: list[Piece], tag: str) -> Markup:
+def _html(side: list[Piece], tag: str) -> Markup:
     return Markup().join(
         Markup(f"<{tag}>%s</{tag}>") % printable(text) if differs else escape(printable(text))
         for text, differs in side
     )
+
+
+class ShownStep(NamedTuple):
+    kind: str
+    expected: Markup
+    observed: Markup
+    failed: bool = False
+
+
+def steps_of(turn: Turn, findings: Iterable[Finding], limit: int) -> Iterator[ShownStep]:
+    for check in turn.checks:
+        if check.action is Action.NO_TOOL_CALLS:
+            yield ShownStep(Action.TOOL_CALL.value, Markup("<i>no call</i>"), Markup(), check.failed)
+        elif check.action is not Action.REPLY and not check.traced:
+            yield ShownStep(check.action.value, *_check_sides(check, turn, limit), check.failed)
+    wanted = turn.should_say or " ".join(reply.text for _, reply in turn.expecting(Action.REPLY))
+    if wanted or turn.said:
+        failed = any(
+            finding.turn == turn.number and finding.cause in _ABOUT_THE_REPLY for finding in findings
+        )
+        yield ShownStep(Action.REPLY.value, *marked(wanted, turn.said, limit, mark=failed), failed)
+
+
+def _check_sides(check: Check, turn: Turn, limit: int) -> tuple[Markup, Markup]:
+    expected, observed = check.expected or Act(), check.observed
+    if check.action is Action.VARIABLES and check.expected:
+        if turn.variables is None:
+            return marked(expected.values, None, limit)[0], Markup("<i>not recorded</i>")
+        observed = Act(values={k: v for k, v in turn.variables.items() if k in (expected.values or ())})
+    # An argument that its directive accepted is no difference, and nor is one that was not expected.
+    wrong = {d.path[0] for d in blamed(expected.values, observed.values)} if check.failed and observed else ()
+    observed = observed or Act()
+    subjects = marked(expected.subject.label, observed.subject.label, limit, mark=check.failed)
+    fields = marked_fields(expected.values or {}, observed.values or {}, limit, wrong)
+    old, new = (Markup("\n").join(filter(None, side)) for side in zip(subjects, fields, strict=True))
+    return old, new

@@ -1,17 +1,58 @@
-"""What a run's report holds, with the links between its problems, evaluations and edits."""
+"""What a run's page is made from, and the links between its problems, evaluations and edits."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ces_mcp.analysis.edits.changes import AppChange, ShownHunk
+from ces_mcp.analysis.evidence import Evidence
+from ces_mcp.analysis.runs.latency import Latency, analyze
+from ces_mcp.analysis.runs.run_results import RunResults
+from ces_mcp.analysis.runs.summary import Summary, summarize
 from ces_mcp.domain.runs.run import evaluation_id_of
-from ces_mcp.jobs.diagnose.answer import Problem, Suspect
-from ces_mcp.jobs.history.answer import NO_VERDICT, History
-from ces_mcp.jobs.report_page.addresses import address
-from ces_mcp.jobs.report_page.content import RunContent
-from ces_mcp.jobs.report_page.rows import Row, rows_of
+from ces_mcp.jobs.compare.comparison import Comparison
+from ces_mcp.jobs.coverage.ledger import Coverage
+from ces_mcp.jobs.diagnose.answer import Diagnosis, Problem, Suspect
+from ces_mcp.jobs.history.answer import NO_VERDICT, History, history_of
+from ces_mcp.jobs.report_page.rows import Row, address, rows_of
 
 MOST_EDITS = 200
+
+
+@dataclass(frozen=True)
+class RunContent:
+    evidence: Evidence
+    diagnosis: Diagnosis | None = None
+    """None for a run that Google has not begun."""
+    comparison: Comparison | None = None
+    coverage: Coverage | None = None
+    excuses: Mapping[str, str] = field(default_factory=dict)
+    """Why a gate did not count an evaluation's failures, by its id."""
+
+    @property
+    def results(self) -> RunResults:
+        return self.evidence.results
+
+    @property
+    def origin(self) -> str:
+        return self.evidence.origin
+
+    @property
+    def title(self) -> str:
+        return self.summary.title
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarize(self.results)
+
+    @cached_property
+    def latency(self) -> Latency:
+        match = self.evidence.named_match
+        return analyze(self.results, match.baseline if match else None)
+
+    @cached_property
+    def history(self) -> History | None:
+        return history_of(*self.evidence.trend) if self.evidence.trend else None
 
 
 @dataclass

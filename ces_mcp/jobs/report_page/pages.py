@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
@@ -12,12 +12,10 @@ from ces_mcp import names
 from ces_mcp.analysis.decision import HEADLINES, Decision
 from ces_mcp.analysis.results.explanation import TranscriptLine
 from ces_mcp.analysis.results.findings import detail
-from ces_mcp.jobs.report_page import addresses
-from ces_mcp.jobs.report_page.content import RunContent
-from ces_mcp.jobs.report_page.marks import marked
-from ces_mcp.jobs.report_page.outline import Outline
-from ces_mcp.jobs.report_page.rows import Row, cause_choices, kind_choices
-from ces_mcp.jobs.report_page.steps import steps_of
+from ces_mcp.domain.runs.run import evaluation_id_of
+from ces_mcp.jobs.report_page.marks import marked, steps_of
+from ces_mcp.jobs.report_page.outline import Outline, RunContent
+from ces_mcp.jobs.report_page.rows import Row, address, cause_choices, kind_choices
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
 from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.models.times import instant
@@ -54,7 +52,6 @@ def page(content: RunContent | SearchEvidence, decision: Decision | None, warnin
     common: dict[str, Any] = {
         "decision": decision,
         "content": content,
-        "source": content.origin,
         "warnings": _warnings(content, warnings),
     }
     if isinstance(content, SearchEvidence):
@@ -63,8 +60,7 @@ def page(content: RunContent | SearchEvidence, decision: Decision | None, warnin
         return _page("search.html", **common, cutoffs=CUTOFFS, measure=measure, before=before, now=now)
     outline = Outline(content)
     rows = list(outline.rows.values())
-    common |= {"outline": outline}
-    common |= {"kinds": kind_choices(rows), "causes": list(cause_choices(rows))}
+    common |= {"outline": outline, "kinds": kind_choices(rows), "causes": list(cause_choices(rows))}
     macros: Any = _environment().get_template("evaluation.html").make_module({"outline": outline})
 
     def with_bodies(bodies: list[Markup]) -> str:
@@ -153,10 +149,12 @@ def _environment() -> "Environment":
         version=__version__,
     )
     environment.filters.update(
-        edit_address=addresses.edit_address,
-        evaluation_address=addresses.evaluation_address,
-        history_address=addresses.history_address,
-        result_address=addresses.result_address,
+        edit_address=partial(address, "changelogs"),
+        evaluation_address=partial(address, "evaluations"),
+        history_address=partial(address, "history"),
+        result_address=lambda name: address(
+            "evaluations", evaluation_id_of(name), "results", names.id_of(name)
+        ),
         as_text=as_text,
         clip=clip,
         counted=counted,

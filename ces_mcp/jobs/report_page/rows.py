@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import quote
 
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.explanation import Explanation, explain
@@ -14,8 +15,7 @@ from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.results.result import Result
 from ces_mcp.domain.runs.run import Tally
 from ces_mcp.jobs.diagnose.answer import Problem
-from ces_mcp.jobs.history import answer as history
-from ces_mcp.jobs.report_page.addresses import address
+from ces_mcp.jobs.history.answer import EvaluationHistory
 from ces_mcp.wording import clip, titled
 
 _ORDER = ("fail", "error", "pending", "cancelled", "skipped", "unknown", "pass")
@@ -66,7 +66,7 @@ class Row:
     """The gravest first."""
     problems: dict[str, Problem] = field(default_factory=dict)
     """By address."""
-    past: history.EvaluationHistory | None = None
+    past: EvaluationHistory | None = None
     slow_turns: dict[int, SlowTurn] = field(default_factory=dict)
     """By their place among the run's slowest."""
     regressed: bool = False
@@ -120,6 +120,11 @@ class Row:
         found = (finding for group in self.groups for finding in group.digest.findings)
         pairs = ((finding.cause, subject) for finding in found for subject in ("", finding.subject))
         return {address(*filter(None, pair)): pair for pair in pairs}
+
+
+def address(*parts: object) -> str:
+    """What follows `#` in a link within the report. A resource has its name under the app."""
+    return "/".join(quote(str(part), safe="") for part in parts)
 
 
 def rows_of(results: RunResults, shown: Mapping[str, Result]) -> dict[str, Row]:
