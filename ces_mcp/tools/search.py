@@ -10,11 +10,7 @@ from ces_mcp.access import Effect
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
 from ces_mcp.api.waiting import MAX_WAIT
-from ces_mcp.jobs.search.evaluations import (
-    SUPPORTED_FIELDS,
-    create_evaluation,
-    until_ended,
-)
+from ces_mcp.jobs.search.evaluations import SUPPORTED_FIELDS, create_evaluation, until_ended
 from ces_mcp.jobs.search.metrics import finite
 from ces_mcp.jobs.search.queries.importing import ImportedQueries, import_queries
 from ces_mcp.models import search

@@ -8,17 +8,7 @@ from ces_mcp.jobs.conversations.draft import Draft
 from ces_mcp.jobs.conversations.triage import FlaggedConversation, Signal, Triage
 from ces_mcp.jobs.suite.writing.rendering import render
 from ces_mcp.render.streams import print_data, say, warn
-from ces_mcp.render.terminal import (
-    Blocks,
-    TableCell,
-    facts,
-    gaps,
-    in_words,
-    joined,
-    lines,
-    plain,
-    unbroken,
-)
+from ces_mcp.render.terminal import Blocks, TableCell, facts, gaps, in_words, joined, lines, plain, unbroken
 from ces_mcp.wording import some, times, titled
 
 MOST_CONVERSATIONS = 30

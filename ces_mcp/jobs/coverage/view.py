@@ -3,14 +3,7 @@
 from rich.console import Group, RenderableType
 
 from ces_mcp.jobs.coverage.ledger import Coverage, Covered
-from ces_mcp.render.terminal import (
-    Blocks,
-    joined,
-    lines,
-    plain,
-    section,
-    table,
-)
+from ces_mcp.render.terminal import Blocks, joined, lines, plain, section, table
 from ces_mcp.wording import some
 
 MOST_NAMED = 20

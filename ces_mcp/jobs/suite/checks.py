@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ces_mcp import names
 from ces_mcp.domain.answer import EXIT_FAILED, Answer
-from ces_mcp.domain.definitions.bodies import MODELS, fingerprint
+from ces_mcp.domain.definitions.bodies import MODELS
 from ces_mcp.domain.definitions.evaluation import MAX_TURNS, NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.domain.definitions.naming import display_name, full_name, resolved
 from ces_mcp.domain.definitions.references import messages_in
@@ -70,7 +70,7 @@ def check(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> SuiteChec
     )
 
 
-def problems_of(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> list[FileProblem]:
+def problems_of(suite: Suite, index: AppIndex, novelties: Novelties) -> list[FileProblem]:
     warnings = sum(problem.severity == "warning" for problem in suite.problems)
     found = [*suite.problems, *suite.app.problems]
     for definition in (*suite.definitions.values(), *suite.unnamed):
@@ -92,8 +92,7 @@ def _rules(definition: Definition) -> Iterator[FieldProblem]:
     body = definition.body
     if definition.kind is names.EVALUATION and not body.keys() & {"golden", "scenario"}:
         yield FieldProblem((), "give golden or scenario.")
-    if _UNFILLED.search(fingerprint(body)):
-        yield from _unfilled(body, ())
+    yield from _unfilled(body, ())
     for model, message, path in messages_in(MODELS[definition.kind], body):
         if model is ces.EvaluationGolden and len(message.get("turns", ())) > MAX_TURNS:
             yield FieldProblem((*path, "turns"), f"a golden has at most {MAX_TURNS} turns.")

@@ -11,7 +11,7 @@ from ces_mcp.errors import ArgumentError, CredentialsError
 from ces_mcp.jobs.arguments import DryRun
 from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
 from ces_mcp.jobs.suite.checks import SuiteCheck, check
-from ces_mcp.jobs.suite.pulling import Pull
+from ces_mcp.jobs.suite.pull import Pull
 from ces_mcp.jobs.suite.push import Push
 from ces_mcp.jobs.suite.remote import AppSide, remember
 from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job

@@ -65,11 +65,11 @@ class Write:
 
 class Plan:
     def __init__(
-        self, sides: Sides, unnamed: Sequence[Divergence], scheduled: Mapping[Key, str], *, force: bool
+        self, sides: Sides, prunable: Sequence[Divergence], scheduled: Mapping[Key, str], *, force: bool
     ) -> None:
         """The folder must have no errors. Raises ArgumentError if it cannot be pushed all the same.
 
-        `unnamed` is what to prune, and `scheduled` has the schedule that runs each evaluation or dataset.
+        `scheduled` has the schedule that runs each evaluation or dataset.
         """
         self._sides, self._force = sides, force
         self._writes: dict[Key, Write] = {}
@@ -79,7 +79,7 @@ class Plan:
         self.of_unknown_author: list[Key] = []
         """The conflicts that knowing who last wrote the app's copy could settle."""
         doomed = []
-        for each in unnamed:
+        for each in prunable:
             if each.key in scheduled:
                 self.kept.append(
                     Drift.of(each, sides, f"The schedule {quoted(scheduled[each.key])} runs it.")
@@ -89,9 +89,8 @@ class Plan:
             else:
                 self._leave(each)
         leaving = {each.key[1] for each in doomed if each.key[0] is names.EVALUATION}
-        named = {(names.DATASET, name) for name, members in sides.claims.items() if members}
-        found = list(sides.divergences(dict.fromkeys(named - scheduled.keys(), leaving)))
-        pruned = {each.key for each in unnamed}
+        found = list(sides.divergences(dict.fromkeys(sides.claimed_datasets - scheduled.keys(), leaving)))
+        pruned = {each.key for each in prunable}
         self._change([each for each in found if each.key not in pruned])
         self._delete(doomed)
         self.writes = list(self._writes.values())

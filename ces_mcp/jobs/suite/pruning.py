@@ -15,7 +15,7 @@ from ces_mcp.wording import some
 _WHOLE = "Pruning needs the whole suite"
 
 
-def unnamed(sides: Sides) -> list[Divergence]:
+def prunable(sides: Sides) -> list[Divergence]:
     """What the folder neither defines nor names. Raises ArgumentError if it may not be all of the suite."""
     suite, strangers = sides.suite, sides.only_in_app()
     if sides.checkout.is_part:
@@ -24,8 +24,7 @@ def unnamed(sides: Sides) -> list[Divergence]:
         raise ArgumentError(f"{_WHOLE}: a folder that holds at least one evaluation.")
     _refuse_unread(sides, {each.key[1] for each in strangers})
     _refuse_listed(sides)
-    named = {(names.DATASET, name) for name, members in sides.claims.items() if members}
-    named.update(*map(used_by, sides.in_folder.values()))
+    named = sides.claimed_datasets.union(*map(used_by, sides.in_folder.values()))
     found = [each for each in strangers if each.key not in named]
     # A folder's own record shows that the others were deleted from it.
     has_own_record = sides.checkout.whole == suite.tree.root.resolve()

@@ -16,8 +16,8 @@ from ces_mcp.errors import ApiError, CesMcpError, UpstreamError
 from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePush, WriteStatus
 from ces_mcp.jobs.suite.checks import problems_of
 from ces_mcp.jobs.suite.plan import Plan, Write
-from ces_mcp.jobs.suite.pruning import unnamed, used_by
-from ces_mcp.jobs.suite.remote import AppSide, add_authors, definitions, remember, scheduled
+from ces_mcp.jobs.suite.pruning import prunable, used_by
+from ces_mcp.jobs.suite.remote import AppSide, add_authors, read_definitions, read_schedules, remember
 from ces_mcp.jobs.suite.sides import Sides, are_alike
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
@@ -60,7 +60,7 @@ class Push:
         problems = await run_sync(problems_of, suite, remote.index, remote.novelties(suite))
         refuse_errors(problems, if_invalid)
         sides = await remote.beside(session, suite)
-        pruned = await run_sync(unnamed, sides) if prune else []
+        pruned = await run_sync(prunable, sides) if prune else []
         runs = await _scheduled(session, remote.index, force=force) if pruned else {}
         planning = partial(Plan, sides, pruned, runs, force=force)
         plan = await run_sync(planning)
@@ -71,7 +71,7 @@ class Push:
 
     @property
     def index(self) -> AppIndex:
-        """It knows what the push will create, too."""
+        """The app's names, with those of what the push will create."""
         return self._remote.index
 
     @property
@@ -85,7 +85,7 @@ class Push:
         return list(self._afterwards(names.DATASET)[name].get("evaluations") or ())
 
     def _afterwards(self, kind: Kind) -> dict[str, Json]:
-        """By display name."""
+        """The bodies that the app will hold once the push has run, by display name."""
         bodies = {each.get("displayName", ""): each for each in self._remote.held[kind]}
         return bodies | {w.display_name: w.wanted or {} for w in self._changes if w.kind is kind}
 
@@ -147,7 +147,7 @@ class Push:
         if not begun:
             return False
         try:
-            self._read_back(kind, begun, await definitions(self._session.sources.live(), kind))
+            self._read_back(kind, begun, await read_definitions(self._session.sources.live(), kind))
         except CesMcpError as error:
             self._session.journal.warn_unread("back what was written, so it is not verified", error)
             self._verified = False
@@ -212,7 +212,7 @@ class Push:
 
 async def _scheduled(session: Session, index: AppIndex, *, force: bool) -> dict[Key, str]:
     try:
-        return await scheduled(session.sources.live(), index)
+        return await read_schedules(session.sources.live(), index)
     except UpstreamError as error:
         if force and isinstance(error, ApiError) and error.http_status == 403:
             session.journal.warn_unread("the app's schedules, so one may run what is pruned", error)

@@ -46,7 +46,7 @@ class AppSide:
 
         async def read(kind: Kind) -> None:
             if kind in MODELS:
-                listed[kind] = await definitions(source, kind)
+                listed[kind] = await read_definitions(source, kind)
             else:
                 listed[kind] = [item async for item in source.items(kind, _PART_FIELDS[kind])]
 
@@ -84,7 +84,7 @@ async def remember(
         session.journal.warn(f"What the folder and the app now agree on was not recorded. {error}")
 
 
-async def scheduled(source: Source, index: AppIndex) -> dict[Key, str]:
+async def read_schedules(source: Source, index: AppIndex) -> dict[Key, str]:
     """The evaluations and datasets that the app's schedules name, even paused ones, each with its schedule."""
     found: dict[Key, str] = {}
     async for item in source.items(names.SCHEDULE, "name,displayName,request"):
@@ -105,8 +105,8 @@ async def add_authors(source: Source, sides: Sides, keys: Iterable[Key]) -> None
             sides.held[paths[path]]["lastUpdatedBy"] = entry.author
 
 
-async def definitions(source: Source, kind: Kind) -> list[Json]:
-    """Lists them without their results, under the app's name as the source spells it."""
+async def read_definitions(source: Source, kind: Kind) -> list[Json]:
+    """Lists the definitions without their results, under the app's name as the source spells it."""
     fields = [*writable_fields(kind), *(key for key in _STAMPS if key in fields_of(MODELS[kind]))]
     found = []
     async for item in source.items(kind, ",".join(fields)):

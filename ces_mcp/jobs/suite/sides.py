@@ -60,6 +60,11 @@ class Sides:
     def in_folder(self) -> dict[Key, Json]:
         return {key: self._portable(definition) for key, definition in self.suite.definitions.items()}
 
+    @property
+    def claimed_datasets(self) -> set[Key]:
+        """The datasets that the file of some evaluation names."""
+        return {(names.DATASET, name) for name, members in self.claims.items() if members}
+
     def file_of(self, key: Key) -> str:
         return self.suite.definitions[key].document.file if key in self.suite.definitions else ""
 

@@ -1,4 +1,4 @@
-"""A folder's problems, and what differs between it and the app."""
+"""A folder's problems, and what differs between it and the app, for the terminal."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -41,7 +41,6 @@ def suite_check(found: SuiteCheck) -> RenderableType:
 
 
 def suite_diff(found: SuiteDiff) -> RenderableType:
-    """Of a push too."""
     return Group(
         *map(_problem, found.warnings),
         *(block for change in found.changes for block in _change(change)),
@@ -50,6 +49,9 @@ def suite_diff(found: SuiteDiff) -> RenderableType:
         *_listed("Only in the app, and left alone", [_item(each, "app") for each in found.only_in_app]),
         *_skipped(found.skipped),
     )
+
+
+suite_push = suite_diff
 
 
 def suite_pull(pulled: SuitePull) -> RenderableType:
@@ -132,6 +134,3 @@ def _skipped(skipped: list[Skipped]) -> Blocks:
 def _listed(heading: str, items: list[str]) -> Blocks:
     more = [f"and {len(items) - MOST_LISTED} more, which --json lists"] if len(items) > MOST_LISTED else []
     return section(heading, lines([*items[:MOST_LISTED], *more]))
-
-
-suite_push = suite_diff

@@ -5,7 +5,7 @@ from random import Random
 from ces_mcp.emulator.search.corpus import LOCATION
 from ces_mcp.emulator.search.sample import ANSWER, BASELINE, SESSION
 from ces_mcp.jobs.search import view as views
-from ces_mcp.render.terminal import console
+from ces_mcp.render.terminal import show
 from tests.support.clients import connect
 from tests.support.generated import generate
 from tests.support.search import view_of
@@ -26,7 +26,7 @@ async def test_answers(emulator, capsys):
             await tools.call("list_answers", parent=SESSION)
             reply = await tools.call("explain_answer", name=ANSWER)
             assert all(claim["text"] in answer["answerText"] for claim in reply["claims"])
-            console().print(view_of(views.explain_answer, reply))
+            show(view_of(views.explain_answer, reply))
     assert capsys.readouterr().out.count("Answer 1  ") == len(SEEDS)
 
 
@@ -45,6 +45,7 @@ async def test_evaluations(emulator, capsys):
             summary = await tools.call("summarize_search_evaluation", name=name)
             assert summary["queryCount"] == len(results)
             comparison = await tools.call("compare_search_evaluations", baseline=previous, candidate=name)
-            console().print(view_of(views.search_summary, summary), view_of(views.search_compare, comparison))
+            show(view_of(views.search_summary, summary))
+            show(view_of(views.search_compare, comparison))
             previous = name
     assert capsys.readouterr().out.count("Search comparison") == len(SEEDS)

@@ -5,7 +5,7 @@ from ces_mcp.emulator import Fault
 from ces_mcp.emulator.search.corpus import uri_of
 from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE
 from ces_mcp.jobs.search import view as views
-from ces_mcp.render.terminal import console
+from ces_mcp.render.terminal import show
 from tests.support.clients import connect
 from tests.support.generated import generate
 from tests.support.search import view_of
@@ -64,5 +64,5 @@ async def test_any_reply_that_googles_schema_allows_is_read_and_drawn(emulator, 
             emulator.inject(Fault(path=":search", body=json.dumps(response), times=1))
             probed = await tools.call("summarize_search_evaluation", name=BASELINE, probe=True, limit=1)
             assert len(probed["worstQueries"][0]["foundInstead"]) == min(len(response.get("results", ())), 3)
-            console().print(view_of(views.search_summary, probed))
+            show(view_of(views.search_summary, probed))
     assert capsys.readouterr().out.count("Searched again") == 15
