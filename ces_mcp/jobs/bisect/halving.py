@@ -76,8 +76,8 @@ class Halving:
             trial.outcome = "good" if not tally.failed else "mixed" if tally.passed else "bad"
         if trial.outcome == "bad":
             failure = next(filter(None, map(results.typical_failure, results.tallies)), None)
-            self._symptoms = failure and Symptoms.of(
-                failure, results.context.evaluation(failure.evaluation_id)
+            self._symptoms = (
+                Symptoms.of(failure, results.context.evaluation(failure.evaluation_id)) if failure else None
             )
         return trial
 
