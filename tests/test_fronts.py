@@ -5,16 +5,22 @@ import inspect
 import os
 import subprocess
 import sys
+from collections import Counter
 from functools import wraps
+from typing import get_args
 
+import click
 import pytest
 
 import ces_mcp
 from ces_mcp import names
+from ces_mcp.cli import cli
+from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import ArgumentError, RefusedError
 from ces_mcp.jobs import all_jobs
 from ces_mcp.models.base import camel
-from ces_mcp.settings import flag
+from ces_mcp.settings import TOOLSETS, flag
+from ces_mcp.tools import load_toolset
 from tests.support.clients import connect, run_cli
 from tests.support.samples import APP
 
@@ -39,6 +45,36 @@ def test_a_front_lacks_only_these_arguments():
         ("goldens_export", "force", "tool"),
         ("search_apps", "parent", "command"),
     }
+
+
+def repeats(given):
+    return [each for each, count in Counter(given).items() if count > 1]
+
+
+def test_no_job_hides_another_method_command_or_tool():
+    assert repeats([*(job.name for job in all_jobs()), "call", "aclose", "settings"]) == []
+    assert repeats(cli.list_commands(click.Context(cli))) == []
+    assert repeats(tool.name for toolset in TOOLSETS for tool in load_toolset(toolset)) == []
+
+
+@each_job
+def test_a_job_is_declared_so_that_its_fronts_can_take_it(job):
+    """Each front adds arguments of its own, which would win over a parameter of the same name."""
+    assert repeats([*(each.name for each in job.parameters), "full", "as_json", "settings"]) == []
+    if job.tool:
+        assert job.tool.toolset in TOOLSETS
+        keys = [each.arg.key or each.name for each in job.parameters if each.arg.on_tool]
+        assert repeats([*keys, "full", "part", *([job.tool.app.key] if job.tool.app else ())]) == []
+    if job.command:
+        assert all(issubclass(each, Answer) for each in get_args(job.answer_type) or [job.answer_type])
+        command = cli
+        for word in words_of(job):
+            command = command.get_command(click.Context(command), word)
+        assert repeats(option for each in command.params for option in each.opts) == []
+
+
+def words_of(job):
+    return job.name.split("_", 1) if job.command.group else [job.name.replace("_", "-")]
 
 
 def sample(parameter):
@@ -67,7 +103,7 @@ def by_method(job, given):
 
 
 def by_command(job, given):
-    words = job.name.split("_", 1) if job.command.group else [job.name.replace("_", "-")]
+    words = words_of(job)
     for each in (each for each in job.parameters if each.name in given):
         value, option = given[each.name], (each.arg.flags or [flag(each.name)])[0]
         if isinstance(value, bool):

@@ -154,8 +154,8 @@ async def test_without_the_sample_there_is_only_the_search_app(bare):
 @pytest.mark.slow
 def test_the_sample_is_the_same_in_every_process():
     program = (
-        "from ces_mcp.emulator import search, state; s = state.State(0); search.populate(s, sample=True);"
-        "print(ascii(vars(s.store)))"
+        "from ces_mcp.emulator import state; from ces_mcp.emulator.search.sample import populate;"
+        "s = state.State(0); populate(s, sample=True); print(ascii(vars(s.store)))"
     )
     first, second = (
         subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed})
