@@ -1,5 +1,6 @@
 """The tools that pass requests on to Google. Each toolset is a module with a `TOOLS` tuple."""
 
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -8,6 +9,7 @@ from ces_mcp.registry.job_tool import tool_of
 from ces_mcp.registry.tool import Tool
 
 
+@cache
 def load_toolset(toolset: str) -> tuple[Tool, ...]:
     """The tools of the toolset's jobs, and then its proxies."""
     module = f"{__name__}.{toolset}"

@@ -151,7 +151,8 @@ class RunGate:
             return Ruling(result, first, evidence.origin)
         # The page shows the first attempt, and marks what was excused.
         excuses = {flake.evaluation_id: flake.excuse for flake in case.flakes}
-        page = RunContent(evidence, diagnosis_of(evidence), first.comparison, case.coverage, excuses)
+        diagnosis = result.diagnosis if result.diagnosis and counting is evidence else diagnosis_of(evidence)
+        page = RunContent(evidence, diagnosis, first.comparison, case.coverage, excuses)
         return Ruling(result, first, evidence.origin, page)
 
     async def _after_retries(
