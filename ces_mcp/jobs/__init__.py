@@ -25,7 +25,7 @@ _FIRST = (
 
 @cache
 def all_jobs() -> tuple[Job[..., Any], ...]:
-    folders = {*_FIRST, *(each.name for each in pkgutil.iter_modules(__path__) if each.ispkg)}
+    folders = {each.name for each in pkgutil.iter_modules(__path__) if each.ispkg}
     ordered = [*_FIRST, *sorted(folders.difference(_FIRST))]
     modules = [import_module(name) for folder in ordered if find_spec(name := f"{__name__}.{folder}.job")]
     return tuple(

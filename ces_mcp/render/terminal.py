@@ -98,6 +98,10 @@ def on_turn(turn: int | None) -> str:
     return f"turn {turn}" if turn else ""
 
 
+def to_the_minute(timestamp: str) -> str:
+    return timestamp[:16].replace("T", " ")
+
+
 def show(view: RenderableType) -> None:
     """On standard output. Nothing is padded with spaces, and a pipe gets no colour."""
     terminal = Console(

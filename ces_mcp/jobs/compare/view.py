@@ -17,6 +17,7 @@ from ces_mcp.render.terminal import (
     plain,
     section,
     table,
+    to_the_minute,
 )
 from ces_mcp.wording import counted, some, titled
 
@@ -88,7 +89,7 @@ def _chance(item: ComparedTest) -> Text:
 
 def app_change(change: AppChange) -> RenderableType:
     what = joined(": ", plain(change.subject, "bold"), change.description or change.action)
-    when = change.create_time[:16].replace("T", " ")
+    when = to_the_minute(change.create_time)
     edits = [
         joined(" ", plain(f"{sign} {words}", style), plain(f"({edit.field})", "dim"))
         for edit in change.edits

@@ -8,7 +8,18 @@ from ces_mcp.jobs.conversations.draft import Draft
 from ces_mcp.jobs.conversations.triage import FlaggedConversation, Signal, Triage
 from ces_mcp.jobs.suite.writing.rendering import render
 from ces_mcp.render.streams import print_data, say, warn
-from ces_mcp.render.terminal import Blocks, TableCell, facts, gaps, in_words, joined, lines, plain, unbroken
+from ces_mcp.render.terminal import (
+    Blocks,
+    TableCell,
+    facts,
+    gaps,
+    in_words,
+    joined,
+    lines,
+    plain,
+    to_the_minute,
+    unbroken,
+)
 from ces_mcp.wording import some, times, titled
 
 MOST_CONVERSATIONS = 30
@@ -26,7 +37,7 @@ def conversations(found: Triage) -> RenderableType:
 
 
 def _conversation(found: FlaggedConversation) -> Blocks:
-    started = plain(found.start_time[:16].replace("T", " "), "dim")
+    started = plain(to_the_minute(found.start_time), "dim")
     details = facts(
         *map(_signal, found.signals),
         ("Untested", plain(some(found.untested), "yellow")),

@@ -17,6 +17,7 @@ from ces_mcp.render.terminal import (
     on_turn,
     plain,
     section,
+    to_the_minute,
     unbroken,
 )
 from ces_mcp.wording import some, titled
@@ -81,7 +82,7 @@ def _problem(problem: Problem) -> Blocks:
 
 
 def _suspect(suspect: Suspect) -> tuple[str, TableCell]:
-    who = " ".join(filter(None, (suspect.author, suspect.create_time[:16].replace("T", " "))))
+    who = " ".join(filter(None, (suspect.author, to_the_minute(suspect.create_time))))
     return suspect.confidence.capitalize(), joined(
         "\n",
         joined("  ", plain(suspect.edited, "bold"), plain(who, "dim")),

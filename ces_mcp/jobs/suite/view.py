@@ -8,7 +8,7 @@ from ces_mcp.jobs.suite.answers import SuiteChange, SuiteDiff, SuitePull
 from ces_mcp.jobs.suite.checks import SuiteCheck
 from ces_mcp.jobs.suite.drift import Drift, ListedDefinition
 from ces_mcp.jobs.suite.sides import ChangedSide
-from ces_mcp.render.terminal import Blocks, joined, lines, plain, section
+from ces_mcp.render.terminal import Blocks, joined, lines, plain, section, to_the_minute
 from ces_mcp.sources.folder.problems import FileProblem, Skipped
 from ces_mcp.wording import counted
 
@@ -108,7 +108,7 @@ def _drift(drift: Drift) -> Blocks:
 
 
 def _whose(change: SuiteChange | Drift) -> list[Text]:
-    who = " ".join(filter(None, (change.last_updated_by, change.update_time[:16].replace("T", " "))))
+    who = " ".join(filter(None, (change.last_updated_by, to_the_minute(change.update_time))))
     return [plain(change.file, "dim"), plain(who and f"(last changed in the app: {who})", "dim")]
 
 

@@ -5,7 +5,6 @@ import shlex
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp import names
 from ces_mcp.analysis.runs.summary import CauseCount, CauseExample, NoteCount, Summary
 from ces_mcp.render.terminal import (
     TableCell,
@@ -38,7 +37,7 @@ def counts_and_causes(found: Summary) -> RenderableType:
     rates = f"{percent(found.pass_rate)} of results with a verdict, {percent(found.pass_rate_of_total)} of all results"
     if isinstance(found.pass_rate, str):
         rates = "none, as no result has a verdict"
-    title = plain(found.display_name or names.id_of(found.run), "bold")
+    title = plain(found.title, "bold")
     return Group(
         joined("  ", title, plain(f"{found.app_version}, {found.state.lower()}", "dim")),
         *facts(
