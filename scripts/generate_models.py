@@ -35,7 +35,7 @@ ROOTS = {
     """,
     "ces_app": """
         ListAgentsResponse ListAppVersionsResponse ListToolsResponse ListToolsetsResponse
-        ListGuardrailsResponse RetrieveToolsRequest RetrieveToolsResponse
+        ListGuardrailsResponse ListExamplesResponse RetrieveToolsRequest RetrieveToolsResponse
     """,
     "search": """
         Answer ListEvaluationResultsResponse ListEvaluationsResponse ListSampleQueriesResponse

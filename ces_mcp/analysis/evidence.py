@@ -1,10 +1,11 @@
 """All that was read about a run. The diagnosis, the gate, the report and the snapshot start from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from ces_mcp.analysis.edits.hunks import AppEdit
+from ces_mcp.analysis.edits.history import Edits
+from ces_mcp.analysis.results.scene import Scene
 from ces_mcp.analysis.runs.lineage import Lineage, Window
 from ces_mcp.analysis.runs.matching import Match
 from ces_mcp.analysis.runs.run_results import Context, RunResults
@@ -13,14 +14,6 @@ from ces_mcp.domain.gaps import Extra, Gap
 from ces_mcp.domain.inventory import Inventory
 from ces_mcp.domain.results.result import Result
 from ces_mcp.domain.runs.run import Run
-
-
-class Edits(NamedTuple):
-    """The edits to the app between two runs."""
-
-    made: Sequence[AppEdit] = ()
-    are_rolled_back: bool = False
-    """Whether the later run has the older state of the app, and so lacks them."""
 
 
 class AppContents(NamedTuple):
@@ -44,6 +37,8 @@ class Evidence:
     has_named_baseline: bool = False
     """If not, the lineage's baseline is the previous comparable run, which serves only to date failures."""
     edits: Mapping[Window, Edits] = field(default_factory=dict)
+    scenes: Mapping[str, Scene] = field(default_factory=dict)
+    """What the tools answered in each failing evaluation, by its id."""
     app: AppContents | None = None
     trend: Trend | None = None
     shown: Mapping[str, Result] = field(default_factory=dict)

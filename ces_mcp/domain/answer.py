@@ -57,12 +57,12 @@ class Answer(Report):
         Texts are clipped first, and then lists cut. Each list keeps an item, and `left_out` counts the rest.
         """
         limit = self.max_chars or budget
-        if not self.max_chars and not (self.shares and 0 < budget < self._size()):
+        if not self.max_chars and not (self.shares and 0 < budget < self.size()):
             return self
         for clipped in self.clippings():
-            if (whole := clipped._keeping(_MOST_ITEMS))._size() <= limit:
+            if (whole := clipped._keeping(_MOST_ITEMS)).size() <= limit:
                 return whole
-        fitting = bisect_right(range(1, _MOST_ITEMS), limit, key=lambda n: clipped._keeping(n)._size())
+        fitting = bisect_right(range(1, _MOST_ITEMS), limit, key=lambda n: clipped._keeping(n).size())
         return clipped._keeping(max(fitting, 1))
 
     def _keeping(self, most: int) -> Self:
@@ -71,7 +71,7 @@ class Answer(Report):
         left_out = {name: count for name, count in (cut | self.left_out).items() if count}
         return self.model_copy(update=kept | {"left_out": left_out})
 
-    def _size(self) -> int:
+    def size(self) -> int:
         return len(to_json(self.to_json()).decode())
 
 

@@ -19,6 +19,7 @@ class Extra(StrEnum):
     EVALUATIONS = "the evaluations, so they are shown by id"
     COVERAGE = "the coverage"
     VERSION = "an app version, so changes are listed by the time of its run"
+    STATE = "the app as a run saw it"
     CHANGELOG = "the changelog"
     EARLIER_RUNS = "the earlier runs"
     PREVIOUS_RUN = "the previous run"
@@ -26,6 +27,7 @@ class Extra(StrEnum):
     UNCOUNTED_RUN = "a run that has no counts"
     RETRIES = "the baseline's retries"
     CONVERSATION = "the conversation"
+    TOOL_RESPONSES = "what the tools answered, so an outage may go unseen"
     SHOWN_CONVERSATION = "a conversation"
     TURN_TIMES = "the conversations that time the turns"
 

@@ -23,7 +23,17 @@ from ces_mcp.models.base import Json, camel
 
 _Marker = Callable[[str], str]
 
-_DEFINITIONS = ("apps", "agents", "tools", "toolsets", "guardrails", "examples", "versions", "deployments")
+_DEFINITIONS = (
+    "apps",
+    "agents",
+    "tools",
+    "toolsets",
+    "guardrails",
+    "examples",
+    "versions",
+    "deployments",
+    "states",
+)
 _DEFINITION_TYPES = (".App", ".AppVersion", ".Agent", ".Tool", ".Toolset", ".Guardrail")
 # What a test holds, and what `accept` copies into one.
 _TEST_DATA = {
@@ -205,6 +215,8 @@ def _replaced(text: str, spans: Iterable[Span], mark: _Marker) -> str:
     parts, done = [], 0
     for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         if end > max(start, done):
-            parts += [text[done:start], mark(text[max(start, done) : end])]
+            secret = text[max(start, done) : end]
+            # The lines after a private key keep their numbers.
+            parts += [text[done:start], mark(secret), "\n" * secret.count("\n")]
             done = end
     return "".join([*parts, text[done:]])

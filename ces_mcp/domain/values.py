@@ -53,6 +53,12 @@ def contrast(expected: Json | None, observed: Json | None) -> tuple[Json | None,
     )
 
 
+def differing_names(expected: Json | None, observed: Json | None) -> tuple[str, ...]:
+    """The innermost key of each value that differs."""
+    keys = ([step for step in each.path if isinstance(step, str)] for each in blamed(expected, observed))
+    return tuple(own[-1] for own in keys if own)
+
+
 def canonical(value: Any) -> Any:
     """Returns the value with its keys in order and one spelling for each double, as 4 for 4.0, like protobuf."""
     if isinstance(value, dict):

@@ -883,6 +883,11 @@ class ListGuardrailsResponse(Wire):
     next_page_token: str = ""
 
 
+class ListExamplesResponse(Wire):
+    examples: tuple[Example, ...] = ()
+    next_page_token: str = ""
+
+
 class RetrieveToolsRequest(Wire):
     bypass_persistence_config: Bool | None = None
     tool_ids: tuple[str, ...] = ()

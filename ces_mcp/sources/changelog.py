@@ -1,24 +1,21 @@
 """Reading the changelog, most of which is Google's bookkeeping of runs and tests."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Set
 from contextlib import aclosing, suppress
 
 from ces_mcp import names
-from ces_mcp.analysis.edits.hunks import AppEdit, edits_of
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.gaps import Extra
-from ces_mcp.domain.runs.changelog import Entry, entries_between
+from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.runs.timeline import EditTimes
 from ces_mcp.errors import ApiError, CesMcpError
 from ces_mcp.models import ces
-from ces_mcp.models.base import Json
-from ces_mcp.models.times import chronological, instant
-from ces_mcp.sources.lookup import Lookup
+from ces_mcp.models.times import END_OF_TIME, chronological
 from ces_mcp.sources.reader import AppReader
 
-MAX_EDITS = 300
+MAX_EDITS = 1000
+_MAX_EDIT_TIMES = 300
 # A search for a resource's entry stops after this many entries.
 MAX_NAMES_SOUGHT = 5000
 _PLAIN_ORDER = "create_time"
@@ -26,10 +23,11 @@ _NO_BOOKKEEPING = 'NOT resource_type:"Evaluation"'
 
 
 class Changelog:
-    def __init__(self, reader: AppReader, lookup: Lookup) -> None:
-        self._reader, self._lookup = reader, lookup
+    def __init__(self, reader: AppReader) -> None:
+        self._reader = reader
         self._former: dict[str, str] = {}
         self._searched_all = False
+        self._read_whole: dict[tuple[float, float], list[Entry]] = {}
         self._order = f"{_PLAIN_ORDER} desc"
         self.version_times: dict[str, str] = {}
         """When each saved version was made, by id. It is empty for one that could not be read."""
@@ -38,7 +36,9 @@ class Changelog:
 
     async def saved_at(self, version_id: str) -> str:
         if version_id not in self.version_times:
-            version = await self._version(version_id, "name,createTime")
+            version = await self._reader.get(
+                names.VERSION, f"{self._reader.app}/versions/{version_id}", "name,createTime"
+            )
             self.version_times[version_id] = str(version.get("createTime") or "")
         return self.version_times[version_id]
 
@@ -49,50 +49,38 @@ class Changelog:
         saved = await self._reader.optional(Extra.VERSION, self.saved_at(run.version_id))
         return self.version_times.setdefault(run.version_id, saved or "") or run.create_time
 
-    async def edits(
-        self, after: str, until: str, versions: tuple[str, str] = ("", "")
-    ) -> list[AppEdit] | None:
-        """The edits to the app between two times, oldest first. None, with a warning, if they cannot be read.
-
-        Where the changelog shows nothing between two saved `versions`, their snapshots give the net change.
-        """
-        reader = self._reader
-        if not (instant(after) and instant(until)) or chronological(after) >= chronological(until):
-            return []
-        entries = await reader.optional(Extra.CHANGELOG, self.entries(after, until))
-        if entries and len(entries) == MAX_EDITS:
-            reader.journal.warn(f"Only {MAX_EDITS} edits to the app were read. list_changelogs has the rest.")
-        if entries is not None and not reader.provenance.holds_edits(after, until):
-            reader.journal.warn(
-                f"The snapshot may not hold every edit to the app between {after} and {until}."
-            )
-            entries = entries or None
-        if not entries and all(versions) and versions[0] != versions[1]:
-            with suppress(CesMcpError):
-                entries = entries_between(*await asyncio.gather(*map(self._version, versions))) or entries
-        if not entries:
-            return None if entries is None else []
-        app = await reader.optional(Extra.APP, reader.app_settings())
-        return edits_of(entries, await self._lookup.names_in_results(), app.root_agent if app else "")
-
     async def edit_times(self, after: str, until: str) -> EditTimes:
         if not self._reader.provenance.holds_edits(after, until):
             return EditTimes()
         only = "name,resource,resourceType,createTime"
-        times = [chronological(entry.create_time) for entry in await self.entries(after, until, only=only)]
-        return EditTimes(times, times[0] if len(times) == MAX_EDITS else chronological(after))
+        times = [
+            chronological(entry.create_time)
+            for entry in await self._read(after, until, _MAX_EDIT_TIMES, only)
+        ]
+        return EditTimes(times, times[0] if len(times) == _MAX_EDIT_TIMES else chronological(after))
 
-    async def entries(self, after: str, until: str, *, most: int = MAX_EDITS, only: str = "") -> list[Entry]:
+    async def is_edited_since(self, time: str) -> bool:
+        return bool(await self._read(time, END_OF_TIME, 1))
+
+    async def entries(self, after: str, until: str) -> list[Entry]:
         """The newest entries that edit the app, oldest first, however many others lie between."""
+        start, end = chronological(after), chronological(until)
+        for (first, last), known in self._read_whole.items():
+            if first <= start and end <= last:
+                return [entry for entry in known if start < chronological(entry.create_time) <= end]
+        if len(found := await self._read(after, until, MAX_EDITS)) < MAX_EDITS:
+            self._read_whole[start, end] = found
+        return found
+
+    async def _read(self, after: str, until: str, most: int, only: str = "") -> list[Entry]:
         between = f'create_time > "{after}" AND create_time <= "{until}"'
+        start, end = chronological(after), chronological(until)
 
         async def read(filter_: str) -> list[Entry]:
             found = []
             async with aclosing(self._list(filter_, only)) as entries:
                 async for entry in entries:
-                    if entry.edits_the_app and chronological(after) < chronological(
-                        entry.create_time
-                    ) <= chronological(until):
+                    if entry.edits_the_app and start < chronological(entry.create_time) <= end:
                         found.append(entry)
                         if len(found) == most:
                             break
@@ -105,8 +93,7 @@ class Changelog:
             if error.http_status != 400:
                 raise
             found = []
-        found = (found or await read(between))[::-1]
-        found.sort(key=lambda entry: chronological(entry.create_time))
+        found = sorted((found or await read(between))[::-1], key=lambda entry: entry.order)
         self.intervals_read.append((found[0].create_time if len(found) == most else after, until))
         return found
 
@@ -179,6 +166,3 @@ class Changelog:
             except ApiError as error:
                 if error.http_status != 400 or order == _PLAIN_ORDER:
                     raise
-
-    async def _version(self, id_: str, fields: str = "") -> Json:
-        return await self._reader.get(names.VERSION, f"{self._reader.app}/versions/{id_}", fields)

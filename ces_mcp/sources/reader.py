@@ -1,6 +1,7 @@
 """One app in one store, as one question reads it."""
 
 from collections.abc import Awaitable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
@@ -97,6 +98,12 @@ class AppReader:
         except CesMcpError as error:
             self.note_gap(extra, error)
             return None
+
+    async def if_readable(self, reading: Awaitable[T]) -> T | None:
+        """Like `optional`, for what no answer need say that it lacks."""
+        with suppress(CesMcpError):
+            return await self.journal.clock.within_a_share(reading)
+        return None
 
     def note_gap(self, extra: Extra, error: CesMcpError) -> None:
         self.gaps.setdefault(extra, Gap(extra, in_short(str(error), 300)))

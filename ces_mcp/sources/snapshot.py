@@ -19,7 +19,7 @@ TIMES_OF_TURNS = "rootSpan(startTime,endTime,duration,attributes)"
 _FIELDS_KEPT = {
     names.RESULT: "",
     names.CHANGELOG: "",
-    names.CONVERSATION: f"turns({WORDS_OF_TURNS},{TIMES_OF_TURNS})",
+    names.CONVERSATION: f"turns({WORDS_OF_TURNS},rootSpan)",
 }
 
 

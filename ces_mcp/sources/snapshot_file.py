@@ -15,8 +15,10 @@ from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json, Report
 from ces_mcp.version import __version__
 
-FORMAT, VERSION = "ces-mcp-snapshot", 1
+FORMAT, VERSION = "ces-mcp-snapshot", 2
 MANIFEST = "manifest.json"
+SAVED_STATE = names.APP.child("state of the app", "states")
+"""Ours, and no resource of Google's: the app as a run saw it."""
 MAX_MEMBER_BYTES = 64 * 2**20
 MAX_BYTES = 2 * 2**30
 MAX_MEMBERS = 200_000

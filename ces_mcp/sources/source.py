@@ -19,6 +19,7 @@ from ces_mcp.models.shape import fields_of
 from ces_mcp.sources.changelog import Changelog
 from ces_mcp.sources.lookup import Lookup
 from ces_mcp.sources.reader import AppReader, Memory, Provenance
+from ces_mcp.sources.states import States
 from ces_mcp.sources.stores import Store
 from ces_mcp.sources.timeline import Timeline
 
@@ -45,7 +46,8 @@ class Source:
         self.app, self.journal, self.provenance = reader.app, reader.journal, reader.provenance
         self.get, self.items, self.optional = reader.get, reader.items, reader.optional
         self.lookup = Lookup(reader, known or AppIndex(reader.app))
-        self.changelog = Changelog(reader, self.lookup)
+        self.changelog = Changelog(reader)
+        self.states = States(reader, self.changelog)
         self.timeline = Timeline(reader, self.changelog)
         self.read_ahead: dict[str, Json] = {}
         """Results that were fetched before a reading asked for them, by name."""

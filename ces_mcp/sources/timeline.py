@@ -1,9 +1,7 @@
 """What a run does not say of itself: which state of the app it saw, and what the app's defaults made of it."""
 
-from collections.abc import Awaitable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import timedelta
-from typing import TypeVar
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
@@ -11,14 +9,12 @@ from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.runs.setup import Tools
 from ces_mcp.domain.runs.timeline import EditTimes, with_states
-from ces_mcp.errors import CesMcpError
 from ces_mcp.models import ces
 from ces_mcp.models.times import END_OF_TIME, chronological, instant, stamp
 from ces_mcp.sources.changelog import Changelog
 from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.reader import AppReader
 
-T = TypeVar("T")
 # The times of more versions than this come from their list.
 _FEW_VERSIONS = 10
 # Runs come newest first, so one reading of the app's updates serves those of the month before too.
@@ -40,12 +36,12 @@ class Timeline:
         if len({run.own_state.id for run in runs}) < 2:
             return with_states(runs, {}, EditTimes())
         ids, changelog = {run.version_id for run in runs if run.version_id}, self._changelog
-        await self._if_readable(self._read_versions(ids))
+        await self._reader.if_readable(self._read_versions(ids))
         saved = {id_: time for id_ in ids if (time := changelog.version_times.get(id_))}
         drafts = [run.draft_time for run in runs if not run.version_id and instant(run.draft_time)]
         span = sorted((*saved.values(), *drafts), key=chronological)
         # Two versions always differ, so only the draft needs the changelog.
-        edits = await self._if_readable(changelog.edit_times(span[0], span[-1])) if drafts else None
+        edits = await self._reader.if_readable(changelog.edit_times(span[0], span[-1])) if drafts else None
         return with_states(
             runs, {id_: chronological(time) for id_, time in saved.items()}, edits or EditTimes()
         )
@@ -72,7 +68,7 @@ class Timeline:
 
     async def _app_at(self, when: str) -> ces.App | None:
         if not self._has_read_app:
-            self._app, self._has_read_app = await self._if_readable(self._reader.app_settings()), True
+            self._app, self._has_read_app = await self._reader.if_readable(self._reader.app_settings()), True
         # A snapshot may hold the app without its settings, and then it has no time either.
         if not (self._app and self._app.update_time and (then := instant(when))):
             return None
@@ -81,13 +77,8 @@ class Timeline:
         if then.timestamp() < self._updates_after:
             after = then - _READ_AHEAD
             self._updates_after = after.timestamp()
-            self._updates = await self._if_readable(self._changelog.writes_to_the_app(stamp(after)))
+            self._updates = await self._reader.if_readable(self._changelog.writes_to_the_app(stamp(after)))
         if self._updates is None:
             return None
         update = next((e for e in self._updates if chronological(e.create_time) > then.timestamp()), None)
         return self._app if update is None else parse(ces.App, update.old) if update.old else None
-
-    async def _if_readable(self, reading: Awaitable[T]) -> T | None:
-        with suppress(CesMcpError):
-            return await self._reader.journal.clock.within_a_share(reading)
-        return None

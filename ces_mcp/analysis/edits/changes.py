@@ -1,14 +1,17 @@
 """Edits to the app as a comparison lists them."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import Field
 
-from ces_mcp.analysis.edits.hunks import AppEdit, Hunk
+from ces_mcp.analysis.edits.history import Edits
+from ces_mcp.analysis.edits.hunks import Hunk
 from ces_mcp.analysis.edits.suspects import Lead
 from ces_mcp.domain.answer import clip_pair
+from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.models.base import Report
-from ces_mcp.models.repair import FieldPath
+from ces_mcp.models.shape import path_text
 from ces_mcp.wording import MAX_LABEL, clip
 
 MAX_EDITS = 3
@@ -18,13 +21,16 @@ _NEARLY_AS_GOOD = 0.9
 
 class ShownHunk(Report):
     field: str
+    path: str = ""
+    line: int = 0
     removed: str = ""
     added: str = ""
 
     @classmethod
     def of(cls, hunk: Hunk, limit: int = MAX_TEXT) -> "ShownHunk":
         removed, added = clip_pair(hunk.removed, hunk.added, limit)
-        return cls(field=clip(hunk.field, MAX_LABEL), removed=removed, added=added)
+        field = clip(path_text(hunk.field), MAX_LABEL)
+        return cls(field=field, path=hunk.file.path, line=hunk.line, removed=removed, added=added)
 
 
 class AppChange(Report):
@@ -43,47 +49,56 @@ class AppChange(Report):
     id: str
 
 
-def changes(edits: Sequence[AppEdit], leads: Mapping[str, Sequence[Lead]]) -> list[AppChange]:
+def changes(edits: Edits, leads: Mapping[str, Sequence[Lead]]) -> list[AppChange]:
     """Lists the suspects, strongest first, and then the other edits, newest first.
 
     `leads` has the leads for each regression, by its label.
     """
-    touched: dict[str, dict[str, Lead]] = {edit.entry.id: {} for edit in edits}
+    touched: dict[str, dict[str, Lead]] = defaultdict(dict)
     for label, found in leads.items():
         for lead in found:
             if lead.score >= found[0].score * _NEARLY_AS_GOOD:
-                touched[lead.edit.entry.id][label] = lead
+                touched[edits.id_of(lead.hunk)].setdefault(label, lead)
 
-    def strength(edit: AppEdit) -> tuple[int, float]:
-        own = touched[edit.entry.id].values()
+    def strength(change: AppChange) -> tuple[int, float]:
+        own = touched[change.id].values()
         return sum(lead.likely for lead in own), max((lead.score for lead in own), default=0)
 
-    weakest_first = sorted(edits, key=strength)
-    return [_change(edit, touched[edit.entry.id]) for edit in reversed(weakest_first)]
+    listed = []
+    for entry, hunks, lasts in _made(edits):
+        own = touched[entry.id]
+        suspected = (lead.hunk.undone if edits.are_rolled_back else lead.hunk for lead in own.values())
+        listed.append(_change(entry, [*suspected, *hunks], list(own), undone=not lasts))
+    return sorted(listed, key=strength)[::-1]
 
 
-def _distinct(hunks: Sequence[Hunk]) -> list[Hunk]:
-    """Google copies a Python tool's docstring into its description, so one edit shows in both fields."""
-    first: dict[tuple[FieldPath, str, str], Hunk] = {}
-    for hunk in hunks:
-        is_copy = hunk.path[-2:] == ("pythonFunction", "description")
-        path = (*hunk.path[:-1], "pythonCode") if is_copy else hunk.path
-        first.setdefault((path, hunk.removed, hunk.added), hunk)
-    return [hunk for hunk in first.values() if hunk.path]
+def _made(edits: Edits) -> Iterator[tuple[Entry, list[Hunk], bool]]:
+    """Each entry with its hunks, and whether any lasted. A resource stands in for an entry that is not known."""
+    lasting: dict[str, list[Hunk]] = defaultdict(list)
+    for hunk in edits.hunks:
+        lasting[edits.id_of(hunk)].append(hunk.undone if edits.are_rolled_back else hunk)
+    for entry, hunks in edits.saves:
+        own = lasting.pop(entry.id, [])
+        yield entry, own or hunks, bool(own) or not hunks or edits.lasted(hunks)
+    for id_, hunks in lasting.items():
+        within = hunks[0].within
+        was, now = (within.after, within.before) if edits.are_rolled_back else (within.before, within.after)
+        action = "Update" if was and now else "Create" if now else "Delete"
+        yield Entry(id_, within.part.path, within.part.label, action=action), hunks, True
 
 
-def _change(edit: AppEdit, leads: Mapping[str, Lead]) -> AppChange:
-    entry = edit.entry
-    hunks = _distinct([*(lead.hunk for lead in leads.values()), *edit.hunks])
+def _change(entry: Entry, hunks: list[Hunk], touches: list[str], *, undone: bool) -> AppChange:
+    distinct = {(each.file.path, each.line, each.removed, each.added): each for each in hunks if each.field}
+    shown = list(distinct.values())
     return AppChange(
         subject=clip(entry.label, MAX_LABEL),
         type=entry.type,
         action=entry.action,
         description=clip(entry.description, MAX_TEXT),
-        edits=list(map(ShownHunk.of, hunks[:MAX_EDITS])),
-        more_edits=len(hunks[MAX_EDITS:]),
-        undone=bool(edit.hunks) and not edit.lasting,
-        touches=list(leads),
+        edits=list(map(ShownHunk.of, shown[:MAX_EDITS])),
+        more_edits=len(shown[MAX_EDITS:]),
+        undone=undone,
+        touches=touches,
         author=entry.author,
         create_time=entry.create_time,
         id=entry.id,

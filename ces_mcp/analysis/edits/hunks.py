@@ -1,76 +1,94 @@
-"""What the changelog's entries altered, sentence by sentence and member by member."""
+"""A diff as the edits that can change what the app does: sentences, lines of code, settings and members of lists."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
+from enum import Enum, auto
 from functools import cached_property
-from itertools import zip_longest
 from typing import Any
 
-from ces_mcp import names
-from ces_mcp.analysis.edits.deltas import Positions, deltas
+from ces_mcp.analysis.edits import statements
+from ces_mcp.analysis.edits.counterparts import member_name, paired_members
+from ces_mcp.analysis.edits.deltas import deltas
+from ces_mcp.analysis.edits.diff import Block, FileDiff, PartDiff
+from ces_mcp.analysis.edits.passages import Passage, changed_passages, enclosing, governed
+from ces_mcp.analysis.edits.statements import Statement
 from ces_mcp.analysis.terms import rule_words, terms
-from ces_mcp.domain.index import ROOT_AGENT, AppIndex
 from ces_mcp.domain.redaction import MASK
-from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.domain.secret_patterns import MARK
+from ces_mcp.domain.states.lines import Line
+from ces_mcp.domain.states.parts import LONG_TEXTS, Part
 from ces_mcp.domain.values import ABSENT, canonical, texts_in
 from ces_mcp.models.repair import FieldPath
-from ces_mcp.models.shape import path_text
-from ces_mcp.wording import as_text
+from ces_mcp.wording import as_text, clip
 
-_SET_BY_GOOGLE = (
-    "etag",
-    "updateTime",
-    "createTime",
-    "generatedSummary",
-    "deploymentCount",
-    "validationErrors",
-)
-# The number of a list's item ends no sentence, and a docstring's quotes are no part of one.
-_SENTENCE_END = re.compile(r'\n|"""|(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])')
-_IDENTITIES = ("name", "toolset", "childAgent", "description")
-_EMPTY: tuple[Any, ...] = (None, "", [], {})
-_NAME = re.compile(r"projects/[^/\s]+/locations/[^/\s]+/apps/[^/\s]+/\S+")
+THE_EDIT = "[the edit]"
+_MOST_CONTEXT = 110
 
 
-@dataclass(frozen=True)
+class Form(Enum):
+    PROSE = auto()
+    CODE = auto()
+    SETTING = auto()
+    ORDER = auto()
+    WHOLE = auto()
+    """The resource came or went."""
+
+
+@dataclass(frozen=True, eq=False)
 class Hunk:
-    path: FieldPath
-    """The path is empty if the whole resource came or went."""
+    within: PartDiff
+    file: FileDiff
+    form: Form
+    field: FieldPath
+    lines: Block
+    """The positions of its lines in the file."""
+    line: int
+    """The number of its first line in the new file, or in the old one if the file went."""
     removed: str = ""
     added: str = ""
+    context: str = ""
+    """For a reader: what it lies within, and the lines on each side."""
     around: str = ""
-    """The sentences on each side, or what names the list's member that changed."""
+    """For a ranking: the text beside it, or what names the member of a list that it is in."""
+    governed: str = ""
+    """The code whose effect it decides."""
+    is_move: bool = False
+    """Whether all that it removed or added is elsewhere in the file's other side."""
+
+    @property
+    def part(self) -> Part:
+        return self.within.part
+
+    @cached_property
+    def references(self) -> frozenset[str]:
+        """The names by which a finding may refer to its resource."""
+        sides = filter(None, (self.within.before, self.within.after))
+        return frozenset(filter(None, (name for part in sides for name in (part.path, part.label))))
+
+    @property
+    def top_field(self) -> str:
+        return str(self.field[0]) if self.field else ""
 
     @property
     def undone(self) -> "Hunk":
         return replace(self, removed=self.added, added=self.removed)
 
     @property
-    def field(self) -> str:
-        return path_text(self.path)
-
-    @property
-    def top_field(self) -> str:
-        return str(self.path[0]) if self.path else ""
-
-    @property
-    def cannot_be_traced(self) -> bool:
-        """Whether later entries cannot show that the hunk was undone, as when two passwords share a mark."""
-        return not self.path or any(mark["new"] for mark in MARK.finditer(self.added))
+    def is_a_rotation(self) -> bool:
+        """Two passwords may share a mark, and then only the entry that changed one tells them apart."""
+        return any(mark["new"] for mark in MARK.finditer(self.added))
 
     @cached_property
     def changes_a_rule(self) -> bool:
-        return rule_words(self.removed) != rule_words(self.added)
+        return self.form is not Form.CODE and rule_words(self.removed) != rule_words(self.added)
 
     @cached_property
     def only_rewords(self) -> bool:
         """Whether the new text says much the same, with the same figures and no rule turned round."""
         old, new = terms(self.removed).keys(), terms(self.added).keys()
         if (
-            self.changes_a_rule
+            self.form is Form.CODE
+            or self.changes_a_rule
             or not (old and new)
             or any(term[0].isdigit() or MASK.match(term) or MARK.match(term) for term in old ^ new)
         ):
@@ -78,156 +96,183 @@ class Hunk:
         return 2 * len(old & new) >= max(len(old), len(new))
 
 
-@dataclass(frozen=True)
-class AppEdit:
-    """One entry of the changelog, as hunks. Other resources are named in them by display name."""
-
-    entry: Entry
-    hunks: tuple[Hunk, ...]
-    lasting: tuple[Hunk, ...]
-    """The hunks that no later entry undid."""
-    references: frozenset[str]
-    """The names by which a finding may refer to the resource."""
-    texts: tuple[str, ...]
-    """The sentences of the resource after the edit."""
+def hunks_of(part: PartDiff) -> list[Hunk]:
+    found = list(_in_settings(part))
+    for file in part.texts:
+        found += _in_text(part, file) if file.blocks else ()
+    return found
 
 
-def edits_of(entries: Sequence[Entry], index: AppIndex, root_agent: str = "") -> list[AppEdit]:
-    """`entries` are oldest first."""
-    former = {entry.path: entry.label for entry in entries}
-
-    def label(name: str) -> str:
-        return index.label(name) or former.get(names.in_app(name)) or names.id_of(name)
-
-    named = _without_recreations(
-        [replace(e, old=_named(e.old, label), new=_named(e.new, label)) for e in entries]
+def _in_text(part: PartDiff, file: FileDiff) -> Iterator[Hunk]:
+    old, new = (
+        _statements("\n".join(line.text for line in side), file.field) for side in (file.old, file.new)
     )
-    histories: dict[str, list[Entry]] = {}
-    for entry in named:
-        histories.setdefault(entry.path or entry.type, []).append(entry)
-    edits = []
-    for history in histories.values():
-        net = _units(_hunks_of(replace(history[-1], old=history[0].old))) if len(history) > 1 else None
-        for entry in history:
-            hunks = _hunks_of(entry)
-            lasting = [hunk for hunk in hunks if net is None or hunk.cannot_be_traced or net & _units([hunk])]
-            if len(history) > 1 and history[0].old is None and history[-1].action.casefold() == "delete":
-                lasting = []
-            is_root = bool(root_agent) and entry.path == names.in_app(root_agent)
-            references = frozenset(filter(None, (entry.path, entry.label, ROOT_AGENT if is_root else "")))
-            edits.append(
-                AppEdit(entry, tuple(hunks), tuple(lasting), references, tuple(_sentences_in(entry.new)))
-            )
-    order = {entry.id: position for position, entry in enumerate(entries)}
-    return sorted(edits, key=lambda edit: order[edit.entry.id])
+    was, now = ({each.gist for each in side} for side in (old, new))
+    changed = {n + 1 for block in file.blocks for n in block.new}
+    for passage in changed_passages(old, new):
+        # What was only removed is seen in the text that it stood in.
+        text, start, own = (
+            (new, passage.place, passage.new) if passage.new else (old, passage.old_place, passage.old)
+        )
+        within = enclosing(text, start, own[0].depth)
+        above, below = text[max(start - 2, 0) : start], text[start + len(own) :][:1]
+        lines = _lines_of(passage, file)
+        first = next((n + 1 for n in lines.new if n + 1 in changed), lines.new.start + 1)
+        yield Hunk(
+            part,
+            file,
+            Form.CODE if any(each.is_code for each in (*passage.old, *passage.new)) else Form.PROSE,
+            file.field,
+            lines,
+            min(first, len(file.new)) if file.new else own[0].lines.start,
+            *_sides(passage, file),
+            context=_context(within, above[-1:], below),
+            around=_joined([*within, *above, *below]),
+            governed=_joined(governed(text, start, start + len(own))),
+            is_move=all(each.gist in now for each in passage.old)
+            and all(each.gist in was for each in passage.new)
+            and not (passage.old and passage.new),
+        )
 
 
-def _named(value: Any, label: Callable[[str], str]) -> Any:
-    """Returns the resource with display names for references, and without what Google keeps up by itself."""
-    if isinstance(value, dict):
-        return {key: _named(item, label) for key, item in value.items() if key not in _SET_BY_GOOGLE}
-    if isinstance(value, list):
-        return [_named(item, label) for item in value]
-    return label(value) if isinstance(value, str) and _NAME.fullmatch(value) else value
+def _statements(text: str, field: FieldPath) -> list[Statement]:
+    if field[-1] == "pythonCode":
+        return statements.python(text, with_docstrings=field[0] == "pythonFunction")
+    return statements.schema(text) if field[-1] == "openApiSchema" else statements.prose(text)
 
 
-def _without_recreations(entries: list[Entry]) -> list[Entry]:
-    """An overwriting push deletes each resource and creates it again. The two entries are one update."""
-    deleted: dict[tuple[str, str], Entry] = {}
-    kept: dict[str, Entry] = {}
-    for entry in entries:
-        key = entry.collection, entry.label
-        if entry.action.casefold() == "delete":
-            deleted[key] = entry
-        elif entry.old is None and (before := deleted.pop(key, None)) and before.old:
-            del kept[before.id]
-            entry = replace(entry, old=before.old, action="Update")
-            if not _hunks_of(entry):
-                continue
-        kept[entry.id] = entry
-    return list(kept.values())
+def _lines_of(passage: Passage, file: FileDiff) -> Block:
+    """A side that it lacks is the empty place that faces the other."""
+    old, new = (
+        range(s[0].lines.start - 1, s[-1].lines.stop - 1) if s else None for s in (passage.old, passage.new)
+    )
+    if old and new:
+        return Block(old, new)
+    own, side = (old, 0) if old else (new or range(0), 1)
+    near = min(
+        file.blocks, key=lambda block: max(block[side].start - own.start, own.start - block[side].stop + 1)
+    )
+    facing = range(near[1 - side].start, near[1 - side].start)
+    return Block(own, facing) if old else Block(facing, own)
 
 
-def _hunks_of(entry: Entry) -> list[Hunk]:
-    old, new = ({k: v for k, v in (side or {}).items() if k != "name"} for side in (entry.old, entry.new))
-    if entry.old and entry.new:
-        return list(_hunks_between(old, new))
-    if entry.action.casefold() == "update" or not (old or new):
-        return []
-    return [Hunk((), " ".join(_sentences_in(old)), " ".join(_sentences_in(new)))]
+def _sides(passage: Passage, file: FileDiff) -> tuple[str, str]:
+    """Code keeps its indent where that says something: within the passage, or where only that changed."""
+    sides = [(passage.old, file.old), (passage.new, file.new)]
+
+    def margin(each: Statement, lines: list[Line]) -> int:
+        text = lines[each.lines.start - 1].text
+        return len(text) - len(text.lstrip())
+
+    margins = [[margin(each, lines) for each in own] for own, lines in sides]
+    is_reindented = _joined(passage.old) == _joined(passage.new)
+    removed, added = (
+        "\n".join(
+            " " * (width - min(margins[0] + margins[1] if is_reindented else widths)) + each.text
+            for each, width in zip(own, widths, strict=True)
+        )
+        if any(each.is_code for each in own)
+        else _joined(own)
+        for (own, _), widths in zip(sides, margins, strict=True)
+    )
+    return removed, added
 
 
-def _hunks_between(old: Any, new: Any, within: FieldPath = (), around: str = "") -> Iterator[Hunk]:
-    for steps, before, after, is_item in deltas(old, new, _pairs_in_any_order):
-        path, context = (*within, *steps), _member_at(new, steps) or around
-        is_one_sided = before is ABSENT or after is ABSENT
+def _joined(some: Sequence[Statement]) -> str:
+    return " ".join(each.text for each in some)
+
+
+def _context(within: list[Statement], above: list[Statement], below: list[Statement]) -> str:
+    before = dict.fromkeys([*within[:1], *within[-1:], *above])
+    shown = [clip(each.text, _MOST_CONTEXT) for each in (*before, *below)]
+    return "\n".join([*shown[: len(before)], THE_EDIT, *shown[len(before) :]]) if shown else ""
+
+
+def _in_settings(part: PartDiff) -> Iterator[Hunk]:
+    old, new = part.old_settings, part.new_settings
+    if not (part.before and part.after):
+        about = f"{part.part.label} {part.part.fields.get('description', '')}".strip()
+        yield _setting(part, Form.WHOLE, (), *((about, "") if part.before else ("", about)))
+        old, new = (
+            {k: v for k, v in side.items() if k not in ("name", "displayName")} for side in (old, new)
+        )
+    yield from _between(part, old, new, ())
+    for key, members in new.items():
+        if isinstance(members, list) and isinstance(old.get(key), list):
+            yield from _reordered(part, key, old[key], members)
+
+
+def _between(part: PartDiff, old: Any, new: Any, within: FieldPath) -> Iterator[Hunk]:
+    for steps, before, after, is_item in deltas(old, new, paired_members, within):
         before, after = (None if side is ABSENT else side for side in (before, after))
         kinds = {type(side) for side in (before, after) if side is not None}
-        # A member of a list, or an object within a field, comes or goes as one thing.
-        is_whole = is_item or (is_one_sided and len(path) > 1 and kinds == {dict} and before != {})
-        if not is_whole and kinds == {str}:
-            yield from _passages(sentences_of(before or ""), sentences_of(after or ""), path, context)
-        elif not is_whole and kinds in ({dict}, {list}):
+        if is_item:
+            yield _setting(part, Form.SETTING, steps, _shown(before), _shown(after))
+        elif steps[-1] in LONG_TEXTS and "default" not in steps:
+            continue
+        elif kinds == {str} and " " in f"{before or ''}{after or ''}" and steps[-1] != "displayName":
+            for passage in changed_passages(statements.prose(before or ""), statements.prose(after or "")):
+                hunk = _setting(part, Form.PROSE, steps, _joined(passage.old), _joined(passage.new))
+                beside = statements.prose(after or "")[max(passage.place - 2, 0) :][: len(passage.new) + 3]
+                yield replace(hunk, around=f"{hunk.around} {_joined(beside)}")
+        # An object within a field comes or goes as one thing.
+        elif (kinds == {list} or (kinds == {dict} and len(steps) == 1)) and (before or after):
             empty = kinds.pop()()
-            yield from _hunks_between(before or empty, after or empty, path, context)
-        elif is_whole or not (before == after or (before in _EMPTY and after in _EMPTY)):
-            yield Hunk(path, _shown(before), _shown(after), context)
+            yield from _between(part, before or empty, after or empty, steps)
+        else:
+            yield _setting(part, Form.SETTING, steps, _shown(before), _shown(after))
 
 
-def _pairs_in_any_order(old: list[Any], new: list[Any]) -> Iterator[Positions]:
-    """Leaves out the members that are unchanged, even if they moved."""
-    gone = [i for i, item in enumerate(old) if item not in new]
-    for j, item in enumerate(new):
-        if item not in old:
-            twins = [i for i in gone if _identity(item) and _identity(old[i]) == _identity(item)]
-            # In a list of one length, an object in the same place is taken for the same member, edited.
-            if isinstance(item, dict) and len(old) == len(new) and j in gone and old[j] is not None:
-                twins.append(j)
-            yield gone.pop(gone.index(twins[0])) if twins else None, j
-    yield from ((i, None) for i in gone)
+def _reordered(part: PartDiff, key: str, old: list[Any], new: list[Any]) -> Iterator[Hunk]:
+    """Callbacks and transfer rules run in order, and the first that answers wins."""
+    kept = [(i, j) for i, j in paired_members(old, new) if i is not None and j is not None]
+    if kept == sorted(kept):
+        return
+    moved = [now[1] for was, now in zip(sorted(kept), kept, strict=True) if was != now]
+
+    def listed(pairs: list[tuple[int, int]]) -> str:
+        return "; then ".join(member_name(new[j]) or " ".join(texts_in(new[j])) for _, j in pairs)
+
+    hunk = _setting(part, Form.ORDER, (key, moved[0]), listed(sorted(kept)), listed(kept))
+    code = (text for field, text in part.part.texts().items() if field[0] == key and field[1] in moved)
+    read = (_joined(statements.python(text, with_docstrings=False)) for text in code)
+    yield replace(hunk, field=(key,), context=f"The order of {key}", around="", governed=" ".join(read))
 
 
-def _member_at(value: Any, path: FieldPath) -> str:
+def _setting(part: PartDiff, form: Form, field: FieldPath, removed: str, added: str) -> Hunk:
+    file = part.settings
+    member = _member_at(part.new_settings or part.old_settings, field)
+    lines = file.new or file.old
+
+    def distance(block: Block) -> tuple[int, int]:
+        shown = [file.old[n] for n in block.old] + [file.new[n] for n in block.new]
+        words = terms(f"{removed} {added}").keys() & terms(" ".join(line.text for line in shown)).keys()
+        return -max(_shared_steps(line.field or (), field) for line in shown), -len(words)
+
+    block = min(file.blocks, key=distance)
+    places = block.new if file.new else block.old
+    place = max(
+        places,
+        key=lambda n: (_shared_steps(lines[n].field or (), field), bool(added) and added in lines[n].text),
+        default=min(places.start, len(lines) - 1),
+    )
+    return Hunk(part, file, form, field, block, lines[place].number, removed, added, member, member)
+
+
+def _shared_steps(one: FieldPath, other: FieldPath) -> int:
+    return next(
+        (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
+    )
+
+
+def _member_at(value: Any, field: FieldPath) -> str:
     """Returns what names the innermost member of a list on that path, if one has a name."""
     name = ""
-    for step in path:
-        value = value[step] if isinstance(step, int) else value.get(step)
-        name = (isinstance(step, int) and _identity(value)) or name
+    for step in field:
+        value = value[step] if isinstance(step, int) else (value or {}).get(step)
+        name = (isinstance(step, int) and member_name(value)) or name
     return name
-
-
-def _identity(member: Any) -> str:
-    return next((str(member[key]) for key in _IDENTITIES if isinstance(member, dict) and member.get(key)), "")
-
-
-def _passages(old: list[str], new: list[str], path: FieldPath, around: str) -> Iterator[Hunk]:
-    for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            context = " ".join([around, *new[max(c - 2, 0) : c], *new[d : d + 1]]).strip()
-            # A few sentences are one thought, but a long rewrite is several.
-            blocks = [(" ".join(old[a:b]), " ".join(new[c:d]))]
-            if max(b - a, d - c) > 3 or b - a == d - c:
-                blocks = list(zip_longest(old[a:b], new[c:d], fillvalue=""))
-            yield from (Hunk(path, removed, added, context) for removed, added in blocks)
-
-
-def sentences_of(text: str) -> list[str]:
-    return [sentence for sentence in map(str.strip, _SENTENCE_END.split(text)) if sentence]
-
-
-def _sentences_in(value: Any) -> Iterator[str]:
-    return (sentence for text in texts_in(value) for sentence in sentences_of(text))
 
 
 def _shown(value: Any) -> str:
     return "" if value is None else as_text(canonical(value))
-
-
-def _units(hunks: Sequence[Hunk]) -> set[tuple[str, str, str]]:
-    """The sentences and members that came or went, to compare one entry's with the net change of many."""
-    return {
-        (hunk.top_field, sign, sentence)
-        for hunk in hunks
-        for sign, own, other in (("-", hunk.removed, hunk.added), ("+", hunk.added, hunk.removed))
-        for sentence in set(sentences_of(own)) - set(sentences_of(other))
-    }

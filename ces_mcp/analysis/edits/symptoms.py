@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Cause
+from ces_mcp.analysis.results.scene import Scene, ToolError
 from ces_mcp.analysis.terms import phrases, terms
 from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.results.timings import Stage
 from ces_mcp.wording import as_text
 
 _NOT_DONE = (Cause.MISSING_TOOL_CALL, Cause.WRONG_TOOL, Cause.MISSING_TRANSFER, Cause.WRONG_TRANSFER)
-_ABOUT_VALUES = (Cause.WRONG_TOOL_ARGUMENTS, Cause.WRONG_TOOL_RESPONSE, Cause.VARIABLES_MISMATCH)
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,16 @@ class Symptoms:
     echoes: frozenset[str]
     """Phrases that were said and not expected."""
     topic: frozenset[str]
-    """Every term of the user's line, both sides and the judge's reason."""
+    """Every term of the user's line, both sides, the judge's reason, the tools' answers and the reply before."""
+    called: frozenset[str]
+    """References to the tools that ran."""
+    error: ToolError | None
 
     @classmethod
-    def of(cls, digest: Digest, evaluation: Evaluation | None) -> "Symptoms":
+    def of(cls, digest: Digest, evaluation: Evaluation | None, scene: Scene | None = None) -> "Symptoms":
         """Describes the first finding. The others on its turn tell what the agent said and did instead."""
-        first = digest.findings[0]
+        first, scene = digest.findings[0], scene or digest.scene or Scene()
+        error = next(iter(scene.errors), None)
         together = [finding for finding in digest.findings if finding.turn == first.turn]
         expected = _terms(*(finding.expected for finding in together))
         observed = _terms(*(finding.observed for finding in together))
@@ -51,21 +55,22 @@ class Symptoms:
             # A judge of the whole conversation tells what the agent did only in its reason.
             expected |= _terms(first.subject)
             observed |= reasons - expected - asked
-        differing = (
-            first.expected if first.cause in _ABOUT_VALUES and isinstance(first.expected, dict) else {}
-        )
+        observed |= _terms(error and error.message)
+        tools = (*scene.tools, *scene.excused, *(stage.component for stage in digest.stages))
         return cls(
             cause=first.cause,
             wanted=frozenset(first.wanted),
             unwanted=frozenset(name for finding in together for name in finding.unwanted),
             unused=frozenset(name for f in together if f.cause in _NOT_DONE for name in f.wanted),
-            agent=frozenset(first.agent),
-            arguments=frozenset(path.rpartition(".")[2].partition("[")[0] for path in differing),
+            agent=frozenset(first.agent or scene.speakers),
+            arguments=frozenset(first.differing),
             stages=frozenset(digest.stages),
             lost=expected - observed,
             gained=observed - expected,
             echoes=_phrases(*(f.observed for f in together)) - _phrases(*(f.expected for f in together)),
-            topic=expected | observed | reasons | asked | named,
+            topic=expected | observed | reasons | asked | named | _terms(scene.said, scene.answers),
+            called=frozenset(name for tool in tools for name in tool.references),
+            error=error,
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ces_mcp.analysis.results.findings import Cause, Finding
 from ces_mcp.domain.directives import in_words
 from ces_mcp.domain.results.result import Act, Action, Check, Result, Turn
-from ces_mcp.domain.values import blamed, contrast
+from ces_mcp.domain.values import blamed, contrast, differing_names
 from ces_mcp.wording import sentences, times
 
 FINDERS: dict[Cause, Callable[[Result], Iterator[Finding]]] = {}
@@ -152,7 +152,8 @@ def wrong_tool_arguments(turn: Turn) -> Iterator[Finding]:
             yield _about(check, made, reason=reason, expected=in_words(wanted.values) or None, doubtful=True)
         elif check.failed and made and wanted.subject.is_same(made.subject):
             expected, observed = contrast(wanted.values, made.values)
-            yield _about(check, made, expected=expected, observed=observed)
+            differing = differing_names(wanted.values, made.values)
+            yield _about(check, made, expected=expected, observed=observed, differing=differing)
 
 
 @turn_cause
@@ -178,7 +179,8 @@ def wrong_tool_response(turn: Turn) -> Iterator[Finding]:
     for check, wanted in turn.failed(Action.TOOL_RESPONSE):
         if check.observed:
             expected, observed = contrast(wanted.values, check.observed.values)
-            yield _about(check, wanted, expected=expected, observed=observed)
+            differing = differing_names(wanted.values, check.observed.values)
+            yield _about(check, wanted, expected=expected, observed=observed, differing=differing)
         else:
             yield _about(check, wanted, expected=wanted.values, reason="It gave no response.")
 
@@ -189,6 +191,7 @@ def variables_mismatch(turn: Turn) -> Iterator[Finding]:
         known = turn.variables is not None
         expected, observed = contrast(wanted.values, turn.variables) if known else (wanted.values, None)
         finding = _about(check, None, expected=expected, observed=observed)
+        finding.differing = differing_names(wanted.values, turn.variables)
         finding.subject = ", ".join(sorted(wanted.values or ()))
         yield finding
 

@@ -12,6 +12,7 @@ from ces_mcp.analysis.results.acceptance import is_acceptable
 from ces_mcp.analysis.results.examination import examine
 from ces_mcp.analysis.results.explanation import unclear_turns
 from ces_mcp.analysis.results.findings import Finding, Note
+from ces_mcp.analysis.results.scene import Scene
 from ces_mcp.domain.results.acts import essence
 from ces_mcp.domain.results.result import Result, Turn, Verdict
 from ces_mcp.domain.results.timings import Stage
@@ -20,8 +21,8 @@ from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.wording import clip
 
 MAX_TEXT = 300
-# The sizes on CPython of a digest with its cache entry, a turn, and a finding or note. A test checks them.
-_DIGEST_BYTES, _TURN_BYTES, _REMARK_BYTES = 900, 130, 1900
+# The sizes on CPython of a digest with its cache entry, a turn, a finding or note, and a scene. A test checks them.
+_DIGEST_BYTES, _TURN_BYTES, _REMARK_BYTES, _SCENE_BYTES = 900, 130, 1900, 700
 
 
 class TurnTime(NamedTuple):
@@ -54,6 +55,8 @@ class Digest:
     trail: Trail = ()
     is_acceptable: bool = False
     """Whether accepting it would update its golden."""
+    scene: Scene | None = None
+    """Only a failure has one."""
 
     @property
     def evaluation_id(self) -> str:
@@ -71,6 +74,7 @@ class Digest:
         return (
             _DIGEST_BYTES
             + 2 * len(self.name + self.conversation + self.diagnostic_summary)
+            + (_SCENE_BYTES + 2 * len(self.scene.answers) if self.scene else 0)
             + 16 * len(self.stages)
             + _TURN_BYTES * len(self.turn_times)
             + sum(_REMARK_BYTES + 2 * len(remark.model_dump_json().encode()) for remark in remarks)
@@ -99,6 +103,7 @@ def digest(result: Result) -> Digest:
         needs_conversation=bool(findings and (result.scenario or unclear_turns(result, findings))),
         is_acceptable=is_acceptable(result, findings),
         trail=observed_trail(timed),
+        scene=Scene.of(result, findings) if result.verdict == "fail" else None,
     )
 
 

@@ -63,6 +63,8 @@ class Finding(Report):
     """References to the tool or agent that was used and should not have been."""
     agent: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
     """References to the agents that had the turn, where that is known."""
+    differing: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
+    """The names of the arguments, response fields or variables that are not as expected."""
     doubtful: SkipJsonSchema[bool] = Field(default=False, exclude=True)
     """Google did not mark it as failed, so it is reported only when nothing else explains the failure."""
     unjudged: SkipJsonSchema[bool] = Field(default=False, exclude=True)

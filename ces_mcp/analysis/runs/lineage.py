@@ -24,6 +24,7 @@ class Window(NamedTuple):
     """The names of the last run in which an evaluation passed, and of the first in which it failed."""
 
     passed: str
+    """It is empty if no run shows the evaluation passing."""
     failed: str
 
 
@@ -36,7 +37,11 @@ class Past(NamedTuple):
 
     @property
     def window(self) -> Window | None:
-        return Window(self.last_good.name, self.first_bad.name) if self.last_good and self.first_bad else None
+        return (
+            Window(self.last_good.name if self.last_good else "", self.first_bad.name)
+            if self.first_bad
+            else None
+        )
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class Lineage:
 
     def windows(self) -> list[tuple[Run, Run]]:
         """The intervals in which the most evaluations began to fail."""
-        pasts = [past for past in self.pasts.values() if past.window]
+        pasts = [past for past in self.pasts.values() if past.window and past.last_good]
         runs = {run.name: run for past in pasts for run in (past.last_good, past.first_bad) if run}
         counts = Counter(past.window for past in sorted(pasts, key=lambda past: past.status))
         return [

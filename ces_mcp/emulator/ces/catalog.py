@@ -81,6 +81,7 @@ ROUTES = [
         Parts(names.TOOL, ces_app.Tool, ces_app.ListToolsResponse),
         Parts(names.TOOLSET, ces_app.Toolset, ces_app.ListToolsetsResponse),
         Parts(names.GUARDRAIL, ces_app.Guardrail, ces_app.ListGuardrailsResponse),
+        Parts(names.EXAMPLE, ces_app.Example, ces_app.ListExamplesResponse),
         Events(names.VERSION, ces_app.AppVersion, ces_app.ListAppVersionsResponse),
         Changelogs(names.CHANGELOG, ces.Changelog, ces.ListChangelogsResponse),
         Conversations(names.CONVERSATION, ces.Conversation, ces.ListConversationsResponse),

@@ -2,6 +2,7 @@
 
 from ces_mcp import names
 from ces_mcp.analysis.edits.changes import changes
+from ces_mcp.analysis.edits.history import Edits
 from ces_mcp.analysis.edits.suspects import Ranking
 from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.results.findings import detail
@@ -11,6 +12,7 @@ from ces_mcp.errors import CesMcpError
 from ces_mcp.jobs.bisect.answer import Bisection, Trial, Version
 from ces_mcp.models.base import Json
 from ces_mcp.session import Session
+from ces_mcp.sources.runs.edits import edits_between_versions
 from ces_mcp.sources.source import Source
 from ces_mcp.wording import sentences
 from ces_mcp.writes.following import follow_run
@@ -103,7 +105,7 @@ class Halving:
         return answer
 
     async def _found(self, good: Version, bad: Version) -> Bisection:
-        edits = await self._source.changelog.edits(good.create_time, bad.create_time, (good.id, bad.id)) or []
+        edits = await edits_between_versions(self._source, good.id, bad.id) or Edits()
         leads = {self._label: Ranking(edits).leads(self._symptoms)} if self._symptoms else {}
         return Bisection(
             outcome="found",

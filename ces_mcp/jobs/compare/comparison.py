@@ -1,17 +1,18 @@
 """Two runs side by side: what broke, what was mended, and what changed in between."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar, Self
 
 from pydantic import Field
 
 from ces_mcp.analysis.edits.changes import AppChange, changes
-from ces_mcp.analysis.edits.hunks import AppEdit
+from ces_mcp.analysis.edits.history import Edits
 from ces_mcp.analysis.edits.suspects import Ranking
 from ces_mcp.analysis.edits.symptoms import Symptoms
-from ces_mcp.analysis.evidence import Edits, Evidence
+from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.findings import detail
+from ces_mcp.analysis.results.scene import Scene
 from ces_mcp.analysis.runs.caveats import lacking, setup_warnings
 from ces_mcp.analysis.runs.lineage import Window
 from ces_mcp.analysis.runs.matching import Match, Pair
@@ -84,11 +85,15 @@ def comparison_in(evidence: Evidence, warn: Callable[[str], None]) -> Comparison
     edits = evidence.edits.get(Window(match.baseline.run.name, match.candidate.run.name), Edits())
     if edits.are_rolled_back:
         warn("The candidate ran an older state of the app: the baseline has these changes, and it does not.")
-    return comparison_of(match, edits.made)
+    if edits.doubt:
+        warn(edits.doubt)
+    return comparison_of(match, edits, evidence.scenes)
 
 
-def comparison_of(match: Match, edits: Sequence[AppEdit] = ()) -> Comparison:
-    baseline, candidate = match.baseline, match.candidate
+def comparison_of(
+    match: Match, edits: Edits | None = None, scenes: Mapping[str, Scene] | None = None
+) -> Comparison:
+    baseline, candidate, edits, scenes = match.baseline, match.candidate, edits or Edits(), scenes or {}
     groups: dict[str, list[ComparedTest]] = defaultdict(list)
     # A rerun of the failures runs only some of the baseline's evaluations.
     is_rerun = candidate.tallies.keys() < baseline.tallies.keys()
@@ -107,9 +112,9 @@ def comparison_of(match: Match, edits: Sequence[AppEdit] = ()) -> Comparison:
         )
     ranking = Ranking.within(candidate, edits, len(groups["regressed"]), len(groups["still_passing"]))
     leads = {
-        item.evaluation: ranking.leads(Symptoms.of(failure, candidate.context.evaluation(item.evaluation_id)))
-        for item in groups["regressed"]
-        if (failure := candidate.typical_failure(item.evaluation_id))
+        label: ranking.leads(Symptoms.of(failure, candidate.context.evaluation(id_), scenes.get(id_)))
+        for label, id_ in ((item.evaluation, item.evaluation_id) for item in groups["regressed"])
+        if (failure := candidate.typical_failure(id_))
     }
     return Comparison(
         counts={

@@ -36,6 +36,6 @@ async def compare(
     """
     new = await session.sources.open_run(candidate)
     old = await session.sources.open_run(baseline) if baseline else await previous_run(new)
-    found = comparison_in(await read_evidence(new, old, Wanted.NOTHING_MORE), session.journal.warn)
+    found = comparison_in(await read_evidence(new, old, Wanted.CAUSES), session.journal.warn)
     assert found
     return found

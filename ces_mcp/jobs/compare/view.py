@@ -91,7 +91,7 @@ def app_change(change: AppChange) -> RenderableType:
     what = joined(": ", plain(change.subject, "bold"), change.description or change.action)
     when = to_the_minute(change.create_time)
     edits = [
-        joined(" ", plain(f"{sign} {words}", style), plain(f"({edit.field})", "dim"))
+        joined(" ", plain(f"{sign} {words}", style), plain(f"({edit.path}:{edit.line})", "dim"))
         for edit in change.edits
         for sign, words, style in (("-", edit.removed, "red"), ("+", edit.added, "green"))
         if words

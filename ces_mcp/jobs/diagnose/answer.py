@@ -1,104 +1,45 @@
 """The shape of a diagnosis, and how it is kept short."""
 
 import shlex
-from collections.abc import Iterator
-from typing import Any, ClassVar, Literal, Self
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from ces_mcp.analysis.results.findings import Cause
-from ces_mcp.analysis.runs.lineage import Onset
+from ces_mcp.analysis.edits.unified import best_of
 from ces_mcp.analysis.runs.run_results import RunLabel
 from ces_mcp.analysis.runs.summary import Counts
-from ces_mcp.domain.answer import Answer, clip_pair
+from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import in_short
-from ces_mcp.jobs.diagnose.problems import Owner
-from ces_mcp.models.base import Json, Report
-from ces_mcp.wording import clip
-
-# Below this length of text, a problem keeps only what cannot be had from the rest of it.
-_ROOMY = 150
+from ces_mcp.jobs.diagnose.problem import Problem, Room
+from ces_mcp.models.base import Json, Report, camel
 
 
-class Example(Report):
-    """A failure of the problem's first evaluation."""
-
-    turn: int | None = None
-    user_input: str = ""
-    expected: Any = None
-    observed: Any = None
-    reason: str = ""
-    diagnostic_summary: str = ""
-    result: str = ""
-
-    def clipped(self, limit: int) -> Self:
-        expected, observed = clip_pair(self.expected, self.observed, limit)
-        shorter = {"expected": expected, "observed": observed, "user_input": clip(self.user_input, limit)}
-        shorter |= {
-            "reason": clip(self.reason, limit * 3 // 2),
-            "diagnostic_summary": clip(self.diagnostic_summary, limit),
-        }
-        if limit < _ROOMY:
-            speaks_for_itself = expected is not None and observed is not None
-            shorter |= {
-                "result": "",
-                "diagnostic_summary": "",
-                "reason": "" if speaks_for_itself else shorter["reason"],
-            }
-        return self.model_copy(update=shorter)
+class _Shortening(NamedTuple):
+    room: Room
+    asides: int
+    """How many to keep of what looks wrong, of what was fixed, and of each kind of warning."""
+    warning: int
+    """The most characters of a warning."""
+    steps: int = 3
 
 
-class Suspect(Report):
-    id: str
-    """Of the changelog's entry."""
-    edited: str
-    author: str = ""
-    create_time: str = ""
-    removed: str = ""
-    added: str = ""
-    confidence: Literal["likely", "possible"]
-    why: str
-
-    def clipped(self, limit: int) -> Self:
-        removed, added = clip_pair(self.removed, self.added, limit)
-        when = self.create_time if limit >= _ROOMY else ""
-        return self.model_copy(
-            update={"removed": removed, "added": added, "create_time": when, "why": clip(self.why, 200)}
-        )
-
-
-class Problem(Report):
-    cause: Cause
-    subject: str = ""
-    evaluations: list[str]
-    evaluation_count: int | None = None
-    """Given where `evaluations` is cut."""
-    status: Onset
-    since: str = ""
-    fix: Owner
-    reason: str
-    example: Example
-    suspects: list[Suspect] = Field(default_factory=list)
-
-    evaluation_ids: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
-
-    @property
-    def main_suspects(self) -> list[Suspect]:
-        """Once an edit explains a problem, the others are hardly worth a look."""
-        return self.suspects[:1] if self.fix == "agent" else self.suspects
-
-    def clipped(self, limit: int) -> Self:
-        most = 10 if limit >= _ROOMY else 3
-        settled = limit < _ROOMY and self.suspects and self.suspects[0].confidence == "likely"
-        suspects = self.suspects[: 1 if settled or limit < 60 else 2 if limit < _ROOMY else None]
-        shorter = {
-            "evaluations": self.evaluations[:most],
-            "evaluation_count": len(self.evaluations) if len(self.evaluations) > most else None,
-            "example": self.example.clipped(limit),
-            "suspects": [suspect.clipped(limit * 3 // 2) for suspect in suspects],
-        }
-        return self.model_copy(update=shorter)
+_ROOMY = (
+    _Shortening(Room(300, 3), 50, 460),
+    _Shortening(Room(200, 2), 10, 460),
+    _Shortening(Room(200, 2, is_lean=True), 5, 300),
+)
+# Rather than be shortened further, whole problems go.
+_TERSE = _Shortening(Room(160, 1, is_lean=True), 2, 200, steps=2)
+# Only to make room for warnings, which never take a problem's place.
+_CRAMPED = (
+    *(_Shortening(Room(words, 1, is_lean=True), 1, 160, steps=1) for words in (160, 100, 60)),
+    _TERSE._replace(asides=0),
+)
+_MOST_PROBLEMS = 100
+_COUNTS_OF_WARNINGS = len(',"leftOut":{"warnings":100,"lacking":100,"_warnings":100}')
 
 
 class Oddity(Report):
@@ -125,6 +66,10 @@ class NextStep(Report):
         return cls(tool="explain_evaluation_result", arguments=arguments, why=why)
 
     @classmethod
+    def diff(cls, before: str, after: str) -> "NextStep":
+        return cls(tool="diff_app", arguments={"before": before, "after": after}, why="See every edit.")
+
+    @classmethod
     def bisect(cls, evaluation: str) -> "NextStep":
         command = shlex.join(["ces-mcp", "bisect", evaluation, "--allow-write"])
         return cls(command=command, why="Find the first saved version that fails.")
@@ -132,7 +77,6 @@ class NextStep(Report):
 
 class Diagnosis(Answer):
     max_chars = 8000
-    shares: ClassVar = {"problems": 1, "looks_wrong": 0.3, "fixed": 1, "lacking": 0.5, "warnings": 0.5}
 
     headline: str
     since_then: str = ""
@@ -142,25 +86,82 @@ class Diagnosis(Answer):
     problems: list[Problem] = Field(default_factory=list)
     looks_wrong: list[Oddity] = Field(default_factory=list)
     fixed: list[str] = Field(default_factory=list)
+    diff: str = ""
+    """As much of the app's unified diff as there is room for, with the most suspect hunks first."""
+    more_hunks: int = 0
+    """How many edits `diff` has no room for."""
     next: list[NextStep] = Field(default_factory=list)
     run: RunLabel
     baseline: RunLabel | None = None
     warnings: list[str] = Field(default_factory=list)
     lacking: list[str] = Field(default_factory=list)
+    hunks: SkipJsonSchema[tuple[Any, ...]] = Field(default=(), exclude=True, repr=False)
+    """The edits where the first problems began, the most suspect first."""
     snapshot: SkipJsonSchema[str] = Field(default="", exclude=True)
     """The file that it was read from, if any."""
     is_sample: SkipJsonSchema[bool] = Field(default=False, exclude=True)
 
-    def clippings(self) -> Iterator[Self]:
-        for limit in (300, _ROOMY, 99, 80, 64, 50, 40):
-            shorter: dict[str, object] = {
-                "problems": [problem.clipped(limit) for problem in self.problems],
-                "warnings": list(map(in_short, self.warnings)),
-                "lacking": [in_short(line, 500) for line in self.lacking],
-            }
-            if limit < _ROOMY:
-                shorter |= {side: _briefly(getattr(self, side)) for side in ("run", "baseline")}
-            yield self.model_copy(update=shorter)
+    def with_diff(self, chars: int) -> Self:
+        text, more = best_of(self.hunks, chars)
+        return self.model_copy(update={"diff": text, "more_hunks": more})
+
+    def brief(self, budget: int = 0) -> Self:
+        """The problems have the first claim on the room, and then the warnings. The diff takes what is left."""
+        fitting = bisect_right(
+            range(1, len(self.problems[:_MOST_PROBLEMS]) + 1),
+            self.max_chars - _COUNTS_OF_WARNINGS,
+            key=lambda most: self._shortened(_TERSE, most, is_silent=True).size(),
+        )
+        count = fitting or len(self.problems[:1])
+        # Were problems cut, the rest would not be shown at length.
+        ways = (*(_ROOMY if count == len(self.problems) else ()), _TERSE, *_CRAMPED)
+        for way in ways:
+            if (shorter := self._shortened(way, count)).size() <= self.max_chars:
+                break
+        return shorter.with_diff(self.max_chars - shorter.size() - len(',"diff":""'))
+
+    def _shortened(self, way: _Shortening, count: int, *, is_silent: bool = False) -> Self:
+        problems = [problem.within(way.room) for problem in self.problems[:count]]
+        warnings = {"warnings": self.warnings, "lacking": self.lacking, "_warnings": self.notices}
+        lists: dict[str, Sequence[Any]] = {"looks_wrong": self.looks_wrong, "fixed": self.fixed}
+        lists |= {
+            key: [] if is_silent else [in_short(line, way.warning) for line in own]
+            for key, own in warnings.items()
+        }
+        kept = {key: own[: way.asides] for key, own in lists.items()}
+        cut = {"problems": len(self.problems) - len(problems)}
+        cut |= {
+            key if key == "_warnings" else camel(key): len(own[way.asides :]) for key, own in lists.items()
+        }
+        notices = kept.pop("_warnings")
+        update: dict[str, object] = {
+            **kept,
+            "problems": _without_repeated_authors(problems) if way not in _ROOMY else problems,
+            "next": self.next if len(self.next) <= way.steps else [self.next[0], self.next[-1]][: way.steps],
+            "diff": "",
+            "more_hunks": len(self.hunks),
+            "left_out": {key: number for key, number in cut.items() if number},
+        }
+        if way.room.is_lean:
+            update |= {side: _briefly(getattr(self, side)) for side in ("run", "baseline")}
+        shorter = self.model_copy(update=update)
+        shorter._notices = list(notices)
+        return shorter
+
+
+def _without_repeated_authors(problems: list[Problem]) -> list[Problem]:
+    """One account makes every edit of a push."""
+    if len({suspect.author for problem in problems for suspect in problem.suspects}) > 1:
+        return problems
+    first = next((problem for problem in problems if problem.suspects), None)
+    return [
+        problem
+        if problem is first
+        else problem.model_copy(
+            update={"suspects": [s.model_copy(update={"author": ""}) for s in problem.suspects]}
+        )
+        for problem in problems
+    ]
 
 
 def _briefly(run: RunLabel | None) -> RunLabel | None:

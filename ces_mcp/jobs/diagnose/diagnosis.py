@@ -1,13 +1,18 @@
 """Why a run failed, in one answer: its problems, most important first, each with its suspect edits."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
+from ces_mcp.analysis.edits.history import Edits
+from ces_mcp.analysis.edits.hunks import Hunk
 from ces_mcp.analysis.edits.suspects import Lead
 from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Cause, detail
+from ces_mcp.analysis.results.scene import ToolError
 from ces_mcp.analysis.runs.caveats import setup_warnings
 from ces_mcp.analysis.runs.latency import analyze
 from ces_mcp.analysis.runs.lineage import Onset, Past
@@ -16,29 +21,27 @@ from ces_mcp.analysis.runs.standing import differ_beyond_chance, status_of
 from ces_mcp.analysis.runs.summary import SUSPICIOUS_NOTES, count
 from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.timeline import Cell
-from ces_mcp.jobs.diagnose.answer import Diagnosis, Example, NextStep, Oddity, Problem, Suspect
-from ces_mcp.jobs.diagnose.problems import Failing, failing_evaluations
+from ces_mcp.jobs.diagnose.answer import Diagnosis, NextStep, Oddity
+from ces_mcp.jobs.diagnose.failures import Failing, failing_evaluations
+from ces_mcp.jobs.diagnose.problem import Example, Problem, Suspect
 from ces_mcp.models.shape import path_text
-from ces_mcp.wording import MAX_LABEL, clip, counted
+from ces_mcp.wording import MAX_LABEL, clip, counted, some
 
 STATUSES: tuple[Onset, ...] = ("new", "ongoing", "flaky")
 # A tool is much slower if its median took this many times as long, and this many seconds more.
 _SLOWER_BY, _SLOWER_SECONDS = 2, 0.25
+_ROLLED_BACK = "The run is of an older version of the app, which lacks this edit."
 
 
 def diagnosis_of(evidence: Evidence) -> Diagnosis:
     results, baseline = evidence.results, evidence.lineage.baseline
     cells = evidence.lineage.cells
     failing = failing_evaluations(evidence)
-    groups: dict[object, list[tuple[Failing, Digest]]] = defaultdict(list)
-    for each in (*failing, *_errored(results, cells)):
-        if each.example:
-            first = each.example.findings[0]
-            lead = each.leads[0].edit.entry.id if each.leads else ""
-            groups[first.cause, first.subject, lead, each.past.status, each.owner].append(
-                (each, each.example)
-            )
-    problems = sorted((_problem(group, results) for group in groups.values()), key=_importance)
+    groups = sorted(_grouped([*failing, *_errored(results, cells)]), key=_importance)
+    problems = [_problem(group, results) for group in groups]
+    main = next((group.shown.edits for group in groups if group.shown.edits), None)
+    main = main if main and main.hunks else None
+    concerned = [group.shown for group in groups if main and group.shown.edits is main]
     oddities = list(_oddities(results, baseline))
     return Diagnosis(
         headline=_headline(evidence, failing, len(oddities)),
@@ -47,8 +50,8 @@ def diagnosis_of(evidence: Evidence) -> Diagnosis:
         problems=problems,
         looks_wrong=oddities,
         fixed=[results.label(id_) for id_, own in sorted(cells.items()) if _is_fixed(own)],
-        # Of three steps, the one that explains is dropped, since each problem names its result already.
-        next=_next_steps(problems, evidence)[-2:],
+        next=_next_steps(problems, concerned[0] if concerned else None, evidence),
+        hunks=tuple(_best_first(concerned)),
         run=RunLabel.of(results.run),
         baseline=RunLabel.of(baseline.run) if baseline else None,
         warnings=list(setup_warnings(evidence.lineage.match)) if evidence.lineage.match else [],
@@ -71,24 +74,61 @@ def _errored(results: RunResults, cells: dict[str, list[Cell]]) -> Iterator[Fail
             yield Failing(id_, errors.get(id_, usual), past, owner="platform", reason="The execution broke.")
 
 
-def _problem(alike: Sequence[tuple[Failing, Digest]], results: RunResults) -> Problem:
-    shown, example = max(alike, key=lambda each: each[0].best_lead)
-    group, first = [failing for failing, _ in alike], example.findings[0]
+class _Group(NamedTuple):
+    """Failures that are one problem."""
+
+    shown: Failing
+    example: Digest
+    others: list[Failing]
+
+    @property
+    def status(self) -> Onset:
+        return min((each.past.status for each in (self.shown, *self.others)), key=STATUSES.index)
+
+
+def _grouped(failing: Sequence[Failing]) -> Iterator[_Group]:
+    groups: dict[object, list[tuple[Failing, Digest]]] = defaultdict(list)
+    backends: dict[str, object] = {}
+    for each in failing:
+        if not each.example:
+            continue
+        first = each.example.findings[0]
+        key: object = (
+            first.cause,
+            first.subject,
+            each.leads[0].hunk if each.leads else None,
+            each.past.status,
+            each.owner,
+        )
+        if outage := each.outage:
+            # Tools have one backend if they are of one toolset, or fail in the same words.
+            words = re.sub(r"\S*[\d_/]\S{3,}", "", outage.message)
+            signs = (*outage.tool.references[:1], words)
+            key = next((backends[sign] for sign in signs if sign in backends), outage.tool)
+            backends |= dict.fromkeys(signs, key)
+        groups[key].append((each, each.example))
+    for alike in groups.values():
+        shown, example = max(alike, key=lambda each: each[0].best_lead)
+        yield _Group(shown, example, [each for each, _ in alike if each is not shown])
+
+
+def _problem(group: _Group, results: RunResults) -> Problem:
+    shown, first, ordered = group.shown, group.example.findings[0], [group.shown, *group.others]
     began = min(
-        (each.past.since for each in group if each.past.since), key=lambda cell: cell.position, default=None
+        (each.past.since for each in ordered if each.past.since), key=lambda cell: cell.position, default=None
     )
-    ordered = [shown, *(each for each in group if each is not shown)]
+    down = list(dict.fromkeys(each.outage.tool.label for each in ordered if each.outage))
     return Problem(
         cause=first.cause,
-        subject=first.subject,
+        subject=some(down, 3) or first.subject,
         evaluations=[results.label(each.evaluation_id) for each in ordered],
         evaluation_ids=tuple(each.evaluation_id for each in ordered),
-        status=shown.past.status,
-        since=_since(began) if began and shown.past.status == "ongoing" else "",
+        status=group.status,
+        since=_since(began) if began and group.status == "ongoing" else "",
         fix=shown.owner,
         reason=shown.reason,
-        example=_example(example),
-        suspects=list(map(_suspect, shown.leads)),
+        example=_example(group.example, shown.error),
+        suspects=[_suspect(lead, shown.edits) for lead in shown.leads if shown.edits],
     )
 
 
@@ -97,7 +137,7 @@ def _since(first: Cell) -> str:
     return f"{when} or earlier" if first.position == 0 else when
 
 
-def _example(digest: Digest) -> Example:
+def _example(digest: Digest, error: ToolError | None) -> Example:
     first = digest.findings[0]
     return Example(
         turn=first.turn,
@@ -105,36 +145,44 @@ def _example(digest: Digest) -> Example:
         expected=first.expected,
         observed=first.observed,
         reason=first.reason,
+        tool_error=str(error or ""),
         diagnostic_summary=digest.diagnostic_summary,
         result=digest.name,
     )
 
 
-def _suspect(lead: Lead) -> Suspect:
-    entry, hunk = lead.edit.entry, lead.hunk
+def _suspect(lead: Lead, edits: Edits) -> Suspect:
+    hunk, entry = lead.hunk, edits.credits.get(lead.hunk)
+    shown = hunk.undone if edits.are_rolled_back else hunk
     # A tool's fields all lie under one that only says what kind of tool it is.
-    inner = next((place for place, step in enumerate(hunk.path) if place and isinstance(step, str)), 0)
-    field = path_text(hunk.path[inner:] if entry.collection in ("tools", "toolsets") else hunk.path)
+    inner = next((place for place, step in enumerate(hunk.field) if place and isinstance(step, str)), 0)
+    field = path_text(hunk.field[inner:] if hunk.part.collection in ("tools", "toolsets") else hunk.field)
     return Suspect(
-        id=entry.id,
-        edited=clip(f"{entry.label}: {field or entry.action.lower()}", 2 * MAX_LABEL),
-        author=clip(entry.author, MAX_LABEL),
-        create_time=entry.create_time,
-        removed=hunk.removed,
-        added=hunk.added,
+        id=edits.id_of(hunk),
+        edited=clip(f"{hunk.part.label}: {field or ('create' if shown.added else 'delete')}", 2 * MAX_LABEL),
+        path=hunk.file.path,
+        line=hunk.line,
+        author=clip(entry.author, MAX_LABEL) if entry else "",
+        create_time=entry.create_time if entry else "",
+        removed=shown.removed,
+        added=shown.added,
+        context=hunk.context,
+        other_hunks=max(edits.hunk_counts[hunk.within] - 1, 0),
         confidence="likely" if lead.likely else "possible",
-        why=lead.why,
-    ).clipped(600)
+        why=_ROLLED_BACK if edits.are_rolled_back else lead.why,
+    ).clipped(1000)
 
 
-def _importance(problem: Problem) -> tuple[object, ...]:
-    explained = bool(problem.suspects) and problem.suspects[0].confidence == "likely"
-    return (
-        STATUSES.index(problem.status),
-        -len(problem.evaluations),
-        not explained,
-        list(Cause).index(problem.cause),
-    )
+def _importance(group: _Group) -> tuple[object, ...]:
+    explained, _ = group.shown.best_lead
+    cause = group.example.findings[0].cause
+    return STATUSES.index(group.status), -len(group.others), not explained, list(Cause).index(cause)
+
+
+def _best_first(concerned: Sequence[Failing]) -> list[Hunk]:
+    """Each problem's best hunk, then each one's second best, and so on."""
+    rounds = zip(*(each.ranked for each in concerned if each.ranked), strict=True)
+    return list(dict.fromkeys(lead.hunk for own in rounds for lead in own))
 
 
 def _is_fixed(cells: list[Cell]) -> bool:
@@ -176,6 +224,8 @@ def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
         clauses = [f"{len(failing)} of {counted(total, 'evaluation')} failed in {run.title}{kinds}"]
         if explained := sum(each.owner == "agent" for each in failing):
             clauses.append(f"edits to the app likely broke {explained}")
+        if down := [each.outage.tool.label for each in failing if each.outage]:
+            clauses.append(f"{len(down)} met an outage behind {some(list(dict.fromkeys(down)), 2)}")
         if stale := sum(each.owner == "test" for each in failing):
             clauses.append(f"{counted(stale, 'test')} may need fixing")
     elif not results.total:
@@ -203,7 +253,7 @@ def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
     return "; ".join(clauses) + "."
 
 
-def _next_steps(problems: list[Problem], evidence: Evidence) -> list[NextStep]:
+def _next_steps(problems: list[Problem], edited: Failing | None, evidence: Evidence) -> list[NextStep]:
     results = evidence.results
     if not results.run.finished:
         return [
@@ -217,7 +267,11 @@ def _next_steps(problems: list[Problem], evidence: Evidence) -> list[NextStep]:
     allowed = {
         d.name for d in results.digests if d.is_acceptable and not results.tallies[d.evaluation_id].passed
     }
-    acceptable = [each for each in problems if each.example.result in allowed and each.status != "flaky"]
+    acceptable = [
+        each
+        for each in problems
+        if each.example.result in allowed and each.status != "flaky" and not each.example.tool_error
+    ]
     unproven = [problem for problem in problems if problem.fix == "unclear" and problem.status == "new"]
     stale = [problem for problem in acceptable if problem.fix == "test"]
     pasts = evidence.lineage.pasts
@@ -228,7 +282,15 @@ def _next_steps(problems: list[Problem], evidence: Evidence) -> list[NextStep]:
         why = f"If the new behaviour in {problem.evaluations[0]} is right, accept it."
         preview = {"name": problem.example.result, "dryRun": True}
         steps.append(NextStep(tool="accept_evaluation_result", arguments=preview, why=why))
-    return steps
+    # Of three, the one that explains is dropped, since each problem names its result already.
+    return [*([_diff_step(edited)] if edited else ()), *steps[-2:]]
+
+
+def _diff_step(edited: Failing) -> NextStep:
+    assert edited.edits and edited.past.first_bad
+    version, good = edited.edits.since_version, edited.past.last_good
+    before = good.name if good else f"{edited.past.first_bad.app}/versions/{version and version.id}"
+    return NextStep.diff(before, edited.past.first_bad.name)
 
 
 def _can_bisect(past: Past, evidence: Evidence) -> bool:
@@ -251,8 +313,16 @@ def _lacking(evidence: Evidence) -> list[str]:
             if Extra.EARLIER_RUNS not in evidence.gaps
             else "The earlier runs could not be read"
         )
-        gaps.append(f"{why}, so every failure counts as new and has no suspects.")
-    windows = {past.window for past in evidence.lineage.pasts.values() if past.window}
+        gaps.append(
+            f"{why}, so every failure counts as new{'' if evidence.edits else ' and has no suspects'}."
+        )
+    for edits in evidence.edits.values():
+        if version := edits.since_version:
+            gaps.append(
+                f"No run shows the tests passing, so the suspects are the edits since the version {version}."
+            )
+    gaps += dict.fromkeys(edits.doubt for edits in evidence.edits.values() if edits.doubt)
+    windows = {past.window for past in evidence.lineage.pasts.values() if past.window and past.last_good}
     if windows - evidence.edits.keys():
         gaps.append("The changelog was not read for every failure, so some have no suspects.")
     if results.skipped:

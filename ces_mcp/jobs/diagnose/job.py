@@ -7,12 +7,14 @@ from ces_mcp.registry.job import AsCommand, AsTool, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.sources.runs.evidence import Wanted, read_evidence
 
+MOST_DIFF = 16_000
+
 
 @job(
     tool=AsTool(
         "diagnose_evaluation_run",
         "Why did a run fail? Start here. One short answer: a headline, then each problem (new, ongoing or flaky), "
-        "whether to fix the agent or the test, an example, and the edits to the app suspected of causing it.",
+        "whether to fix the agent, the test or the platform, an example, and the suspect edits with file and line.",
     ),
     command=AsCommand(Heading.FAILURES, brief_json=True),
 )
@@ -24,7 +26,7 @@ async def diagnose(session: Session, run: FullRun = "", *, baseline: Baseline = 
     """
     opened, since_then = await session.sources.choose_run(run)
     named = await session.sources.open_run(baseline) if baseline else None
-    found = diagnosis_of(await read_evidence(opened, named, Wanted.PAST))
+    found = diagnosis_of(await read_evidence(opened, named, Wanted.PAST | Wanted.CAUSES))
     found.since_then, found.snapshot = since_then, str(opened.source.provenance.snapshot or "")
     found.is_sample = session.settings.demo
-    return found
+    return found.with_diff(MOST_DIFF)

@@ -5,7 +5,8 @@ import shlex
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp.jobs.diagnose.answer import Diagnosis, NextStep, Problem, Suspect
+from ces_mcp.jobs.diagnose.answer import Diagnosis, NextStep
+from ces_mcp.jobs.diagnose.problem import Problem, Suspect
 from ces_mcp.jobs.explain.view import sides
 from ces_mcp.render.terminal import (
     Blocks,
@@ -20,7 +21,7 @@ from ces_mcp.render.terminal import (
     to_the_minute,
     unbroken,
 )
-from ces_mcp.wording import some, titled
+from ces_mcp.wording import counted, sentences, some, titled
 
 MOST_PROBLEMS = 30
 _STATUSES = {"new": "red", "ongoing": "yellow", "flaky": "magenta"}
@@ -74,6 +75,7 @@ def _problem(problem: Problem) -> Blocks:
         ("User", example.user_input),
         *sides(example.expected, example.observed),
         ("Reason", "" if both_sides else example.reason),
+        ("Tool", plain(example.tool_error, "red")),
         ("Fix", f"{_FIXES[problem.fix]}. {problem.reason}"),
         *map(_suspect, problem.main_suspects),
         indent=2,
@@ -83,18 +85,21 @@ def _problem(problem: Problem) -> Blocks:
 
 def _suspect(suspect: Suspect) -> tuple[str, TableCell]:
     who = " ".join(filter(None, (suspect.author, to_the_minute(suspect.create_time))))
+    others = f"{suspect.edited.rpartition(': ')[0]} has {counted(suspect.other_hunks, 'other edit')}."
     return suspect.confidence.capitalize(), joined(
         "\n",
-        joined("  ", plain(suspect.edited, "bold"), plain(who, "dim")),
-        plain(f"- {suspect.removed}", "red") if suspect.removed else "",
-        plain(f"+ {suspect.added}", "green") if suspect.added else "",
-        plain(suspect.why, "dim"),
+        joined("  ", plain(suspect.place, "bold"), plain(who, "dim")),
+        *(plain(f"- {line}", "red") for line in suspect.removed.splitlines()),
+        *(plain(f"+ {line}", "green") for line in suspect.added.splitlines()),
+        plain(sentences(suspect.why, others if suspect.other_hunks else ""), "dim"),
     )
 
 
 def _command(step: NextStep, snapshot: str) -> str:
     if step.command:
         return step.command
+    if step.tool == "diff_app":
+        return shlex.join(["ces-mcp", "diff", *step.arguments.values()])
     # A file cannot be waited for.
     within = ["--run", snapshot] if snapshot and step.tool != "wait_for_evaluation_run" else []
     return f"ces-mcp {_COMMANDS[step.tool]} {shlex.join([step.arguments['name'], *within])}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ces_mcp.analysis.decision import HEADLINES, SIGNS, GateCheck
 from ces_mcp.analysis.results.findings import Finding, detail
 from ces_mcp.analysis.runs.summary import CauseExample
-from ces_mcp.jobs.diagnose.answer import Problem, Suspect
+from ces_mcp.jobs.diagnose.problem import Problem, Suspect
 from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.edited_tests import EditedTest
@@ -96,7 +96,8 @@ def _what(problem: Problem) -> str:
 def _why(problem: Problem) -> str:
     since = f"Failing since {problem.since}." if problem.since else ""
     reason = "" if problem.fix == "agent" else problem.reason
-    return sentences(since, reason, *(_suspect(each.clipped(120)) for each in problem.suspects[:1]))
+    error = problem.example.tool_error and f"“{clip(problem.example.tool_error, 200)}”"
+    return sentences(since, reason, error, *(_suspect(each.clipped(120)) for each in problem.suspects[:1]))
 
 
 def _suspect(suspect: Suspect) -> str:
@@ -104,7 +105,7 @@ def _suspect(suspect: Suspect) -> str:
     changes = (
         f"{verb} “{text}”" for verb, text in (("Removed", suspect.removed), ("Added", suspect.added)) if text
     )
-    return sentences(f"{titled(suspect.confidence)}: {suspect.edited}{author}.", *changes)
+    return sentences(f"{titled(suspect.confidence)}: {suspect.place}{author}.", *changes)
 
 
 def _edits(test: EditedTest) -> str:

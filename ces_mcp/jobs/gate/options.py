@@ -169,6 +169,7 @@ class GateOptions(Options):
         """What the rules need to be read, and what the files show besides."""
         needs = (
             (self.tolerate_flaky or self.markdown, Wanted.PAST),
+            (self.markdown, Wanted.CAUSES),
             (self.max_p90, Wanted.TURN_TIMES),
             (self.min_coverage is not None, Wanted.APP),
             (self.html, Wanted.EVERYTHING),

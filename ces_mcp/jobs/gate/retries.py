@@ -8,7 +8,6 @@ from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.run import Run, retry_name
 from ces_mcp.errors import CesMcpError
 from ces_mcp.jobs.gate.rules import Rules
-from ces_mcp.models.times import END_OF_TIME
 from ces_mcp.session import Session
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.wording import counted, sentences, some
@@ -107,8 +106,7 @@ async def _check_app_unedited(opened: OpenRun, *, just_started: bool) -> None:
     source, run = opened
     if run.version_id:
         return
-    entries = source.changelog.entries(await source.changelog.built_at(run), END_OF_TIME, most=1)
-    edits = await source.optional(Extra.CHANGELOG, entries)
+    edits = await source.optional(Extra.CHANGELOG, source.changelog.is_edited_since(run.draft_time))
     if edits or (edits is None and not just_started):
         was = "was" if edits else "may have been"
         raise CesMcpError(

@@ -12,7 +12,8 @@ from ces_mcp.analysis.runs.summary import Summary, summarize
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.compare.comparison import Comparison
 from ces_mcp.jobs.coverage.ledger import Coverage
-from ces_mcp.jobs.diagnose.answer import Diagnosis, Problem, Suspect
+from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.diagnose.problem import Problem, Suspect
 from ces_mcp.jobs.history.answer import NO_VERDICT, History, history_of
 from ces_mcp.jobs.report_page.rows import Row, address, rows_of
 
@@ -103,7 +104,13 @@ class Outline:
             for suspect in problem.main_suspects:
                 edit = edits.setdefault(suspect.id, LinkedEdit(_change_of(suspect)))
                 (edit.likely if suspect.confidence == "likely" else edit.possible)[place] = problem
-                hunk = ShownHunk(field="", removed=suspect.removed, added=suspect.added)
+                hunk = ShownHunk(
+                    field="",
+                    path=suspect.path,
+                    line=suspect.line,
+                    removed=suspect.removed,
+                    added=suspect.added,
+                )
                 if suspect.id not in listed and hunk not in edit.change.edits:
                     edit.change.edits.append(hunk)
         for edit in edits.values():

@@ -16,12 +16,12 @@ from ces_mcp.models.times import instant
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.reader import AppReader
-from ces_mcp.sources.runs.baselines import edits_between
+from ces_mcp.sources.runs.edits import edits_between, state_of
 from ces_mcp.sources.runs.evidence import Wanted, read_evidence
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.runs.turns import whole_result
 from ces_mcp.sources.snapshot import RecordingStore
-from ces_mcp.sources.snapshot_file import SnapshotReader, SnapshotWriter
+from ces_mcp.sources.snapshot_file import SAVED_STATE, SnapshotReader, SnapshotWriter
 from ces_mcp.sources.source import Source
 
 # Any earlier snapshot may become this one's baseline, so the edits of this many days are kept.
@@ -56,7 +56,12 @@ class Recording:
         """Reads the rest of what the report and the explanations need, so that the file gives the same answers."""
         source, run = self.opened
         results = await _read_everything(self.opened)
-        lacking = [*(() if results.complete else results.lacking), *map(str, source.reader.gaps.values())]
+        gaps = {
+            k: gap for k, gap in source.states.reader.gaps.items() if k is Extra.STATE
+        } | source.reader.gaps
+        lacking = [*(() if results.complete else results.lacking), *map(str, gaps.values())]
+        for id_, state in source.states.to_save.items():
+            self._writer.add(f"{source.app}/{SAVED_STATE.collection}/{id_}", state)
         redacted = self._sources.is_masked or source.provenance.saved_redacted
         intervals = source.changelog.intervals_read
         self._writer.finish(run.name, lacking, source.provenance.origin, intervals, redacted=redacted)
@@ -84,6 +89,8 @@ async def recording(sources: Sources, opened: OpenRun, path: Path) -> AsyncItera
             source = Source(
                 AppReader(RecordingStore(held.store, writer), held.app, held.journal, held.provenance)
             )
+            # The states are saved as they were worked out, and not the draft or the versions that they came from.
+            source.states = opened.source.states
             begun = Recording(
                 sources, OpenRun(source, await source.run(opened.run.name)), writer, draft, path
             )
@@ -103,10 +110,13 @@ async def _read_everything(opened: OpenRun) -> RunResults:
     await source.evaluations()
     evidence = await read_evidence(opened, None, Wanted.EVERYTHING)
     results = evidence.results
+    for as_baseline in (False, True):
+        await state_of(opened, as_baseline=as_baseline)
     if previous := evidence.lineage.baseline:
         await edits_between(OpenRun(source, previous.run), opened)
     if until := instant(built := await source.changelog.built_at(opened.run)):
-        await source.changelog.edits(f"{until - timedelta(days=DAYS_OF_EDITS):%Y-%m-%dT%H:%M:%SZ}", built)
+        after = f"{until - timedelta(days=DAYS_OF_EDITS):%Y-%m-%dT%H:%M:%SZ}"
+        await source.optional(Extra.CHANGELOG, source.changelog.entries(after, built))
     # The report shows one of the repeats that fail alike, but any of them may be explained.
     others = [d.name for d in results.digests if d.needs_conversation and d.name not in evidence.shown]
     for error in (await for_each(others, lambda name: whole_result(source, name, results.context))).values():

@@ -16,12 +16,13 @@ function sides({ expected, observed }) {
   return one === other && texts[0] !== texts[1] ? texts.map((text) => text.replace(UNSEEN, spelt)) : texts;
 }
 
-function suspect({ confidence, edited, author, removed, added, why }) {
+function suspect({ confidence, edited, path, line: number, author, removed, added, why }) {
   const line = (kind, sign, text) => text && element(`p.${kind}`, element("b", sign), element("span", text));
   return fact(
     `${words(confidence)} edit`,
     [
       element("p", element("b", edited), " ", element("small", author)),
+      element("small", `${path}:${number}`),
       (removed || added) && element("div.hunk", line("removed", "−", removed), line("added", "+", added)),
       element("small", why),
     ],
@@ -41,7 +42,8 @@ function problem(found, place, run) {
     fact("Expected", expected),
     fact("Observed", observed),
     fact("Reason", example.reason),
-    fact("Fix", `${FIXES[fix]}. ${found.reason}`),
+    fact("Tool error", example.toolError),
+    fact("Fix", `${FIXES[fix]}. ${found.reason ?? ""}`.trim()),
     ...suspects.map(suspect),
   );
   // A short reply leaves out the example's name.

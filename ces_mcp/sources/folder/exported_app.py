@@ -8,6 +8,7 @@ from typing import Any
 from ces_mcp import names
 from ces_mcp.domain.definitions.naming import full_name
 from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.states.parts import LONG_TEXTS
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models import ces, ces_app
 from ces_mcp.models.base import Json, Wire
@@ -27,8 +28,6 @@ PARTS: dict[Kind, type[Wire]] = {
 FOLDERS = (*(kind.collection for kind in PARTS), "examples")
 """Under an app's root, these hold no evaluations."""
 
-# An export puts the path of a file in place of these texts.
-_LONG_TEXTS = ("instruction", "globalInstruction", "pythonCode", "openApiSchema")
 _REFERENCES = {
     "rootAgent": names.AGENT,
     "childAgents": names.AGENT,
@@ -50,26 +49,33 @@ class ExportedApp:
         self.file = file
         self.problems: list[FileProblem] = []
         self._tree, self._root, self._files = tree, root, set(tree.files)
+        self.written: dict[PurePosixPath, tuple[Document, Json]] = {}
+        """Each file that could be read, and its value before the long texts were put in."""
         self.resource = self._read(file, ces.App) if file else {}
-        self.parts = {kind: list(self._parts(kind)) for kind in PARTS}
+        self.files = {kind: dict(self.parts_of(kind, model)) for kind, model in PARTS.items()}
+        self.parts = {kind: list(own.values()) for kind, own in self.files.items()}
 
-    def _parts(self, kind: Kind) -> Iterator[Json]:
+    def parts_of(self, kind: Kind, model: type[Wire]) -> Iterator[tuple[PurePosixPath, Json]]:
         folder = self._root / kind.collection
         for file in self._tree.files:
             if file.suffix.lower() in SUFFIXES and folder in (file.parent, file.parent.parent):
-                part = self._read(file, PARTS[kind])
+                part = self._read(file, model)
                 # A file that cannot be read, such as a template, still tells that its part exists.
                 if "displayName" in part or file.stem == file.parent.name:
-                    yield {"displayName": file.stem} | part
+                    yield file, part | {"displayName": part.get("displayName", file.stem)}
 
     def _read(self, file: PurePosixPath, model: type[Wire]) -> Json:
         try:
-            value = typed(self._tree.document(file).value, Shape("object", model=model))
+            document = self._tree.document(file)
+            value = typed(document.value, Shape("object", model=model))
         except UnreadableDocumentError as error:
             problem = FileProblem(severity="warning", file=shown(file), line=error.line, message=str(error))
             self.problems.append(problem)
             return {}
-        filled: Json = self._filled(Repair().message(model, value)) if isinstance(value, dict) else {}
+        if not isinstance(value, dict):
+            return {}
+        self.written[file] = document, Repair().message(model, value)
+        filled: Json = self._filled(self.written[file][1])
         return filled
 
     def _filled(self, value: Any, key: str = "") -> Any:
@@ -78,7 +84,7 @@ class ExportedApp:
             return {k: self._filled(item, k) for k, item in value.items() if item is not None}
         if isinstance(value, list):
             return [self._filled(item) for item in value if item is not None]
-        if key in _LONG_TEXTS and isinstance(value, str) and self._root / value in self._files:
+        if key in LONG_TEXTS and isinstance(value, str) and self._root / value in self._files:
             with suppress(UnreadableDocumentError):
                 return decode(self._tree.content(self._root / value))
         return value

@@ -4,8 +4,6 @@ import math
 from contextlib import aclosing
 from dataclasses import replace
 
-from ces_mcp import names
-from ces_mcp.analysis.evidence import Edits
 from ces_mcp.analysis.runs.matching import Likeness, can_precede, likeness
 from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.run import Run
@@ -93,24 +91,6 @@ async def previous_run(opened: OpenRun) -> OpenRun:
 async def ran_an_older_state(baseline: OpenRun, candidate: OpenRun) -> bool:
     before, after = [await side.source.changelog.built_at(side.run) for side in (baseline, candidate)]
     return chronological(after) < chronological(before)
-
-
-async def edits_between(baseline: OpenRun, candidate: OpenRun) -> Edits | None:
-    """The edits between the two states of the app. None, with a warning, if they are not known."""
-    if not names.same(baseline.run.app, candidate.run.app):
-        candidate.source.journal.warn("The runs are of different apps, so no changelog lies between them.")
-        return None
-    before, after = [
-        (await side.source.changelog.built_at(side.run), side.run.version_id)
-        for side in (baseline, candidate)
-    ]
-    older, newer = sorted((before, after), key=lambda state: chronological(state[0]))
-    # A snapshot holds only the edits that came before its own run.
-    source = max(
-        candidate.source, baseline.source, key=lambda each: each.provenance.holds_edits(older[0], newer[0])
-    )
-    made = await source.changelog.edits(older[0], newer[0], (older[1], newer[1]))
-    return None if made is None else Edits(made, are_rolled_back=bool(made) and older is after)
 
 
 async def with_retry_passes(baseline: OpenRun) -> OpenRun:

@@ -7,8 +7,10 @@ from enum import Flag, auto
 from pydantic_core import from_json, to_json
 
 from ces_mcp import names
+from ces_mcp.analysis.edits.history import Edits
 from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
+from ces_mcp.analysis.results.scene import Scene
 from ces_mcp.analysis.runs import sampling
 from ces_mcp.analysis.runs.latency import analyze
 from ces_mcp.analysis.runs.lineage import Lineage, Window
@@ -20,9 +22,11 @@ from ces_mcp.domain.runs.run import Run
 from ces_mcp.models.base import Json
 from ces_mcp.sources.inventory import read_contents
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.runs.baselines import Earlier, best_baseline, earlier_runs, edits_between
+from ces_mcp.sources.runs.baselines import Earlier, best_baseline, earlier_runs
+from ces_mcp.sources.runs.edits import edits_before, edits_between
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.runs.results import OnResult
+from ces_mcp.sources.runs.scenes import read_scenes
 from ces_mcp.sources.runs.trend import read_trend
 from ces_mcp.sources.runs.turns import time_turns, whole_result
 from ces_mcp.sources.source import Source
@@ -33,16 +37,17 @@ RUNS_OF_HISTORY = 9
 class Wanted(Flag):
     """What to read besides a sample of the results and a named baseline. Each only adds to the evidence."""
 
-    NOTHING_MORE = 0
     EVERY_RESULT = auto()
+    CAUSES = auto()
+    """The edits since a named baseline, and what the tools answered where evaluations failed."""
     PAST = auto()
-    """The earlier runs, and the edits made where failures began."""
+    """The earlier runs. With CAUSES, also the edits made where failures began."""
     TURN_TIMES = auto()
     APP = auto()
     """The app's parts and all its evaluations, for coverage."""
     DETAIL = auto()
     """What only a page shows: the trend, the baseline's turn times, and results turn by turn."""
-    EVERYTHING = EVERY_RESULT | PAST | TURN_TIMES | APP | DETAIL
+    EVERYTHING = EVERY_RESULT | CAUSES | PAST | TURN_TIMES | APP | DETAIL
 
 
 async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) -> Evidence:
@@ -50,7 +55,6 @@ async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) 
     source, run = opened
     if Wanted.EVERY_RESULT not in wanted:
         await opened.prepare_sample()
-    edits = {Window(named.run.name, run.name): await edits_between(named, opened)} if named else {}
     earlier, baseline = await _past(opened, named) if Wanted.PAST in wanted else ([], named)
 
     examples = _Examples(run)
@@ -66,24 +70,46 @@ async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) 
     lineage = Lineage(new, old)
     if Wanted.PAST in wanted:
         lineage = await _placed(lineage, earlier, source, past_source)
-        for good, bad in lineage.windows():
-            if (window := Window(good.name, bad.name)) not in edits:
-                sides = (
-                    OpenRun(source if each.name == run.name else past_source, each) for each in (good, bad)
-                )
-                edits[window] = await edits_between(*sides)
+    edits: dict[Window, Edits] = {}
+    scenes: dict[str, Scene] = {}
+    if Wanted.CAUSES in wanted:
+        edits, scenes = await asyncio.gather(
+            _edits(lineage, opened, named, wanted), read_scenes(source, lineage, past_source)
+        )
 
     has_detail = Wanted.DETAIL in wanted and bool(new.digests)
     return Evidence(
         lineage,
         has_named_baseline=named is not None,
-        edits={window: known for window, known in edits.items() if known},
+        edits=edits,
+        scenes=scenes,
         app=await source.optional(Extra.COVERAGE, read_contents(source)) if Wanted.APP in wanted else None,
         trend=await source.optional(Extra.RECENT_RUNS, read_trend(source, until=run)) if has_detail else None,
         shown=await examples.in_full(source, new) if has_detail else {},
         origin=source.provenance.origin,
         gaps=past_source.reader.gaps | source.reader.gaps,
     )
+
+
+async def _edits(
+    lineage: Lineage, opened: OpenRun, named: OpenRun | None, wanted: Wanted
+) -> dict[Window, Edits]:
+    def beside(run: Run) -> OpenRun:
+        return OpenRun(opened.source if run.name == opened.run.name else (named or opened).source, run)
+
+    found = {Window(named.run.name, opened.run.name): await edits_between(named, opened)} if named else {}
+    for good, bad in lineage.windows() if Wanted.PAST in wanted else ():
+        if (window := Window(good.name, bad.name)) not in found:
+            found[window] = await edits_between(beside(good), beside(bad))
+    # An overwriting push deletes the runs, so the oldest that is left may be the first to follow one.
+    judged = [
+        run for run in (*lineage.earlier, lineage.results.run) if run.progress.passed or run.progress.failed
+    ]
+    oldest = next(iter(judged), opened.run)
+    if Wanted.PAST in wanted and not named and len(lineage.earlier) < RUNS_OF_HISTORY:
+        if (window := Window("", oldest.name)) in {past.window for past in lineage.pasts.values()}:
+            found[window] = await edits_before(beside(oldest))
+    return {window: edits for window, edits in found.items() if edits}
 
 
 async def _past(opened: OpenRun, named: OpenRun | None) -> tuple[list[Run], OpenRun | None]:

@@ -1,15 +1,16 @@
 """The evaluations that failed in a run, each with its past, its suspect edits and whose problem it is."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ces_mcp.analysis.edits.hunks import AppEdit
+from ces_mcp.analysis.edits.history import Edits
 from ces_mcp.analysis.edits.suspects import Lead, Ranking
 from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Cause
+from ces_mcp.analysis.results.scene import Scene, ToolError
 from ces_mcp.analysis.runs.lineage import Past
 from ces_mcp.analysis.runs.matching import Pair
 from ces_mcp.domain.gaps import Extra
@@ -20,6 +21,7 @@ TestChange = Literal["differs", "updated", "saved again", ""]
 """From surest to least: it expects something else; it was updated just before it began to fail, if only in a tag;
 it was made again or updated later, which hides whether it was edited."""
 
+EXPLAINED = "An edit explains it."
 _NEVER_PASSED = "No recent run with this set-up shows it passing."
 
 
@@ -32,6 +34,16 @@ class Failing:
     leads: list[Lead] = field(default_factory=list)
     owner: Owner = "unclear"
     reason: str = ""
+    error: ToolError | None = None
+    """What a tool answered before it failed."""
+    edits: Edits | None = None
+    """Those made where it began to fail, if they are known."""
+    ranked: list[Lead] = field(default_factory=list)
+    """Every hunk of those, best first."""
+
+    @property
+    def outage(self) -> ToolError | None:
+        return self.error if self.owner == "platform" else None
 
     @property
     def best_lead(self) -> tuple[bool, float]:
@@ -42,14 +54,9 @@ class Failing:
 def failing_evaluations(evidence: Evidence) -> list[Failing]:
     results, pasts = evidence.results, evidence.lineage.pasts
     held = sum(tally.passed > 0 and not tally.failed for tally in results.tallies.values())
-    broke = Counter(past.window for past in pasts.values())
+    broke = Counter(past.window for id_, past in pasts.items() if not _is_down(evidence.scenes.get(id_)))
     rankings = {
-        window: Ranking.within(
-            results,
-            list(map(_undone, edits.made)) if edits.are_rolled_back else edits.made,
-            broke[window],
-            held,
-        )
+        window: Ranking.within(results, edits, broke[window], held)
         for window, edits in evidence.edits.items()
     }
     match = evidence.lineage.match
@@ -57,30 +64,24 @@ def failing_evaluations(evidence: Evidence) -> list[Failing]:
     found = []
     for id_, past in sorted(pasts.items()):
         failing = Failing(id_, results.typical_failure(id_), past)
-        if failing.example:
-            if (
-                past.window
-                and past.window in rankings
-                and failing.example.findings[0].cause is not Cause.EXECUTION_ERROR
-            ):
-                leads = rankings[past.window].leads(
-                    Symptoms.of(failing.example, results.context.evaluation(id_))
-                )
-                if evidence.edits[past.window].are_rolled_back:
-                    why = "The run is of an older version of the app, which lacks this edit."
-                    leads = [lead._replace(hunk=lead.hunk.undone, why=why) for lead in leads]
+        if example := failing.example:
+            seen = Symptoms.of(example, results.context.evaluation(id_), evidence.scenes.get(id_))
+            failing.error = seen.error
+            if past.window in rankings and seen.cause is not Cause.EXECUTION_ERROR:
+                ranking = rankings[past.window]
+                failing.edits, failing.ranked = ranking.edits, ranking.ranked(seen)
                 failing.leads = [
-                    lead._replace(likely=lead.likely and past.status != "flaky") for lead in leads
+                    lead._replace(likely=lead.likely and past.status != "flaky")
+                    for lead in ranking.leads(seen)
                 ]
             pair = Pair(earlier_ids.get(id_, ""), id_)
-            failing.owner, failing.reason = _whose(failing, failing.example, pair, evidence)
+            failing.owner, failing.reason = _whose(failing, example, pair, evidence)
         found.append(failing)
     return found
 
 
-def _undone(edit: AppEdit) -> AppEdit:
-    entry = replace(edit.entry, old=edit.entry.new, new=edit.entry.old)
-    return replace(edit, entry=entry, lasting=tuple(hunk.undone for hunk in edit.lasting))
+def _is_down(scene: Scene | None) -> bool:
+    return bool(scene and scene.errors and scene.errors[0].is_outage)
 
 
 def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) -> tuple[Owner, str]:
@@ -88,11 +89,15 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
     explained = bool(failing.leads) and failing.leads[0].likely
     if first.cause is Cause.EXECUTION_ERROR:
         return "platform", "The execution broke."
+    if failing.error and failing.error.is_outage and not failing.leads:
+        return "platform", "A tool's backend failed. Run the tests again once it answers."
     if first.unjudged:
         return "test", "Its expectation cannot be judged."
     # A tool that the agent called was there at the time, whatever became of it later.
     was_called = first.cause in (Cause.WRONG_TOOL_ARGUMENTS, Cause.TOOL_CALLED_ON_OTHER_TURN)
     if first.wanted and not was_called and evidence.results.context.index.is_gone(first.wanted[0]):
+        if explained:
+            return "agent", EXPLAINED
         return "test", "It expects a tool or agent that the app no longer has."
     if _same_reply_passed(example, pair, evidence):
         return "test", "The same reply both passed and failed."
@@ -100,7 +105,10 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
     if explained:
         if change == "differs":
             return "unclear", "Both the test and the app were edited."
-        return "agent", "An edit explains it."
+        return "agent", EXPLAINED
+    if failing.error:
+        also = ", and an edit may explain that" if failing.leads else ""
+        return "unclear", f"A tool answered with an error{also}."
     if change == "differs" or (change == "updated" and not failing.leads):
         return "test", "The test was edited since it last passed, and no edit to the app explains it."
     if failing.leads:
@@ -108,13 +116,20 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
         return "unclear", f"An edit may explain it.{also}"
     if past.status == "flaky":
         return "unclear", "It passes on some tries."
-    if not past.window:
+    if not past.last_good:
         known = Extra.EARLIER_RUNS not in evidence.gaps
         return "unclear", _NEVER_PASSED if known else "The earlier runs are not known."
-    if past.window not in evidence.edits:
+    if not (failing.edits and (failing.edits.are_whole or failing.edits.hunks)):
         return "unclear", "The edits to the app are not known."
+    if not failing.edits.are_whole:
+        return "unclear", "None of the edits that are known explains it, but there may be others."
     if change == "saved again":
         return "unclear", "No edit to the app explains it, and the test has been saved again since it passed."
+    if failing.edits.hunks:
+        return (
+            "unclear",
+            "No edit explains it plainly: read the diff. The model, a backend or the judge may have drifted.",
+        )
     return "unclear", "No edit explains it: the model, a backend or the judge may have drifted."
 
 

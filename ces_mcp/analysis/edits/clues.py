@@ -1,0 +1,176 @@
+"""What ties an edit to a failure by where it lies in the app, whatever its words."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from ces_mcp.analysis.edits.hunks import Form, Hunk
+from ces_mcp.analysis.edits.symptoms import Symptoms
+from ces_mcp.analysis.results.findings import Cause
+from ces_mcp.analysis.terms import terms
+from ces_mcp.domain.index import ROOT_AGENT
+from ces_mcp.models.shape import path_text
+
+_TRANSFERS = (Cause.MISSING_TRANSFER, Cause.WRONG_TRANSFER, Cause.UNEXPECTED_TRANSFER)
+_CHOICE_OF_TOOL = (
+    Cause.WRONG_TOOL,
+    Cause.MISSING_TOOL_CALL,
+    Cause.UNEXPECTED_TOOL_CALL,
+    Cause.TOOL_CALLED_ON_OTHER_TURN,
+)
+_MEMBER_FIELDS = ("tools", "toolsets", "childAgents")
+_APP_WIDE_FIELDS = ("modelSettings", "evaluationMetricsThresholds", "rootAgent")
+_FOR_PEOPLE = ("displayName", "loggingSettings", "metadata", "locked", "pinned", "dashboardSettings")
+
+
+class Strength(float, Enum):
+    SLIGHT = 0.9
+    WEAK = 1
+    FAIR = 2
+    STRONG = 8
+
+
+class Clue(NamedTuple):
+    score: float
+    why: str
+    specific: bool = False
+
+
+def reach(hunk: Hunk, seen: Symptoms, root_agent: str) -> float:
+    """How far the edited resource can have acted on the failing turn, from 0 to 1."""
+    if _is_inert(hunk):
+        return 0.2
+    if hunk.is_move:
+        return 0.5
+    if _is_subject(hunk, seen) and hunk.part.collection != "agents":
+        return 1
+    match hunk.part.collection:
+        case "agents" if hunk.top_field == "description":
+            return 1 if _is_subject(hunk, seen) else 0.5
+        case "agents" if seen.agent:
+            return 1 if _had_the_turn(hunk, seen, root_agent) else 0.6 if _is_subject(hunk, seen) else 0.3
+        case "tools" | "toolsets":
+            return 1 if hunk.references & seen.called else 0.5
+    return 0.9
+
+
+def can_break_the_tool(hunk: Hunk, seen: Symptoms) -> bool:
+    """A tool's error is the app's fault only if the tool was edited, or a callback on it."""
+    if not seen.error or _is_inert(hunk):
+        return False
+    tool = seen.error.tool
+    if hunk.top_field in ("beforeToolCallbacks", "afterToolCallbacks"):
+        changed = f"{hunk.removed} {hunk.added}"
+        is_on_it = named_in(f"{changed} {hunk.around}", short_names(tool.spellings))
+        return bool(is_on_it) or len(terms(changed).keys() & terms(seen.error.message).keys()) > 1
+    # A description can change when a tool is called, and not whether its backend answers.
+    is_for_the_model = hunk.form is Form.PROSE and (
+        hunk.field[-1] != "openApiSchema"
+        or bool(re.match(r"\W*(summary|description)\b", hunk.added or hunk.removed))
+    )
+    return bool(hunk.references.intersection(tool.references)) and not is_for_the_model
+
+
+def by_structure(hunk: Hunk, seen: Symptoms, root_agent: str, *, is_sweeping: bool) -> Iterator[Clue]:
+    if _is_inert(hunk):
+        return
+    kind, field = hunk.part.collection, hunk.top_field
+    had_the_turn = _had_the_turn(hunk, seen, root_agent) or not seen.agent
+    own = Strength.STRONG if had_the_turn else Strength.WEAK
+    if seen.error and can_break_the_tool(hunk, seen):
+        yield Clue(Strength.FAIR, f"It edits what {seen.error.tool.label} runs, and that tool failed.")
+    if field in _APP_WIDE_FIELDS and (had_the_turn or not kind):
+        if is_sweeping:
+            yield Clue(Strength.STRONG, "It affects every turn, and nearly everything regressed.", True)
+        else:
+            yield Clue(Strength.WEAK, "It affects every turn.")
+    elif kind == "agents" and field in _MEMBER_FIELDS:
+        if name := _member(hunk.removed, hunk, seen.unused):
+            yield Clue(own + 1, f"{name} was taken from this agent.", had_the_turn)
+        elif name := _member(hunk.added, hunk, seen.unwanted):
+            yield Clue(own / 2, f"{name} was given to this agent.", had_the_turn)
+        elif had_the_turn and not seen.wanted and terms(hunk.removed).keys() & seen.topic:
+            yield Clue(Strength.FAIR, f"{hunk.removed} was taken from this agent.")
+    elif field == "transferRules" and seen.cause in _TRANSFERS:
+        if name := named_in(f"{hunk.removed} {hunk.added} {hunk.around}", seen.wanted | seen.unwanted):
+            yield Clue(own, f"A rule for transfers to {name} changed.", had_the_turn)
+    elif _is_subject(hunk, seen):
+        yield _on_the_subject(hunk, seen)
+    elif kind == "guardrails" or field == "guardrails":
+        label = hunk.part.label if kind == "guardrails" else hunk.added
+        if any(stage.kind == "guardrail" and stage.name == label for stage in seen.stages):
+            # Every guardrail is timed on every turn, whether or not it steps in.
+            yield Clue(Strength.FAIR, "This guardrail ran in the failing conversation.")
+    elif field.endswith("Callbacks") and had_the_turn:
+        yield _on_a_callback(hunk, seen)
+    elif field in ("instruction", "globalInstruction") and hunk.changes_a_rule and (had_the_turn or not kind):
+        yield Clue(Strength.SLIGHT, "It changes a rule that applied to the failing turn.")
+
+
+def _had_the_turn(hunk: Hunk, seen: Symptoms, root_agent: str) -> bool:
+    is_root = ROOT_AGENT in seen.agent and hunk.part.label == root_agent
+    return is_root or bool(hunk.references & seen.agent)
+
+
+def _is_inert(hunk: Hunk) -> bool:
+    """A model reads the descriptions of tools and agents. Any other is for people."""
+    is_a_remark = hunk.field[-1:] == ("description",) and (
+        hunk.part.collection in ("guardrails", "") or hunk.top_field.endswith("Callbacks")
+    )
+    is_a_tools_name = hunk.top_field == "displayName" and hunk.part.collection in ("tools", "toolsets")
+    return is_a_remark or (hunk.top_field in _FOR_PEOPLE and not is_a_tools_name)
+
+
+def _is_subject(hunk: Hunk, seen: Symptoms) -> bool:
+    return bool(hunk.references & (seen.wanted | seen.unwanted))
+
+
+def _on_a_callback(hunk: Hunk, seen: Symptoms) -> Clue:
+    stage = hunk.top_field.removesuffix("Callbacks").casefold()
+    ran = any(each.kind == "callback" and each.name.casefold().startswith(stage) for each in seen.stages)
+    if ran and hunk.form is Form.ORDER:
+        return Clue(2 * Strength.FAIR, "These callbacks ran in the failing conversation, in another order.")
+    if ran:
+        return Clue(Strength.FAIR, "This callback ran in the failing conversation.")
+    return Clue(Strength.WEAK, "It changes a callback of the agent that had the turn.")
+
+
+def _on_the_subject(hunk: Hunk, seen: Symptoms) -> Clue:
+    """The tool that failed, or an agent at either end of the transfer, was itself edited."""
+    label = hunk.part.label
+    if hunk.form is Form.WHOLE:
+        deleted = not hunk.added
+        fits = bool(hunk.references & (seen.wanted if deleted else seen.unwanted))
+        why = f"{label} was {'deleted' if deleted else 'created'}."
+        return Clue(Strength.STRONG if fits else Strength.WEAK, why, fits)
+    if hunk.part.collection == "agents":
+        # Other agents choose it by its description. Its instruction applies only once it has the conversation.
+        routes = hunk.top_field == "description"
+        return Clue(Strength.FAIR if routes else 0, f"The description of {label} steers transfers.")
+    place = f"{path_text(hunk.field)} {hunk.around if hunk.form is not Form.CODE else ''}"
+    if argument := named_in(f"{place} {hunk.removed} {hunk.added}", seen.arguments):
+        return Clue(Strength.STRONG / 2, f"It edits {argument}, the value that differs.", specific=True)
+    if seen.cause in _CHOICE_OF_TOOL and hunk.changes_a_rule:
+        return Clue(Strength.STRONG / 2, "It changes when to call the tool.", specific=True)
+    return Clue(Strength.WEAK if hunk.only_rewords else Strength.FAIR, "It edits the failing tool.")
+
+
+def _member(text: str, hunk: Hunk, references: frozenset[str]) -> str:
+    """A toolset's tool is listed by its id alone, and shown as TOOLSET_ID."""
+    ids = re.findall(r"\w+", text) if hunk.top_field == "toolsets" else ()
+    listed = (name for name in sorted(references) for id_ in ids if name.endswith(f"_{id_}"))
+    return named_in(text, references) or next(listed, "")
+
+
+def short_names(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name for name in names if "/" not in name)
+
+
+def named_in(text: str, references: frozenset[str]) -> str:
+    found = (
+        name
+        for name in references
+        if name in text and re.search(rf"(?a)(?<!\w){re.escape(name)}(?!\w)", text)
+    )
+    return min(found, default="")

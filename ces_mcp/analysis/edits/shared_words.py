@@ -1,0 +1,58 @@
+"""What ties an edit to a failure by the rare words that they share."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from math import sqrt
+
+from ces_mcp.analysis.edits.clues import Clue, Strength, named_in
+from ces_mcp.analysis.edits.history import Edits
+from ces_mcp.analysis.edits.hunks import Hunk
+from ces_mcp.analysis.edits.statements import sentences_of
+from ces_mcp.analysis.edits.symptoms import Symptoms
+from ces_mcp.analysis.terms import Rarity, phrases, terms
+from ces_mcp.domain.values import texts_in
+
+
+class SharedWords:
+    def __init__(self, edits: Edits, texts: Iterable[str]) -> None:
+        self._edits, self._texts = edits, texts
+
+    @cached_property
+    def _rarity(self) -> Rarity:
+        edited = (text for each in self._edits.parts for text in texts_in(each.part.fields))
+        return Rarity([*self._texts, *(sentence for text in edited for sentence in sentences_of(text))])
+
+    def between(self, hunk: Hunk, seen: Symptoms) -> Clue:
+        """Removed text speaks for what was expected, and added text for what was observed."""
+        old, new = terms(hunk.removed), terms(hunk.added)
+        removed, added = old.keys() - new.keys(), new.keys() - old.keys()
+        pointed = (removed & seen.lost) | (added & seen.gained)
+        changed = ((removed | added) & seen.topic) - pointed
+        kept = old.keys() & new.keys() & seen.topic
+        nearby = (terms(hunk.around).keys() & seen.topic) - old.keys() - new.keys()
+        decided = (terms(hunk.governed).keys() & seen.topic) - old.keys() - new.keys() - nearby
+        weights = (
+            (pointed, 2),
+            (changed, 1.1),
+            (kept, 0.4 if hunk.only_rewords else 0.9),
+            (nearby, 0.2),
+            (decided, 0.3),
+        )
+        # A long hunk shares some words with anything.
+        dilution = sqrt(max(len(old.keys() | new.keys()) / 15, 1))
+        score = sum(weight * self._rarity.of(shared) for shared, weight in weights) / dilution
+        both = f"{hunk.removed} {hunk.added}"
+        named = [name for side in (seen.wanted, seen.unwanted) if (name := named_in(both, side))]
+        telling = [*sorted(pointed, key=self._rarest), *sorted(changed | kept, key=self._rarest)]
+        words = list(dict.fromkeys((old | new)[term] for term in telling))
+        if echoes := (phrases(hunk.added) - phrases(hunk.removed)) & seen.echoes:
+            return Clue(score + Strength.FAIR, f"The reply echoes it: {min(echoes)!r}.", specific=True)
+        if named:
+            others = set(telling) - terms(" ".join(named)).keys()
+            specific = len(others) + len(named) > 2
+            return Clue(score + 1.5 * len(named), f"It names {' and '.join(named)}.", specific)
+        why = f"Shared words: {', '.join(words[:3])}." if words else "It is near related text."
+        return Clue(score, why, specific=bool(pointed) and len(words) > 1)
+
+    def _rarest(self, term: str) -> tuple[float, str]:
+        return -self._rarity.of([term]), term

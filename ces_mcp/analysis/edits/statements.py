@@ -1,0 +1,140 @@
+"""What an instruction, a schema or some code says: its sentences or its lines, without what cannot act."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ces_mcp.domain.states.lines import text_lines
+
+# The number of a list's item ends no sentence.
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])")
+_BULLET = re.compile(
+    r"(?:[-*•]\s+|#+\s+)?(?:(?i:step|rule)\s+\d+[.:)]?\s+|\(?(?:\d+(?:\.\d+)*|[a-z])[.):]\s+)?"
+)
+_NUMBERED = re.compile(r"""(?i)(?:(?<=step)|(?<=rule))[ _]?\d+|(?<=id=|er=)["']\d+["']""")
+_HEADING = re.compile(r"#{1,6}\s|<[^/!][^<>]*>$|[^.!?]{1,60}:$")
+_ENDED = re.compile(r"[.!?:>。！？|]$|^#")
+_ONLY_MARKUP = re.compile(r"(?:</?[\w-]+>|\W|_)*")
+_LICENCE = re.compile(r"\W*(?:Copyright\b|SPDX-License|Licensed under)")
+_LICENCE_TERMS = re.compile(r"(?i)copyright|licen[cs]e|warrant|https?://|all rights|applicable law|^\W*$")
+_STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|#.*""")
+_TRIPLE_QUOTE = re.compile("\"{3}|'{3}")
+_LONGEST_LICENCE = 30
+
+
+class Statement(NamedTuple):
+    text: str
+    lines: range
+    """Their numbers, from 1."""
+    gist: str
+    """The same for two that differ only in white space or numbering."""
+    depth: int
+    """How deeply it is nested, by its indent."""
+    opens: bool = False
+    """Whether it is a heading, or begins a block of code."""
+    is_code: bool = False
+
+
+def sentences_of(text: str) -> list[str]:
+    return [part for line in text.splitlines() for part in map(str.strip, _SENTENCE_END.split(line)) if part]
+
+
+@lru_cache(maxsize=256)
+def prose(text: str) -> list[Statement]:
+    """A sentence that was wrapped is one statement. The caller must not change the result."""
+    return list(_sentences(_without_licence(text)))
+
+
+@lru_cache(maxsize=256)
+def schema(text: str) -> list[Statement]:
+    lines = ((number, line) for number, line in _without_licence(text) if not line.lstrip().startswith("#"))
+    return [
+        Statement(bare, range(n, n + 1), " ".join(bare.split()).rstrip(","), _indent(line), bare[-1] in ":{[")
+        for n, line in lines
+        if not _ONLY_MARKUP.fullmatch(bare := line.strip())
+    ]
+
+
+@lru_cache(maxsize=256)
+def python(text: str, *, with_docstrings: bool) -> list[Statement]:
+    """A model reads the docstring of a tool. Nobody but people reads any other, or a comment."""
+    found: list[Statement] = []
+    indents: list[int] = []
+    brackets = 0
+    lines = iter(_without_licence(text))
+    for number, line in lines:
+        code = _STRING_OR_COMMENT.sub(lambda part: part[1] or "", line).strip()
+        if len(quotes := _TRIPLE_QUOTE.findall(line)) == 1 or (quotes and _TRIPLE_QUOTE.match(code)):
+            quoted = [(number, line)]
+            while len(quotes) == 1 and (following := next(lines, None)):
+                quoted.append(following)
+                quotes += [each for each in _TRIPLE_QUOTE.findall(following[1]) if each == quotes[0]]
+            is_docstring = _TRIPLE_QUOTE.match(code) and not brackets
+            if not is_docstring or (with_docstrings and line[0].isspace()):
+                unquoted = [(n, _TRIPLE_QUOTE.sub("", each)) for n, each in quoted]
+                found += (each._replace(depth=len(indents), opens=False) for each in _sentences(unquoted))
+            brackets = max(brackets + _opened(quoted[-1][1].rpartition(quotes[0])[2]), 0)
+            continue
+        if code and not brackets:
+            indents = [*(each for each in indents if each < _indent(line)), _indent(line)]
+        # A line that goes on with a statement lies within it, however it is indented.
+        depth, brackets = len(indents) - (not brackets), max(brackets + _opened(code), 0)
+        if not _ONLY_MARKUP.fullmatch(code):
+            gist = re.sub(r"\s+", "", code).replace("'", '"').rstrip(",")
+            opens = code.endswith(":") or (brackets > 0 and depth < len(indents))
+            found.append(Statement(code, range(number, number + 1), gist, depth, opens, is_code=True))
+    return found
+
+
+def _opened(code: str) -> int:
+    bare = _STRING_OR_COMMENT.sub("", code)
+    return sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _without_licence(text: str) -> list[tuple[int, str]]:
+    lines = [(line.number, line.text) for line in text_lines(text)]
+    start = next((place for place, (_, line) in enumerate(lines[:3]) if _LICENCE.match(line)), None)
+    if start is None:
+        return lines
+    header = lines[start : start + _LONGEST_LICENCE]
+    length = next(
+        (place for place, (_, line) in enumerate(header) if not _LICENCE_TERMS.search(line)), len(header)
+    )
+    return lines[:start] + lines[start + length :]
+
+
+def _sentences(lines: list[tuple[int, str]]) -> Iterator[Statement]:
+    pending: Statement | None = None
+    for number, line in lines:
+        bare = line.strip()
+        bullet = found[0] if (found := _BULLET.match(bare)) else ""
+        if pending and (not bare or bullet or bare[0] in "<|" or _ENDED.search(pending.text)):
+            yield from _worded(pending)
+            pending = None
+        for place, sentence in enumerate(filter(None, _SENTENCE_END.split(bare.removeprefix(bullet)))):
+            if pending and not place:
+                whole = range(pending.lines.start, number + 1)
+                pending = pending._replace(text=f"{pending.text} {sentence}", lines=whole)
+                continue
+            yield from _worded(pending) if pending else ()
+            text = sentence if place else bullet + sentence
+            pending = Statement(text, range(number, number + 1), "", _indent(line))
+    yield from _worded(pending) if pending else ()
+
+
+def _worded(sentence: Statement) -> Iterator[Statement]:
+    text = sentence.text
+    gist = " ".join(_NUMBERED.sub("", _BULLET.sub("", text, count=1)).split())
+    # A tag on its own says nothing, but it is kept, since it tells what the lines below are about.
+    if (opens := bool(_HEADING.match(text))) or not _ONLY_MARKUP.fullmatch(text):
+        depth = len(text) - len(text.lstrip("#")) - 7 if text.startswith("#") else sentence.depth
+        yield sentence._replace(gist=gist, opens=opens, depth=depth)
+
+
+def is_mere_tag(statement: Statement) -> bool:
+    return bool(_ONLY_MARKUP.fullmatch(statement.text))

@@ -1,0 +1,1 @@
+"""The app at one moment, and the files that an export of it has."""

@@ -1,0 +1,1 @@
+"""The unified diff of two states of the app."""

@@ -1,0 +1,46 @@
+"""The `diff` job."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ces_mcp import names
+from ces_mcp.jobs.diff.answer import AppDiff, selected
+from ces_mcp.jobs.diff.sides import baseline_of, edits_of, newest_side, open_side
+from ces_mcp.registry.job import Arg, AsCommand, AsTool, Heading, job
+from ces_mcp.session import Session
+from ces_mcp.sources.workspace import RunName
+
+
+@job(
+    tool=AsTool(
+        "diff_app",
+        "Show what was edited in the app (instructions, code, settings) as a unified diff, with the paths and lines "
+        "of its exported files. Default: the newest run against its baseline.",
+    ),
+    command=AsCommand(Heading.FAILURES),
+)
+async def diff(
+    session: Session,
+    before: Annotated[RunName, Arg("A run, a version or `draft`")] = "",
+    after: Annotated[RunName, Arg("As before. Default: the newest full run")] = "",
+    *,
+    path: Annotated[str, Arg("Only this file or folder, such as agents/Billing", metavar="PATH")] = "",
+    page: Annotated[int, Field(ge=1), Arg(on_command=False)] = 1,
+) -> AppDiff:
+    """Show what was edited in the app, as a unified diff of its exported files.
+
+    Each side is a run, a version, `draft`, a snapshot file or an exported app's folder. AFTER defaults to the newest
+    full run, and BEFORE to its baseline: the previous comparable run, or else the last version that differs.
+    """
+    kinds = names.RUN, names.VERSION
+    session.resolver.take_context((text, kinds) for text in (before, after) if isinstance(text, str))
+    new = await (open_side(session, after) if after else newest_side(session))
+    old = await (open_side(session, before) if before else baseline_of(new))
+    edits = await edits_of(old, new)
+    if edits.doubt:
+        session.journal.warn(edits.doubt)
+    files = selected([file for part in edits.parts for file in part.files], path)
+    found = AppDiff.of(files, old.name, new.name, f"from {old.title} to {new.title}")
+    found.page = page
+    return found

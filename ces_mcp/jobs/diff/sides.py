@@ -1,0 +1,134 @@
+"""From what someone calls a side of a diff to that state of the app."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from ces_mcp import names
+from ces_mcp.analysis.edits.history import Edits
+from ces_mcp.domain.states.state import State, Version
+from ces_mcp.errors import ApiError, ArgumentError, did_you_mean, quoted
+from ces_mcp.models.times import END_OF_TIME
+from ces_mcp.session import Session
+from ces_mcp.sources.folder.state import state_in
+from ces_mcp.sources.folder.store import read_suite
+from ces_mcp.sources.resolver import LATEST, is_latest
+from ces_mcp.sources.runs.baselines import best_baseline, earlier_runs
+from ces_mcp.sources.runs.edits import edits_between, masked_alike
+from ces_mcp.sources.runs.fetching import OpenRun
+from ces_mcp.sources.source import Source
+from ces_mcp.sources.workspace import RunName
+
+DRAFT = "draft"
+
+
+class Side(NamedTuple):
+    title: str
+    name: str
+    """By which it can be asked for again."""
+    held: OpenRun | State
+    """A run's state depends on which side it is, so it is read later."""
+    source: Source | None = None
+    time: str = ""
+
+
+async def open_side(session: Session, given: RunName) -> Side:
+    text, sources = os.fspath(given).strip(), session.sources
+    if given == text and text.casefold() == DRAFT:
+        return Side("the draft", DRAFT, await sources.live().states.draft(), sources.live(), END_OF_TIME)
+    if session.workspace.transport == "cli" and os.path.isdir(given):  # noqa: PTH112, ASYNC240
+        return Side(text, text, state_in(await read_suite(session.workspace, given), session.journal))
+    if session.workspace.snapshot_path(given) or is_latest(text):
+        return run_side(await sources.open_run(given))
+    kinds = names.RUN, names.VERSION
+    if not names.is_full(name := names.as_meant(text, *kinds)):
+        name = await _found(session, name)
+    if names.check(name := await session.resolver.resolve(name, *kinds), *kinds) is names.RUN:
+        return run_side(await sources.open_run(name))
+    source = sources.live(names.parent_of(name))
+    version = Version.of(
+        await source.get(names.VERSION, name, "name,displayName,createTime") | {"name": name}
+    )
+    return _version_side(source, version, await source.states.version(version.id))
+
+
+async def newest_side(session: Session) -> Side:
+    """The newest full run, or the draft of an app that has none."""
+    source = session.sources.live()
+    if not [run async for run in source.runs(1)]:
+        return await open_side(session, DRAFT)
+    return run_side((await session.sources.choose_run("")).opened)
+
+
+def run_side(opened: OpenRun) -> Side:
+    snapshot, run = opened.source.provenance.snapshot, opened.run
+    return Side(f"{run.title} ({run.version})", str(snapshot or run.name), opened, opened.source)
+
+
+async def baseline_of(after: Side) -> Side:
+    """The previous comparable run of a run, or else the last version that differs."""
+    source, held, found = after.source, after.held, None
+    if source and isinstance(held, OpenRun):
+        if previous := best_baseline(await earlier_runs(held)):
+            return run_side(OpenRun(source, previous))._replace(name=previous.name)
+        found = await source.states.preceding_run(held.run, await source.states.of_run(held.run))
+    elif source and isinstance(held, State):
+        found = await source.states.preceding(after.time, held)
+    if not (source and found):
+        raise ArgumentError(
+            f"No earlier run or version differs from {after.title}. Name what to compare it with."
+        )
+    return _version_side(source, *found)
+
+
+async def edits_of(before: Side, after: Side) -> Edits:
+    if isinstance(before.held, OpenRun) and isinstance(after.held, OpenRun):
+        if edits := await edits_between(before.held, after.held):
+            return edits
+    edits = Edits(await _state(before, as_baseline=True), await _state(after))
+    is_masked = any(side.source and side.source.provenance.saved_redacted for side in (before, after))
+    return masked_alike(edits) if is_masked and before.source is not after.source else edits
+
+
+async def _state(side: Side, *, as_baseline: bool = False) -> State:
+    if isinstance(held := side.held, State):
+        return held
+    return await held.source.states.of_run(held.run, as_baseline=as_baseline)
+
+
+def _version_side(source: Source, version: Version, state: State) -> Side:
+    return Side(
+        f"the version {version}", f"{source.app}/versions/{version.id}", state, source, version.create_time
+    )
+
+
+async def _found(session: Session, text: str) -> str:
+    """The full name of the one run or version that a short name means."""
+    source, found = session.sources.live(), []
+    index = await source.lookup.index(names.VERSION)
+    if not text.startswith(f"{names.RUN.collection}/"):
+        if index.matches(names.VERSION, text):
+            found.append(index.find(names.VERSION, text))
+        elif text == f"{names.VERSION.collection}/{LATEST}":
+            return await session.resolver.resolve(text, names.VERSION)
+    if not text.startswith(f"{names.VERSION.collection}/"):
+        try:
+            found.append(await session.resolver.resolve(text, names.RUN))
+        except ArgumentError:
+            if (await source.lookup.index(names.RUN)).matches(names.RUN, text):
+                raise
+    if len(found) > 1:
+        raise ArgumentError(
+            f"{quoted(text)} names both a version and a run. Give one of these:\n" + "\n".join(found)
+        )
+    if found:
+        return found[0]
+    # A version that was made for a run may be missing from the list.
+    if names.is_id(id_ := text.removeprefix(f"{names.VERSION.collection}/")) and " " not in id_:
+        with suppress(ApiError):
+            await source.get(names.VERSION, name := f"{source.app}/versions/{id_}", "name")
+            return name
+    nearest = did_you_mean(text, [DRAFT, *index.labels(names.VERSION), *index.labels(names.RUN)])
+    raise ArgumentError(
+        f"No run or version of {source.app} has the id or display name {quoted(text)}.{nearest}"
+    )
