@@ -211,6 +211,10 @@ def hide_in_text(text: str) -> str:
     return _replaced(text, secrets_in_text(text), _mark)
 
 
+def hide_in_value(value: Any) -> Any:
+    return without_secrets(value, _mark)
+
+
 def _replaced(text: str, spans: Iterable[Span], mark: _Marker) -> str:
     parts, done = [], 0
     for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):

@@ -15,10 +15,10 @@ from ces_mcp.sources.stores import PAGE_SIZE
 
 MAX_LISTED = 5000
 _LISTED_FIELDS = "name,source,startTime,endTime,turnCount"
-# Audio and images are left out: with them a conversation often exceeds 4 MB.
+# The bytes of audio and images are left out: with them a conversation often exceeds 4 MB.
 _FIELDS = (
-    "entryAgent,inputTypes,channelType,turns(userIntendedText,rootSpan,"
-    "messages(role,chunks(text,transcript,toolCall,toolResponse,agentTransfer,updatedVariables)))"
+    "startTime,entryAgent,inputTypes,channelType,turns(userIntendedText,rootSpan,messages(role,eventTime,"
+    "chunks(text,transcript,toolCall,toolResponse,agentTransfer,updatedVariables,payload,image(mimeType))))"
 )
 
 

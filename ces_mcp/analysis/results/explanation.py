@@ -22,6 +22,7 @@ _VERBS = {Action.TOOL_CALL: "called", Action.TRANSFER: "transferred to"}
 class TranscriptLine(Report):
     turn: int
     user: str = ""
+    platform: str = ""
     actions: list[str] = Field(default_factory=list)
     agent: str = ""
 
@@ -29,7 +30,7 @@ class TranscriptLine(Report):
     def of(cls, turn: Turn) -> "TranscriptLine":
         done = ((_VERBS.get(check.action), check.observed) for check in turn.checks)
         actions = [f"{verb} {act.subject.label}" for verb, act in done if verb and act]
-        return cls(turn=turn.number, user=turn.user, actions=actions, agent=turn.said)
+        return cls(turn=turn.number, user=turn.user, platform=turn.platform, actions=actions, agent=turn.said)
 
 
 class Rubric(Report):
@@ -67,7 +68,11 @@ class Explanation(Answer):
         # A conversation goes wrong at its end, so that is kept.
         lines = [
             TranscriptLine(
-                turn=n.turn, user=clip(n.user, MAX_LINE), actions=n.actions[:5], agent=clip(n.agent, MAX_LINE)
+                turn=n.turn,
+                user=clip(n.user, MAX_LINE),
+                platform=clip(n.platform, MAX_LINE),
+                actions=n.actions[:5],
+                agent=clip(n.agent, MAX_LINE),
             )
             for n in self.transcript[-LAST_LINES:]
         ]

@@ -1,21 +1,25 @@
-"""A recorded conversation as turns."""
+"""A recorded conversation as turns, with the user's words apart from the platform's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.domain.results import acts
+from ces_mcp.domain.results.events import Event, events_in, text_of, user_input, with_spans
 from ces_mcp.domain.results.result import Act, Action, Check, Turn
 from ces_mcp.domain.results.spans import Intervention, SpanTree, Work
 from ces_mcp.domain.results.timings import turn_seconds
 from ces_mcp.domain.results.trail import Touch, Trail, observed_trail
 from ces_mcp.models import ces
 
+T = TypeVar("T", bound=Turn)
+
 
 @dataclass(slots=True)
 class TracedTurn(Turn):
     """A recorded turn with what its span tree adds. Its `seconds` never include the user's own speech."""
 
+    events: list[Event] = field(default_factory=list)
     interventions: list[Intervention] = field(default_factory=list)
     fallback: str = ""
     slowest: Work | None = None
@@ -26,12 +30,13 @@ class TracedTurn(Turn):
 class Conversation:
     turns: list[TracedTurn]
     entry_agent: str
+    start_time: str = ""
 
     @classmethod
     def of(cls, wire: ces.Conversation, index: AppIndex) -> "Conversation":
         by_voice = "INPUT_TYPE_AUDIO" in wire.input_types or wire.channel_type == "AUDIO"
-        turns = zip(recorded_turns(wire, index), wire.turns, strict=True)
-        return cls([_traced(turn, own, by_voice=by_voice) for turn, own in turns], wire.entry_agent)
+        turns = [_traced(number, turn, index, by_voice=by_voice) for number, turn in enumerate(wire.turns, 1)]
+        return cls(turns, wire.entry_agent, wire.start_time)
 
     @property
     def trail(self) -> Trail:
@@ -41,60 +46,45 @@ class Conversation:
 
 
 def recorded_turns(conversation: ces.Conversation, index: AppIndex, *, by_voice: bool = False) -> list[Turn]:
-    return [_turn(number, turn, index, by_voice) for number, turn in enumerate(conversation.turns, 1)]
+    return [
+        _turn(Turn, number, events_in(turn, index), turn_seconds(turn.root_span, by_voice=by_voice))
+        for number, turn in enumerate(conversation.turns, 1)
+    ]
 
 
-def _turn(number: int, turn: ces.ConversationTurn, index: AppIndex, by_voice: bool) -> Turn:
-    heard = [message for message in turn.messages if message.role.casefold() == "user"]
-    spoken = [message for message in turn.messages if message.role.casefold() != "user"]
-    chunks = [chunk for message in turn.messages for chunk in message.chunks]
-    return Turn(
+def _turn(kind: type[T], number: int, events: Sequence[Event], seconds: float | None) -> T:
+    changes = (event.values or {} for event in events if event.kind == "variables")
+    return kind(
         number,
         # Nothing in a recording was judged.
-        [Check(action, observed=act, outcome="SKIPPED") for action, act in _acts(chunks, index)],
-        user=acts.words(*heard) or turn.user_intended_text,
-        said=acts.words(*spoken),
-        variables={key: value for chunk in chunks for key, value in (chunk.updated_variables or {}).items()},
+        [Check(action, observed=act, outcome="SKIPPED") for action, act in _acts(events)],
+        user=user_input(events),
+        platform=text_of(events, "platform"),
+        said=text_of(events, "agent"),
+        variables={key: value for change in changes for key, value in change.items()},
         recorded=True,
-        seconds=turn_seconds(turn.root_span, by_voice=by_voice),
+        seconds=seconds,
     )
 
 
-def _traced(turn: Turn, wire: ces.ConversationTurn, *, by_voice: bool) -> TracedTurn:
+def _traced(number: int, wire: ces.ConversationTurn, index: AppIndex, *, by_voice: bool) -> TracedTurn:
     spans = SpanTree.of(wire.root_span)
-    # A call that a callback makes has a span, and no message.
-    hidden = [
-        Check(action, observed=act, outcome="SKIPPED")
-        for action, act in spans.tool_acts
-        if not any(act.subject.is_same(known.subject) for known in turn.observed(action))
-    ]
-    by_voice, seconds = by_voice or spans.is_spoken, turn.seconds
+    events = with_spans(events_in(wire, index), spans.tools)
+    by_voice, seconds = by_voice or spans.is_spoken, turn_seconds(wire.root_span, by_voice=False)
     if by_voice and not spans.times_the_wait:
         seconds = spans.slowest.seconds if spans.slowest else None
-    replies = (
-        acts.reply(message) for message in reversed(wire.messages) if message.role.casefold() != "user"
-    )
-    return TracedTurn(
-        turn.number,
-        turn.checks + hidden,
-        user=turn.user,
-        said=turn.said,
-        variables=turn.variables,
-        recorded=True,
-        speaker=next((reply.speaker for reply in replies if reply.speaker), ""),
-        seconds=seconds,
-        interventions=spans.interventions,
-        fallback=spans.fallback,
-        slowest=spans.slowest,
-        by_voice=by_voice,
-    )
+    turn = _turn(TracedTurn, number, events, seconds)
+    turn.speaker = next((event.agent for event in reversed(events) if event.agent), "")
+    turn.events, turn.by_voice = events, by_voice
+    turn.interventions, turn.fallback, turn.slowest = spans.interventions, spans.fallback, spans.slowest
+    return turn
 
 
-def _acts(chunks: list[ces.Chunk], index: AppIndex) -> Iterator[tuple[Action, Act]]:
-    for chunk in chunks:
-        if chunk.tool_call:
-            yield Action.TOOL_CALL, acts.tool_use(chunk.tool_call, index)
-        if chunk.tool_response:
-            yield Action.TOOL_RESPONSE, acts.tool_use(chunk.tool_response, index)
-        if chunk.agent_transfer:
-            yield Action.TRANSFER, acts.transfer(chunk.agent_transfer, index)
+def _acts(events: Sequence[Event]) -> Iterator[tuple[Action, Act]]:
+    for event in events:
+        if event.kind == "call":
+            yield Action.TOOL_CALL, Act(event.subject, event.values)
+        if event.outcome is not None:
+            yield Action.TOOL_RESPONSE, Act(event.subject, event.outcome)
+        if event.kind == "transfer":
+            yield Action.TRANSFER, Act(event.subject)

@@ -82,6 +82,8 @@ class Turn:
     """From 1. A scenario's expectations hold for the whole conversation, and are kept in a turn 0."""
     checks: list[Check] = field(default_factory=list)
     user: str = ""
+    platform: str = ""
+    """What the platform wrote into a recorded user's turn, such as a silence or an event."""
     said: str = ""
     """The whole of what the agent said."""
     variables: Json | None = None

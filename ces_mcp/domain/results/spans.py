@@ -5,14 +5,15 @@ Google documents none of the attributes, so each is read in every spelling that 
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple, Self
 
-from ces_mcp.domain.index import Component
-from ces_mcp.domain.results.result import Act, Action
+from ces_mcp.domain.results.tool_errors import error_in
 from ces_mcp.domain.values import is_set
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
-from ces_mcp.models.times import seconds
+from ces_mcp.models.times import instant, seconds
 from ces_mcp.wording import as_text
 
 _WORK = {"llm": "model", "tool": "tool", "faketool": "tool", "callback": "callback", "guardrail": "guardrail"}
@@ -30,6 +31,27 @@ class Work(NamedTuple):
     seconds: float
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class ToolSpan:
+    """One run of a tool. A transfer is one too."""
+
+    tool: str
+    call_id: str
+    agent: str
+    args: Json | None
+    response: Json | None
+    error: str
+    start: datetime | None
+    seconds: float | None
+    is_faked: bool
+    is_transfer: bool
+
+    @property
+    def target(self) -> str:
+        """The agent that a transfer names."""
+        return as_text((self.args or {}).get("agent_name") or "")
+
+
 class _Step(NamedTuple):
     kind: str
     """model, tool, callback or guardrail; empty for any other span."""
@@ -38,6 +60,7 @@ class _Step(NamedTuple):
     """With keys in lower case, and only their letters."""
     seconds: float | None
     is_faked: bool
+    start_time: str
 
 
 class SpanTree:
@@ -65,13 +88,8 @@ class SpanTree:
         return as_text(next(filter(is_set, reasons), ""))
 
     @property
-    def tool_acts(self) -> Iterator[tuple[Action, Act]]:
-        for kind, name, about, *_ in self._steps:
-            if kind == "tool" and name and about.get("type") != "TransferToAgentTool":
-                tool = Component("", name, frozenset([name]))
-                yield Action.TOOL_CALL, Act(tool, _as_object(about.get("args")))
-                response = {"error": about["error"]} if is_set(about.get("error")) else about.get("response")
-                yield Action.TOOL_RESPONSE, Act(tool, _as_object(response))
+    def tools(self) -> list[ToolSpan]:
+        return [_tool_span(step) for step in self._steps if step.kind == "tool" and step.name]
 
     @property
     def slowest(self) -> Work | None:
@@ -103,9 +121,26 @@ def _steps(span: ces.Span) -> Iterator[_Step]:
         about,
         seconds(span.duration),
         _letters(title) == "faketool",
+        span.start_time,
     )
     for child in span.child_spans:
         yield from _steps(child)
+
+
+def _tool_span(step: _Step) -> ToolSpan:
+    about = step.attributes
+    return ToolSpan(
+        tool=step.name,
+        call_id=as_text(about.get("toolcallid") or ""),
+        agent=as_text(about.get("agent") or ""),
+        args=_as_object(about.get("args")),
+        response=_as_object(about.get("response")),
+        error=error_in({"error": about.get("error")}),
+        start=instant(step.start_time),
+        seconds=step.seconds,
+        is_faked=step.is_faked,
+        is_transfer=about.get("type") == "TransferToAgentTool",
+    )
 
 
 def _letters(text: str) -> str:

@@ -1,5 +1,6 @@
 """From Google's draft of a whole conversation to a test of the turn that went wrong, saved in a suite."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 
 from ces_mcp import names
@@ -10,7 +11,10 @@ from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION, NEEDS_TEST_V
 from ces_mcp.domain.definitions.naming import portable
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.redaction import MASK, Redactor, with_masks
+from ces_mcp.domain.results.events import Event, heard, text_of, user_input
+from ces_mcp.domain.results.user_text import PLACEHOLDER
 from ces_mcp.domain.secrets import without_secrets
+from ces_mcp.domain.values import texts_in
 from ces_mcp.errors import ArgumentError, ReplyError, UpstreamError, quoted
 from ces_mcp.jobs.conversations.signals import Turns, signs_in
 from ces_mcp.jobs.suite.writing.saving import Saver
@@ -19,7 +23,7 @@ from ces_mcp.models.base import Json
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.store import read_suite
 from ces_mcp.sources.workspace import FilePath
-from ces_mcp.wording import as_text, sentences
+from ces_mcp.wording import as_text
 
 _NOTE = f"{NEEDS_CORRECTION}: this is what the agent did. Write what it should do, then remove this note."
 _SILENCE = {"agentResponse": {"chunks": [{"text": "The agent said nothing here. Write what it should say."}]}}
@@ -71,16 +75,25 @@ def place_in(draft: ces.EvaluationGolden, turns: Turns, number: int) -> int:
     """Which of the draft's turns, from 1, is that turn of the conversation. Google may leave out empty ones."""
     if len(draft.turns) == len(turns):
         return number
-    words = turns[number - 1].user
-    before = sum(turn.user == words for turn in turns[: number - 1])
+    words = _input_of(turns[number - 1].events)
+    before = sum(_input_of(turn.events) == words for turn in turns[: number - 1])
     inputs = ((step.user_input.text for step in turn.steps if step.user_input) for turn in draft.turns)
-    places = [place for place, texts in enumerate(inputs, 1) if words and sentences(*texts) == words]
+    places = [place for place, texts in enumerate(inputs, 1) if words and _input_of(heard(texts)) == words]
     if len(places) <= before:
         raise ReplyError(
             f"Google's draft has {len(draft.turns)} turns for the conversation's {len(turns)}, and none of them "
             f"is turn {number}. Choose a turn on which the user spoke."
         )
     return places[before]
+
+
+def _input_of(events: Sequence[Event]) -> str:
+    """What tells a turn from others, whether or not the draft keeps the platform's text beside the user's."""
+    return user_input(events) or text_of(events, "platform")
+
+
+def placeholders_in(draft: Json) -> list[str]:
+    return list(dict.fromkeys(found for text in texts_in(draft) for found in PLACEHOLDER.findall(text)))
 
 
 def cut_and_marked(draft: Json, place: int) -> tuple[Json, int]:

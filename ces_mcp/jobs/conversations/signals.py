@@ -132,8 +132,10 @@ def guardrail(turns: Turns) -> Iterator[Sign]:
 def agent_repeats(turns: Turns) -> Iterator[Sign]:
     for earlier, turn in pairwise(turns):
         reply = Utterance.of(turn.said)
-        is_same = reply.letters == Utterance.of(earlier.said).letters
-        if is_same and reply.size >= SHORT and not _got_something_done(turn):
+        is_same = reply.is_same(Utterance.of(earlier.said))
+        # After a silence or an interruption, saying it again is the right thing to do.
+        is_prompted = bool(turn.platform) and not turn.user
+        if is_same and reply.size >= SHORT and not (is_prompted or _got_something_done(turn)):
             yield Sign(turn.number, turn.said, likeness=gist(turn.said))
 
 

@@ -91,4 +91,10 @@ def _styled(side: list[Piece], style: str) -> Text:
 
 def _line(line: TranscriptLine) -> list[tuple[str, TableCell]]:
     actions = plain(", ".join(line.actions), "dim")
-    return [(f"{line.turn} User", line.user), ("  Agent", joined("\n", actions, line.agent))]
+    said: list[tuple[str, TableCell]] = [
+        ("User", line.user),
+        ("Platform", plain(line.platform, "dim")),
+        ("Agent", joined("\n", actions, line.agent)),
+    ]
+    first = next((who for who, words in said if words), "")
+    return [(f"{line.turn if who == first else ' '} {who}", words) for who, words in said]
