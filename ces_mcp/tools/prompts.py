@@ -81,8 +81,8 @@ Read its warnings: different settings weaken the comparison.
         {"conversation": "A conversation's name or id. Default: choose from the recent ones", **_APP},
         """Turn a recorded conversation into a golden evaluation.
 1. If the inputs name no conversation, let me choose one: from triage_conversations if it is offered, or else from \
-list_conversations with sources LIVE and SIMULATOR and fields name,source,startTime,turnCount. Call get_conversation \
-and tell me briefly what happened.
+list_conversations with sources LIVE and SIMULATOR and fields name,source,startTime,turnCount. Call \
+explain_conversation if it is offered, or else get_conversation, and tell me briefly what happened.
 2. Call generate_evaluation_from_conversation, with untilTurn if a turn went wrong, then get_operation until it is \
 done. If that tool is not offered, the server is read-only: write the draft yourself with describe_schema, and tell \
 me that saving needs --allow-write.

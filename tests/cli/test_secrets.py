@@ -177,6 +177,7 @@ async def test_no_tool_hands_a_key_to_the_model(caplog):
         ("get_changelog", {"name": "10"}),
         ("list_changelogs", {"fields": "newResource"}),
         ("get_conversation", {"name": "c"}),
+        ("explain_conversation", {"name": "c"}),
         ("triage_conversations", {}),
         ("get_evaluation_result", {"name": result}),
         ("list_evaluation_results", {"parent": TEST}),

@@ -1,1 +1,1 @@
-"""The recorded conversations that went badly, and a test drafted from one."""
+"""The recorded conversations that went badly, one as a person reads it, and a test drafted from one."""
