@@ -12,9 +12,11 @@ from ces_mcp.jobs.accept.answer import Acceptances
 from ces_mcp.jobs.bisect.answer import Bisection
 from ces_mcp.jobs.compare.comparison import Comparison
 from ces_mcp.jobs.conversations.draft import Draft
+from ces_mcp.jobs.conversations.transcript import Transcript
 from ces_mcp.jobs.conversations.triage import Triage
 from ces_mcp.jobs.coverage.ledger import Coverage
 from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.diff.answer import AppDiff
 from ces_mcp.jobs.gate.answer import GateResult
 from ces_mcp.jobs.goldens.checking import Validation
 from ces_mcp.jobs.goldens.exporting import CsvExport
@@ -188,12 +190,28 @@ class Client:
         limit: int = 100,
     ) -> Triage:
         """Show the recent conversations that went badly, worst first."""
+    async def conversations_show(self, name: str, *, turns: str = "") -> Transcript:
+        """Show conversation NAME: who said what, each call and its response, transfers, waits and signals.
+
+        NAME is a conversation's id, full name or console address, or a result, for the conversation that it scored."""
     async def conversations_draft(
         self, name: str, *, until_turn: int | None = None, dir: str | PathLike[str] = "", redact: bool = True
     ) -> Draft:
         """Draft a golden that ends at the bad turn of conversation NAME, with that turn marked for correction.
 
         It needs --allow-write, since Google makes the draft, but it changes nothing in the app."""
+    async def diff(
+        self,
+        before: str | PathLike[str] = "",
+        after: str | PathLike[str] = "",
+        *,
+        path: str = "",
+        page: int = 1,
+    ) -> AppDiff:
+        """Show what was edited in the app, as a unified diff of its exported files.
+
+        Each side is a run, a version, `draft`, a snapshot file or an exported app's folder. AFTER defaults to the newest
+        full run, and BEFORE to its baseline: the previous comparable run, or else the last version that differs."""
     async def gate(
         self,
         run: str | PathLike[str] = "",

@@ -93,7 +93,8 @@ class Changelog:
             if error.http_status != 400:
                 raise
             found = []
-        found = sorted((found or await read(between))[::-1], key=lambda entry: entry.order)
+        found = (found or await read(between))[::-1]
+        found.sort(key=lambda entry: entry.order)
         self.intervals_read.append((found[0].create_time if len(found) == most else after, until))
         return found
 

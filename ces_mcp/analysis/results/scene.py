@@ -121,16 +121,10 @@ def _is_excused(tool: Component, turns: Sequence[Turn], findings: Sequence[Findi
     # After an error, an agent may call the same tool again, or another in place of the next one.
     asked = [act for turn in turns for check, act in turn.expecting(Action.TOOL_CALL) if not check.failed]
     is_asked = any(tool.is_same(act.subject) for act in asked)
-    is_mistaken = first.cause in _OWN_MISTAKES and tool.label in (
-        *first.unwanted,
-        first.subject,
+    is_mistaken = first.cause is Cause.WRONG_TRANSFER or (
+        first.cause in _OWN_MISTAKES and tool.label in (*first.unwanted, first.subject)
     )
-    return (
-        any(tool.is_same(act.subject) for act in foreseen)
-        or (is_mistaken and not is_asked)
-        or first.cause is Cause.WRONG_TRANSFER
-        and not is_asked
-    )
+    return any(tool.is_same(act.subject) for act in foreseen) or (is_mistaken and not is_asked)
 
 
 def with_outages_spread(scenes: Mapping[str, Scene]) -> dict[str, Scene]:

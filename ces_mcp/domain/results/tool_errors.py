@@ -19,7 +19,8 @@ _OUTAGE = re.compile(
     | (?:service|server|backend|upstream|temporarily)[ _](?:is[ _])?(?:currently[ _])?(?:unavailable|down|error)
     | timed[ _]out | time-?out(?:error|exception)?\b(?!\W{0,3}[:=]) | deadline[ _]?exceeded | rate[ _]limit
     | resource[ _]exhausted | connection[ _]?(?:refused|reset|aborted|error|failed|closed) | unreachable
-    | (?:failed|unable)[ ]to[ ]connect | upstream[ ]connect | no[ ]healthy[ ]upstream | max[ ]retries | name[ ]resolution
+    | (?:failed|unable)[ ]to[ ]connect | upstream[ ]connect | no[ ]healthy[ ]upstream
+    | max[ ]retries | name[ ]resolution
     ) | "(?:50[0-4]|429)\b | "(?:UNAVAILABLE|INTERNAL)[":] | \bECONN""",
     re.VERBOSE,
 )

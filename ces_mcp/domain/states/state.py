@@ -89,7 +89,8 @@ class State:
 
         def exported(path: str, resource: Json) -> Json:
             own = {"name": names.id_of(str(resource["name"]))} if resource.get("name") else {}
-            return own | _exported({k: v for k, v in resource.items() if k != "name"}, reference)
+            fields: Json = _exported({k: v for k, v in resource.items() if k != "name"}, reference)
+            return own | fields
 
         return [
             Part(path, labels[path], exported(path, resource), self.own_files.get(path))

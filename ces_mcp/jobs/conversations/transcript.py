@@ -99,13 +99,13 @@ class Transcript(Answer):
     def brief(self, budget: int = 0) -> Self:
         """Long values are clipped first, then crowded turns thinned, and then the least telling turns go."""
         limit = min(self.max_chars, budget or self.max_chars)
-        if self._size() <= limit or not self.turns:
+        if self.size() <= limit or not self.turns:
             return self
         for room in _ROOMS:
-            if (clipped := self._with([turn.clipped(room) for turn in self.turns]))._size() <= limit:
+            if (clipped := self._with([turn.clipped(room) for turn in self.turns])).size() <= limit:
                 return clipped
         ranked = [turn.thinned(_ROOMS[-1]) for turn in self._most_telling_first()]
-        fitting = bisect_right(range(1, len(ranked) + 1), limit, key=lambda n: self._with(ranked[:n])._size())
+        fitting = bisect_right(range(1, len(ranked) + 1), limit, key=lambda n: self._with(ranked[:n]).size())
         return self._with(ranked[: max(fitting, 1)])
 
     def _most_telling_first(self) -> list[ShownTurn]:

@@ -18,11 +18,12 @@ CONTEXT = 3
 _MOST_FILES = 100
 _LINES_OF_A_PIECE = 8
 _MORE = "This is page {} of {}. Ask again with `page`, or with `path` for one file or folder."
+Change = Literal["added", "removed", "changed", "renamed"]
 
 
 class ChangedFile(Report):
     path: str
-    change: Literal["added", "removed", "changed", "renamed"]
+    change: Change
     was: str = ""
     """Its path before it was renamed."""
     added: int = 0
@@ -32,7 +33,7 @@ class ChangedFile(Report):
     @classmethod
     def of(cls, file: FileDiff) -> Self:
         is_renamed = all((file.old_path, file.new_path)) and file.old_path != file.new_path
-        change = (
+        change: Change = (
             "renamed"
             if is_renamed
             else "removed"

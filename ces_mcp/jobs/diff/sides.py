@@ -82,9 +82,9 @@ async def baseline_of(after: Side) -> Side:
 
 
 async def edits_of(before: Side, after: Side) -> Edits:
-    if isinstance(before.held, OpenRun) and isinstance(after.held, OpenRun):
-        if edits := await edits_between(before.held, after.held):
-            return edits
+    old, new = before.held, after.held
+    if isinstance(old, OpenRun) and isinstance(new, OpenRun) and (edits := await edits_between(old, new)):
+        return edits
     edits = Edits(await _state(before, as_baseline=True), await _state(after))
     is_masked = any(side.source and side.source.provenance.saved_redacted for side in (before, after))
     return masked_alike(edits) if is_masked and before.source is not after.source else edits

@@ -12,7 +12,7 @@ from ces_mcp.jobs.gate.edited_tests import EditedTest
 from ces_mcp.jobs.gate.gfm import MarkdownPage, folded, joined, section
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
 from ces_mcp.jobs.search.reading import SearchEvidence
-from ces_mcp.wording import counted, percent, sentences, some, titled
+from ces_mcp.wording import clip, counted, percent, sentences, some, titled
 
 # A comment on GitHub holds 65,536 characters. Counting bytes errs on the safe side, and a workflow may add some.
 MAX_BYTES = 60_000

@@ -48,7 +48,7 @@ class CsvExport(Answer):
     """The file, if it was written to one."""
 
     def fits(self, max_chars: int) -> bool:
-        return not max_chars or self._size() <= max_chars
+        return not max_chars or self.size() <= max_chars
 
     def brief(self, budget: int = 0) -> Self:
         """Returns a page that is too large without its text, and with the way to get it."""

@@ -14,7 +14,7 @@ from ces_mcp.analysis.runs.latency import SlowTurn
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.results.result import Result
 from ces_mcp.domain.runs.run import Tally
-from ces_mcp.jobs.diagnose.answer import Problem
+from ces_mcp.jobs.diagnose.problem import Problem
 from ces_mcp.jobs.history.answer import EvaluationHistory
 from ces_mcp.wording import clip, titled
 

@@ -106,9 +106,9 @@ async def _edits(
         run for run in (*lineage.earlier, lineage.results.run) if run.progress.passed or run.progress.failed
     ]
     oldest = next(iter(judged), opened.run)
-    if Wanted.PAST in wanted and not named and len(lineage.earlier) < RUNS_OF_HISTORY:
-        if (window := Window("", oldest.name)) in {past.window for past in lineage.pasts.values()}:
-            found[window] = await edits_before(beside(oldest))
+    is_oldest = Wanted.PAST in wanted and not named and len(lineage.earlier) < RUNS_OF_HISTORY
+    if is_oldest and (window := Window("", oldest.name)) in {past.window for past in lineage.pasts.values()}:
+        found[window] = await edits_before(beside(oldest))
     return {window: edits for window, edits in found.items() if edits}
 
 
