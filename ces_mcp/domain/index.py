@@ -247,8 +247,9 @@ class Component:
 
     @property
     def references(self) -> tuple[str, ...]:
-        """What a changelog entry about it may be known by. A toolset's tool changes with its toolset."""
-        return tuple(filter(None, ("/".join(self.path.split("/")[:2]), self.label)))
+        """What the app's files may call it. A toolset's tool changes with its toolset, and goes by its own id."""
+        steps = self.path.split("/")
+        return tuple(filter(None, ("/".join(steps[:2]), *steps[3:], self.label)))
 
 
 def _pieces(label: str) -> tuple[str, ...]:

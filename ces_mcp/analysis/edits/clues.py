@@ -1,7 +1,7 @@
 """What ties an edit to a failure by where it lies in the app, whatever its words."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _CHOICE_OF_TOOL = (
 _MEMBER_FIELDS = ("tools", "toolsets", "childAgents")
 _APP_WIDE_FIELDS = ("modelSettings", "evaluationMetricsThresholds", "rootAgent")
 _FOR_PEOPLE = ("displayName", "loggingSettings", "metadata", "locked", "pinned", "dashboardSettings")
+_DESCRIBES = re.compile(r"\W*(?:summary|description|title|example)\b")
 
 
 class Strength(float, Enum):
@@ -59,17 +60,19 @@ def can_break_the_tool(hunk: Hunk, seen: Symptoms) -> bool:
     """A tool's error is the app's fault only if the tool was edited, or a callback on it."""
     if not seen.error or _is_inert(hunk):
         return False
-    tool = seen.error.tool
-    if hunk.top_field in ("beforeToolCallbacks", "afterToolCallbacks"):
-        changed = f"{hunk.removed} {hunk.added}"
-        is_on_it = named_in(f"{changed} {hunk.around}", short_names(tool.spellings))
-        return bool(is_on_it) or len(terms(changed).keys() & terms(seen.error.message).keys()) > 1
-    # A description can change when a tool is called, and not whether its backend answers.
-    is_for_the_model = hunk.form is Form.PROSE and (
-        hunk.field[-1] != "openApiSchema"
-        or bool(re.match(r"\W*(summary|description)\b", hunk.added or hunk.removed))
-    )
-    return bool(hunk.references.intersection(tool.references)) and not is_for_the_model
+    tool, changed = seen.error.tool, f"{hunk.removed} {hunk.added}"
+    is_own, names = bool(hunk.references.intersection(tool.references)), frozenset(tool.references)
+    is_quoted = len(terms(changed).keys() & terms(seen.error.message).keys()) > 1
+    if hunk.top_field in ("beforeToolCallbacks", "afterToolCallbacks") or (
+        is_own and hunk.top_field == "toolFakeConfig"
+    ):
+        # What runs after the call, or in its place, cannot bring a backend down. It can only say that it is.
+        is_too_late = seen.error.is_outage and hunk.top_field != "beforeToolCallbacks"
+        return is_quoted or (not is_too_late and bool(named_in(f"{changed} {hunk.around}", names)))
+    if is_own and hunk.field[-1:] == ("openApiSchema",):
+        return not _DESCRIBES.match(hunk.added or hunk.removed)
+    # A description can change when a tool is called, and not whether it works.
+    return is_own and hunk.form is not Form.PROSE
 
 
 def by_structure(hunk: Hunk, seen: Symptoms, root_agent: str, *, is_sweeping: bool) -> Iterator[Clue]:
@@ -86,9 +89,9 @@ def by_structure(hunk: Hunk, seen: Symptoms, root_agent: str, *, is_sweeping: bo
         else:
             yield Clue(Strength.WEAK, "It affects every turn.")
     elif kind == "agents" and field in _MEMBER_FIELDS:
-        if name := _member(hunk.removed, hunk, seen.unused):
+        if name := named_in(hunk.removed, seen.unused):
             yield Clue(own + 1, f"{name} was taken from this agent.", had_the_turn)
-        elif name := _member(hunk.added, hunk, seen.unwanted):
+        elif name := named_in(hunk.added, seen.unwanted):
             yield Clue(own / 2, f"{name} was given to this agent.", had_the_turn)
         elif had_the_turn and not seen.wanted and terms(hunk.removed).keys() & seen.topic:
             yield Clue(Strength.FAIR, f"{hunk.removed} was taken from this agent.")
@@ -154,17 +157,6 @@ def _on_the_subject(hunk: Hunk, seen: Symptoms) -> Clue:
     if seen.cause in _CHOICE_OF_TOOL and hunk.changes_a_rule:
         return Clue(Strength.STRONG / 2, "It changes when to call the tool.", specific=True)
     return Clue(Strength.WEAK if hunk.only_rewords else Strength.FAIR, "It edits the failing tool.")
-
-
-def _member(text: str, hunk: Hunk, references: frozenset[str]) -> str:
-    """A toolset's tool is listed by its id alone, and shown as TOOLSET_ID."""
-    ids = re.findall(r"\w+", text) if hunk.top_field == "toolsets" else ()
-    listed = (name for name in sorted(references) for id_ in ids if name.endswith(f"_{id_}"))
-    return named_in(text, references) or next(listed, "")
-
-
-def short_names(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(name for name in names if "/" not in name)
 
 
 def named_in(text: str, references: frozenset[str]) -> str:

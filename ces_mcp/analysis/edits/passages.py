@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ces_mcp.analysis.edits.diff import Block, changed_blocks
-from ces_mcp.analysis.edits.statements import Statement, is_mere_tag
+from ces_mcp.analysis.edits.statements import Statement, begins_an_item, is_mere_tag
 from ces_mcp.analysis.terms import terms
 
 # A few sentences or lines are one thought, but a long rewrite is several.
@@ -72,7 +72,11 @@ def _groups(side: list[Statement], places: range, one_by_one: bool) -> list[rang
         is_long = len(places) > most
         if group and len(group) < most:
             first, last = side[group.start], side[place - 1]
-            is_apart = this.lines.start > last.lines.stop or (this.opens and this.depth <= first.depth)
+            is_apart = (
+                this.lines.start > last.lines.stop
+                or begins_an_item(this)
+                or (this.opens and this.depth <= first.depth)
+            )
             if not (
                 is_long
                 and (is_apart or this.is_code != last.is_code)

@@ -12,6 +12,8 @@ from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.terms import Rarity, phrases, terms
 from ces_mcp.domain.values import texts_in
 
+_LEAST_RARITY_OF_AN_ECHO = 1.0
+
 
 class SharedWords:
     def __init__(self, edits: Edits, texts: Iterable[str]) -> None:
@@ -45,14 +47,26 @@ class SharedWords:
         named = [name for side in (seen.wanted, seen.unwanted) if (name := named_in(both, side))]
         telling = [*sorted(pointed, key=self._rarest), *sorted(changed | kept, key=self._rarest)]
         words = list(dict.fromkeys((old | new)[term] for term in telling))
-        if echoes := (phrases(hunk.added) - phrases(hunk.removed)) & seen.echoes:
-            return Clue(score + Strength.FAIR, f"The reply echoes it: {min(echoes)!r}.", specific=True)
+        was, now = phrases(hunk.removed), phrases(hunk.added)
+        if echo := self._rarest_phrase((now - was) & seen.echoes):
+            return Clue(score + Strength.FAIR, f"The reply echoes it: {echo!r}.", specific=True)
+        if echo := self._rarest_phrase((was - now) & seen.unsaid):
+            return Clue(
+                score + Strength.FAIR, f"The expected reply echoes what it removed: {echo!r}.", specific=True
+            )
+        if echo := self._rarest_phrase(phrases(hunk.governed) & (seen.echoes | seen.unsaid)):
+            return Clue(score + Strength.FAIR, f"It decides whether the code says {echo!r}.", specific=True)
         if named:
             others = set(telling) - terms(" ".join(named)).keys()
             specific = len(others) + len(named) > 2
             return Clue(score + 1.5 * len(named), f"It names {' and '.join(named)}.", specific)
         why = f"Shared words: {', '.join(words[:3])}." if words else "It is near related text."
         return Clue(score, why, specific=bool(pointed) and len(words) > 1)
+
+    def _rarest_phrase(self, shared: frozenset[str]) -> str:
+        """Empty if each is a stock phrase, such as "anything else I can"."""
+        best = max(sorted(shared), key=lambda phrase: self._rarity.of(terms(phrase)), default="")
+        return best if self._rarity.of(terms(best)) >= _LEAST_RARITY_OF_AN_ECHO else ""
 
     def _rarest(self, term: str) -> tuple[float, str]:
         return -self._rarity.of([term]), term

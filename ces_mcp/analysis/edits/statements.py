@@ -8,18 +8,20 @@ from typing import NamedTuple
 from ces_mcp.domain.states.lines import text_lines
 
 # The number of a list's item ends no sentence.
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r'(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[.!?]["”])\s+(?=[A-Z])|(?<=[。！？])')
 _BULLET = re.compile(
     r"(?:[-*•]\s+|#+\s+)?(?:(?i:step|rule)\s+\d+[.:)]?\s+|\(?(?:\d+(?:\.\d+)*|[a-z])[.):]\s+)?"
 )
 _NUMBERED = re.compile(r"""(?i)(?:(?<=step)|(?<=rule))[ _]?\d+|(?<=id=|er=)["']\d+["']""")
 _HEADING = re.compile(r"#{1,6}\s|<[^/!][^<>]*>$|[^.!?]{1,60}:$")
-_ENDED = re.compile(r"[.!?:>。！？|]$|^#")
+_ENDED = re.compile(r'[.!?:>。！？|]["”*]*$|^#')
 _ONLY_MARKUP = re.compile(r"(?:</?[\w-]+>|\W|_)*")
 _LICENCE = re.compile(r"\W*(?:Copyright\b|SPDX-License|Licensed under)")
 _LICENCE_TERMS = re.compile(r"(?i)copyright|licen[cs]e|warrant|https?://|all rights|applicable law|^\W*$")
 _STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|#.*""")
 _TRIPLE_QUOTE = re.compile("\"{3}|'{3}")
+_LONG_STRING_OR_ELSE = re.compile(f"(?P<quotes>{_TRIPLE_QUOTE.pattern})|{_STRING_OR_COMMENT.pattern}")
+_IMPORT = re.compile(r"from __future__|from typing |import typing")
 _LONGEST_LICENCE = 30
 
 
@@ -62,29 +64,46 @@ def python(text: str, *, with_docstrings: bool) -> list[Statement]:
     found: list[Statement] = []
     indents: list[int] = []
     brackets = 0
-    lines = iter(_without_licence(text))
-    for number, line in lines:
-        code = _STRING_OR_COMMENT.sub(lambda part: part[1] or "", line).strip()
-        if len(quotes := _TRIPLE_QUOTE.findall(line)) == 1 or (quotes and _TRIPLE_QUOTE.match(code)):
-            quoted = [(number, line)]
-            while len(quotes) == 1 and (following := next(lines, None)):
-                quoted.append(following)
-                quotes += [each for each in _TRIPLE_QUOTE.findall(following[1]) if each == quotes[0]]
-            is_docstring = _TRIPLE_QUOTE.match(code) and not brackets
-            if not is_docstring or (with_docstrings and line[0].isspace()):
-                unquoted = [(n, _TRIPLE_QUOTE.sub("", each)) for n, each in quoted]
-                found += (each._replace(depth=len(indents), opens=False) for each in _sentences(unquoted))
-            brackets = max(brackets + _opened(quoted[-1][1].rpartition(quotes[0])[2]), 0)
-            continue
-        if code and not brackets:
-            indents = [*(each for each in indents if each < _indent(line)), _indent(line)]
+    for number, code, indent, quoted in _code_lines(text):
+        if not brackets:
+            indents = [*(each for each in indents if each < indent), indent]
+        is_docstring = bool(quoted and not brackets and _TRIPLE_QUOTE.match(code))
         # A line that goes on with a statement lies within it, however it is indented.
         depth, brackets = len(indents) - (not brackets), max(brackets + _opened(code), 0)
-        if not _ONLY_MARKUP.fullmatch(code):
+        if not (_ONLY_MARKUP.fullmatch(code) or _IMPORT.match(code)):
+            shown = (
+                code.partition(quotes[0])[0] + quotes[0] if (quotes := _TRIPLE_QUOTE.search(code)) else code
+            )
             gist = re.sub(r"\s+", "", code).replace("'", '"').rstrip(",")
-            opens = code.endswith(":") or (brackets > 0 and depth < len(indents))
-            found.append(Statement(code, range(number, number + 1), gist, depth, opens, is_code=True))
+            opens = code.endswith(":") or bool(quoted) or (brackets > 0 and depth < len(indents))
+            found.append(Statement(shown, range(number, number + 1), gist, depth, opens, is_code=True))
+        if not is_docstring or (with_docstrings and depth):
+            found += (
+                each._replace(depth=depth + (not is_docstring), opens=False) for each in _sentences(quoted)
+            )
     return found
+
+
+def _code_lines(text: str) -> Iterator[tuple[int, str, int, list[tuple[int, str]]]]:
+    """Each line's number, its code without a comment, its indent, and the lines of any long string that it opens."""
+    lines = iter(_without_licence(text))
+    for number, line in lines:
+        opening = next((each for each in _LONG_STRING_OR_ELSE.finditer(line) if each["quotes"]), None)
+        code, quoted = _without_comment(line), []
+        if opening:
+            quotes, rest = opening["quotes"], (number, line[opening.end() :])
+            while quotes not in rest[1] and (following := next(lines, None)):
+                quoted.append(rest)
+                rest = following
+            last, _, after = rest[1].partition(quotes)
+            code = line[: opening.end()].strip() + quotes + _without_comment(after)
+            quoted.append((rest[0], last))
+        if code:
+            yield number, code, _indent(line), quoted
+
+
+def _without_comment(line: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda part: part[1] or "", line).strip()
 
 
 def _opened(code: str) -> int:
@@ -138,3 +157,7 @@ def _worded(sentence: Statement) -> Iterator[Statement]:
 
 def is_mere_tag(statement: Statement) -> bool:
     return bool(_ONLY_MARKUP.fullmatch(statement.text))
+
+
+def begins_an_item(statement: Statement) -> bool:
+    return not statement.is_code and _BULLET.sub("", statement.text, count=1) != statement.text

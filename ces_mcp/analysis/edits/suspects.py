@@ -1,7 +1,9 @@
 """From a failure to the edits that may lie behind it. The rank only chooses what a reader sees first."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from math import sqrt
 from typing import NamedTuple
 
 from ces_mcp.analysis.edits.clues import Clue, Strength, by_structure, can_break_the_tool, reach
@@ -31,11 +33,15 @@ class Lead(NamedTuple):
 class Ranking:
     """Ranks one set of edits for any number of failures."""
 
-    def __init__(self, edits: Edits, texts: Iterable[str] = (), regressed_share: float = 0) -> None:
+    def __init__(
+        self, edits: Edits, texts: Iterable[str] = (), regressed_share: float = 0, *, has_fakes: bool = True
+    ) -> None:
         """`texts` are what users say in the app's tests. A word that many of them share says little."""
         self.edits = edits
         self._is_sweeping = regressed_share >= _NEARLY_ALL
         self._words = SharedWords(edits, texts)
+        self._hunks = [hunk for hunk in edits.hunks if has_fakes or hunk.top_field != "toolFakeConfig"]
+        self._crowds = Counter(hunk.file for hunk in edits.hunks if hunk.field and hunk.file.field)
         self.ranked = cache(self._ranked)
 
     @classmethod
@@ -43,7 +49,10 @@ class Ranking:
         """Ranks for a run in which `regressed` evaluations began to fail, and `held` went on passing."""
         evaluations = (results.context.evaluations or {}).values()
         lines = (turn.user for evaluation in evaluations for turn in evaluation.turns)
-        return cls(edits, lines, regressed / (regressed + held) if regressed >= _FEWEST_FOR_ALL else 0)
+        share = regressed / (regressed + held) if regressed >= _FEWEST_FOR_ALL else 0
+        return cls(
+            edits, lines, share, has_fakes=results.run.setup.has_fakes or not results.run.is_setup_known
+        )
 
     def leads(self, seen: Symptoms) -> list[Lead]:
         """The suspects, best first. An edit that was made in several places is offered once."""
@@ -66,13 +75,16 @@ class Ranking:
 
     def _ranked(self, seen: Symptoms) -> list[Lead]:
         """Every hunk, best first."""
-        return sorted((self._lead(hunk, seen) for hunk in self.edits.hunks), key=lambda lead: -lead.score)
+        return sorted((self._lead(hunk, seen) for hunk in self._hunks), key=lambda lead: -lead.score)
 
     def _lead(self, hunk: Hunk, seen: Symptoms) -> Lead:
         share = reach(hunk, seen, self.edits.root_agent)
         worded = self._words.between(hunk, seen)
         clues = [Clue(worded.score * share, worded.why, worded.specific and share > 0.5)]
-        clues += by_structure(hunk, seen, self.edits.root_agent, is_sweeping=self._is_sweeping)
+        # What holds for a whole file says less of any one hunk, the more it has.
+        crowd = sqrt(self._crowds[hunk.file] or 1)
+        for clue in by_structure(hunk, seen, self.edits.root_agent, is_sweeping=self._is_sweeping):
+            clues.append(clue if clue.specific else clue._replace(score=clue.score / crowd))
         if len(self.edits.hunks) <= _FEW_HUNKS and share > 0.5 and not hunk.only_rewords:
             clues.append(Clue(Strength.WEAK, "Little else changed."))
         best = max(clues, key=lambda clue: (clue.specific, clue.score))

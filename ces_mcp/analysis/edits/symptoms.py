@@ -31,6 +31,8 @@ class Symptoms:
     """Terms that were observed and not expected."""
     echoes: frozenset[str]
     """Phrases that were said and not expected."""
+    unsaid: frozenset[str]
+    """Phrases that were expected and not said."""
     topic: frozenset[str]
     """Every term of the user's line, both sides, the judge's reason, the tools' answers and the reply before."""
     called: frozenset[str]
@@ -43,14 +45,20 @@ class Symptoms:
         first, scene = digest.findings[0], scene or digest.scene or Scene()
         error = next(iter(scene.errors), None)
         together = [finding for finding in digest.findings if finding.turn == first.turn]
-        expected = _terms(*(finding.expected for finding in together))
-        observed = _terms(*(finding.observed for finding in together))
+        should = [*(finding.expected for finding in together), scene.should_say]
+        did = [*(finding.observed for finding in together), scene.said]
+        expected, observed = _terms(*should), _terms(*did)
         reasons = _terms(*(finding.reason for finding in together)) - {"0", "1", "2", "3", "4"}
         asked = _terms(
             first.user_input
             or (evaluation and (evaluation.task or " ".join(t.user for t in evaluation.turns)))
         )
-        named = _terms(*first.wanted[-1:], *first.unwanted[-1:])
+        named = _terms(
+            *(
+                min(side, key=len, default="")
+                for side in (first.wanted[1:] or first.wanted, first.unwanted[1:] or first.unwanted)
+            )
+        )
         if not first.turn:
             # A judge of the whole conversation tells what the agent did only in its reason.
             expected |= _terms(first.subject)
@@ -67,8 +75,9 @@ class Symptoms:
             stages=frozenset(digest.stages),
             lost=expected - observed,
             gained=observed - expected,
-            echoes=_phrases(*(f.observed for f in together)) - _phrases(*(f.expected for f in together)),
-            topic=expected | observed | reasons | asked | named | _terms(scene.said, scene.answers),
+            echoes=_phrases(*did) - _phrases(*should),
+            unsaid=_phrases(*should) - _phrases(*did),
+            topic=expected | observed | reasons | asked | named | _terms(scene.said_before, scene.answers),
             called=frozenset(name for tool in tools for name in tool.references),
             error=error,
         )

@@ -74,7 +74,11 @@ class Digest:
         return (
             _DIGEST_BYTES
             + 2 * len(self.name + self.conversation + self.diagnostic_summary)
-            + (_SCENE_BYTES + 2 * len(self.scene.answers) if self.scene else 0)
+            + (
+                _SCENE_BYTES + 2 * len(self.scene.answers + self.scene.should_say + self.scene.said)
+                if self.scene
+                else 0
+            )
             + 16 * len(self.stages)
             + _TURN_BYTES * len(self.turn_times)
             + sum(_REMARK_BYTES + 2 * len(remark.model_dump_json().encode()) for remark in remarks)

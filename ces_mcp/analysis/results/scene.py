@@ -46,8 +46,10 @@ class Scene:
     errors: tuple[ToolError, ...] = ()
     answers: str = ""
     """What the tools returned."""
+    should_say: str = ""
     said: str = ""
-    """The agent's last replies, where the result does not hold them."""
+    """In the turns that were judged, whether or not a reply was what failed."""
+    said_before: str = ""
     speakers: tuple[str, ...] = ()
     is_read: bool = False
     """Whether the conversation was read. A result holds only the responses that its test expects."""
@@ -63,6 +65,11 @@ class Scene:
             failing = result.turns[first.turn - 1] if first.turn else last
             own = [t for t in result.turns if failing and _is_one_session(t, failing, naive=result.naive)]
             turns = [turn for turn in own if failing and turn.number <= failing.number]
+        judged = [
+            turn
+            for turn in result.replayed
+            if first.turn in (None, turn.number) and turn.should_say != turn.said
+        ]
         called = list(dict.fromkeys(tool for turn in turns for tool in _called(turn)))
         excused = [tool for tool in called if _is_excused(tool, turns, findings)]
         return cls(
@@ -71,14 +78,20 @@ class Scene:
             own_turns=len(own),
             tools=tuple(tool for tool in called if tool not in excused),
             excused=tuple(excused),
+            should_say=_ending(turn.should_say for turn in judged),
+            said=_ending(turn.said for turn in judged),
         )._with_responses(turns)
 
     def as_recorded(self, recorded: Sequence[Turn]) -> Self:
         own = recorded[-self.own_turns :]
         turns = own[: max(len(own) - self.unseen_turns, 1)]
-        replies = [turn.said for turn in (turns[-2:-1] if self.own_turns else turns[-3:])]
-        speakers = tuple(dict.fromkeys(turn.speaker for turn in turns if turn.speaker))
-        seen = replace(self, said=clip(" ".join(replies), 2 * MAX_TEXT), speakers=speakers, is_read=True)
+        seen = replace(
+            self,
+            said=self.said if self.own_turns else _ending(turn.said for turn in turns),
+            said_before=_ending(turn.said for turn in recorded[: len(recorded) - self.unseen_turns][-2:-1]),
+            speakers=tuple(dict.fromkeys(turn.speaker for turn in turns if turn.speaker)),
+            is_read=True,
+        )
         return seen._with_responses(turns)
 
     def _with_responses(self, turns: Iterable[Turn]) -> Self:
@@ -98,6 +111,11 @@ class Scene:
     def _known(self, tool: Component) -> Component:
         """A span has only a tool's display name."""
         return next((each for each in self.tools if each.is_same(tool) and each.path), tool)
+
+
+def _ending(replies: Iterable[str]) -> str:
+    """A conversation goes wrong at its end."""
+    return " ".join(replies)[-2 * MAX_TEXT :].strip()
 
 
 def _is_one_session(turn: Turn, failing: Turn, *, naive: bool) -> bool:
