@@ -132,6 +132,8 @@ def _is_subject(hunk: Hunk, seen: Symptoms) -> bool:
 def _on_a_callback(hunk: Hunk, seen: Symptoms) -> Clue:
     stage = hunk.top_field.removesuffix("Callbacks").casefold()
     ran = any(each.kind == "callback" and each.name.casefold().startswith(stage) for each in seen.stages)
+    if len(hunk.field) == 1 and hunk.form is Form.SETTING and not hunk.added:
+        return Clue(Strength.FAIR, "The agent that had the turn lost this callback.")
     if ran and hunk.form is Form.ORDER:
         return Clue(2 * Strength.FAIR, "These callbacks ran in the failing conversation, in another order.")
     if ran:

@@ -1,5 +1,6 @@
 """Which resource, or member of a list, in one state of the app is which in another, and what is no edit."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ def paired_parts(old: Sequence[Part], new: Sequence[Part]) -> Iterator[tuple[Par
     """By display name, since ids do not outlast a push. A renamed resource is known by its id or its content."""
     for collection in dict.fromkeys(part.collection for part in (*new, *old)):
         before, after = ([part for part in side if part.collection == collection] for side in (old, new))
-        keys = (lambda part: part.label, lambda part: part.path or "app")
+        keys = (lambda part: part.label, lambda part: part.path or "app", _spelt_alike)
         for i, j in _paired(before, after, keys, _content):
             yield None if i is None else before[i], None if j is None else after[j]
 
@@ -95,6 +96,10 @@ def _present(fields: Json) -> Json:
 
 def _field(key: str) -> Callable[[Any], Hashable]:
     return lambda member: str(member.get(key) or "") if isinstance(member, dict) else ""
+
+
+def _spelt_alike(part: Part) -> str:
+    return re.sub(r"[\W_]", "", part.label).casefold()
 
 
 def _content(part: Part) -> Json:

@@ -207,7 +207,8 @@ def _between(part: PartDiff, old: Any, new: Any, within: FieldPath) -> Iterator[
         before, after = (None if side is ABSENT else side for side in (before, after))
         kinds = {type(side) for side in (before, after) if side is not None}
         if is_item:
-            yield _setting(part, Form.SETTING, steps, _shown(before), _shown(after))
+            hunk = _setting(part, Form.SETTING, steps, _shown(before), _shown(after))
+            yield replace(hunk, governed=_code_of(part, before or after))
         elif steps[-1] in LONG_TEXTS and "default" not in steps:
             continue
         elif kinds == {str} and " " in f"{before or ''}{after or ''}" and steps[-1] != "displayName":
@@ -221,6 +222,15 @@ def _between(part: PartDiff, old: Any, new: Any, within: FieldPath) -> Iterator[
             yield from _between(part, before or empty, after or empty, steps)
         else:
             yield _setting(part, Form.SETTING, steps, _shown(before), _shown(after))
+
+
+def _code_of(part: PartDiff, member: Any) -> str:
+    """That of a callback which came or went."""
+    path = member.get("pythonCode") if isinstance(member, dict) else None
+    own = (file for file in part.texts if file.path == path and not (file.old and file.new))
+    return " ".join(
+        line.text for file in own for line in file.new or file.old if not line.text.startswith("#")
+    )
 
 
 def _reordered(part: PartDiff, key: str, old: list[Any], new: list[Any]) -> Iterator[Hunk]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ces_mcp.analysis.edits.diff import Block, changed_blocks
-from ces_mcp.analysis.edits.statements import Statement, begins_an_item, is_mere_tag
+from ces_mcp.analysis.edits.statements import Statement, is_mere_tag
 from ces_mcp.analysis.terms import terms
 
 # A few sentences or lines are one thought, but a long rewrite is several.
@@ -51,41 +51,39 @@ def _letters(side: list[Statement], places: range) -> str:
 
 
 def _split(old: list[Statement], new: list[Statement], olds: range, news: range) -> Iterator[Passage]:
-    one_by_one = len(olds) == len(news) and not any(new[n].is_code for n in news)
-    gone, come = _groups(old, olds, one_by_one), _groups(new, news, one_by_one)
+    gone, come = _groups(old, olds), _groups(new, news)
     pairs = _alike([_words(old, each) for each in gone], [_words(new, each) for each in come])
-    if len(gone) == len(come):
-        pairs |= {n: n for n in range(len(come)) if n not in pairs and n not in pairs.values()}
+    # What was rewritten in other words stands in the same place.
+    lone_old = sorted(set(range(len(gone))) - set(pairs.values()))
+    lone_new = sorted(set(range(len(come))) - pairs.keys())
+    if len(lone_old) == len(lone_new) <= _MOST_SENTENCES:
+        pairs, lone_old = pairs | dict(zip(lone_new, lone_old, strict=True)), []
     for j, own in enumerate(come):
         twin = gone[pairs[j]] if j in pairs else range(olds.start, olds.start)
         yield Passage(old[twin.start : twin.stop], new[own.start : own.stop], own.start, twin.start)
-    for i in sorted(set(range(len(gone))) - set(pairs.values())):
+    for i in lone_old:
         yield Passage(old[gone[i].start : gone[i].stop], (), news.start, gone[i].start)
 
 
-def _groups(side: list[Statement], places: range, one_by_one: bool) -> list[range]:
-    """A group ends where it is full, at a gap, or where a long run of code leaves a block."""
+def _groups(side: list[Statement], places: range) -> list[range]:
     groups: list[range] = []
     for place in places:
-        this, group = side[place], groups[-1] if groups else range(0)
-        most = 1 if one_by_one else _MOST_LINES if this.is_code else _MOST_SENTENCES
-        is_long = len(places) > most
-        if group and len(group) < most:
-            first, last = side[group.start], side[place - 1]
-            is_apart = (
-                this.lines.start > last.lines.stop
-                or begins_an_item(this)
-                or (this.opens and this.depth <= first.depth)
-            )
-            if not (
-                is_long
-                and (is_apart or this.is_code != last.is_code)
-                and not (len(group) == 1 and first.opens)
-            ):
-                groups[-1] = range(group.start, place + 1)
-                continue
-        groups.append(range(place, place + 1))
+        if groups and _goes_on(
+            side[groups[-1].start : place], side[place], is_long=len(places) > _MOST_LINES
+        ):
+            groups[-1] = range(groups[-1].start, place + 1)
+        else:
+            groups.append(range(place, place + 1))
     return [group for group in groups if not all(is_mere_tag(side[n]) for n in group)]
+
+
+def _goes_on(group: list[Statement], this: Statement, *, is_long: bool) -> bool:
+    """Sentences belong together on one line. A long run of code is parted at a gap, or where a block begins."""
+    first, last = group[0], group[-1]
+    if not (this.is_code and last.is_code):
+        return len(group) < _MOST_SENTENCES and this.lines.start < last.lines.stop
+    is_apart = this.lines.start > last.lines.stop or (this.opens and this.depth <= first.depth)
+    return len(group) < _MOST_LINES and not (is_long and is_apart)
 
 
 def _words(side: list[Statement], places: range) -> set[str]:

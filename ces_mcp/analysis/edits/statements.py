@@ -157,7 +157,3 @@ def _worded(sentence: Statement) -> Iterator[Statement]:
 
 def is_mere_tag(statement: Statement) -> bool:
     return bool(_ONLY_MARKUP.fullmatch(statement.text))
-
-
-def begins_an_item(statement: Statement) -> bool:
-    return not statement.is_code and _BULLET.sub("", statement.text, count=1) != statement.text

@@ -36,19 +36,24 @@ class Ranking:
     def __init__(
         self, edits: Edits, texts: Iterable[str] = (), regressed_share: float = 0, *, has_fakes: bool = True
     ) -> None:
-        """`texts` are what users say in the app's tests. A word that many of them share says little."""
+        """`texts` are what is said in the app's tests. A word that many of them share says little."""
         self.edits = edits
         self._is_sweeping = regressed_share >= _NEARLY_ALL
         self._words = SharedWords(edits, texts)
         self._hunks = [hunk for hunk in edits.hunks if has_fakes or hunk.top_field != "toolFakeConfig"]
-        self._crowds = Counter(hunk.file for hunk in edits.hunks if hunk.field and hunk.file.field)
+        self._crowds = Counter(map(_place, edits.hunks))
         self.ranked = cache(self._ranked)
 
     @classmethod
     def within(cls, results: RunResults, edits: Edits, regressed: int, held: int) -> "Ranking":
         """Ranks for a run in which `regressed` evaluations began to fail, and `held` went on passing."""
         evaluations = (results.context.evaluations or {}).values()
-        lines = (turn.user for evaluation in evaluations for turn in evaluation.turns)
+        lines = (
+            text
+            for evaluation in evaluations
+            for turn in evaluation.turns
+            for text in (turn.user, turn.reply)
+        )
         share = regressed / (regressed + held) if regressed >= _FEWEST_FOR_ALL else 0
         return cls(
             edits, lines, share, has_fakes=results.run.setup.has_fakes or not results.run.is_setup_known
@@ -81,11 +86,15 @@ class Ranking:
         share = reach(hunk, seen, self.edits.root_agent)
         worded = self._words.between(hunk, seen)
         clues = [Clue(worded.score * share, worded.why, worded.specific and share > 0.5)]
-        # What holds for a whole file says less of any one hunk, the more it has.
-        crowd = sqrt(self._crowds[hunk.file] or 1)
+        # What holds for a whole field says less of any one hunk, the more it has.
+        crowd = sqrt(max(self._crowds[_place(hunk)] / _FEW_HUNKS, 1))
         for clue in by_structure(hunk, seen, self.edits.root_agent, is_sweeping=self._is_sweeping):
             clues.append(clue if clue.specific else clue._replace(score=clue.score / crowd))
         if len(self.edits.hunks) <= _FEW_HUNKS and share > 0.5 and not hunk.only_rewords:
             clues.append(Clue(Strength.WEAK, "Little else changed."))
         best = max(clues, key=lambda clue: (clue.specific, clue.score))
         return Lead(hunk, sum(clue.score for clue in clues), best.why, best.specific)
+
+
+def _place(hunk: Hunk) -> tuple[object, str]:
+    return hunk.within, "callbacks" if hunk.top_field.endswith("Callbacks") else hunk.top_field

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.judges import specified
-from ces_mcp.domain.results.acts import essence, expected_acts
+from ces_mcp.domain.results.acts import essence, expected_acts, words
 from ces_mcp.domain.results.result import Action
 from ces_mcp.domain.values import canonical
 from ces_mcp.models import ces
@@ -78,6 +78,7 @@ class GoldenTurn(NamedTuple):
     user: str = ""
     expected: tuple[ExpectedStep, ...] = ()
     thresholds: Thresholds = Thresholds()
+    reply: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +150,7 @@ def _turn(turn: ces.EvaluationGoldenTurn) -> GoldenTurn:
             tools=own.overall_tool_invocation_correctness_threshold if own else None,
             golden_hallucination=specified(turn.hallucination_metric_behavior_override) or None,
         ),
+        words(*filter(None, (step.expectation.agent_response for step in turn.steps if step.expectation))),
     )
 
 
