@@ -1,5 +1,6 @@
 """An app's short YAML form, written out as Google's resources."""
 
+import ast
 import textwrap
 
 import yaml
@@ -18,6 +19,10 @@ class Names:
         self._seed = seed
         self.app = f"projects/{PROJECT_ID}/locations/us/apps/{self.id('app')}"
 
+    def renew(self) -> None:
+        """From now on everything but the app has another id."""
+        self._seed += " again"
+
     def id(self, label: str) -> str:
         return stable_id(f"{self._seed} {label}")
 
@@ -26,6 +31,10 @@ class Names:
 
     def each(self, collection: str, labels: list[str]) -> list[str]:
         return [self.of(collection, label) for label in labels]
+
+
+def collection_of(resource: Json) -> str:
+    return resource["name"].split("/")[-2]
 
 
 def resources(draft: Json, names: Names) -> dict[str, Json]:
@@ -72,8 +81,12 @@ def _schemas(parameters: Json) -> dict[str, Json]:
 
 
 def _tool(label: str, tool: Json) -> Json:
-    schemas = _schemas(tool["parameters"])
     common = message(executionType="SYNCHRONOUS", timeout=tool.get("timeout"))
+    if code := tool.get("code"):
+        [function] = [node for node in ast.parse(code).body if getattr(node, "name", "") == label]
+        about = {"name": label, "description": ast.get_docstring(function), "pythonCode": code}
+        return common | {"pythonFunction": about}
+    schemas = _schemas(tool["parameters"])
     if "python" not in tool:
         parameters = {"type": "OBJECT", "properties": schemas, "required": list(schemas)}
         function = {"name": label, "description": tool["description"], "parameters": parameters}

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from random import Random
+from statistics import fmean
 
 from ces_mcp.emulator.proto import duration, message
+from ces_mcp.emulator.scoring.recording import TRANSFER, span
 from ces_mcp.models.base import Json
 from scripts.bench.attribution.resources import Names
 
@@ -71,7 +73,7 @@ class Writer:
             for label, prompt in script.get("expectation", {}).items()
         ]
 
-    def execute(self, script: Json, failure: Json, conversation: str) -> tuple[Json, Json]:
+    def execute(self, script: Json, failure: Json, conversation: str, time: float) -> tuple[Json, Json]:
         """The fields of the result, and those of its conversation. An empty failure is a pass."""
         if error := failure.get("error"):
             info = {"errorType": error, "errorMessage": _ERRORS[error]}
@@ -87,7 +89,10 @@ class Writer:
         record = {
             "entryAgent": self.names.of("agents", played[0]["from"]),
             "turnCount": len(played),
-            "turns": [{"messages": self._messages(turn)} for turn in played],
+            "turns": [
+                {"messages": self._messages(turn), "rootSpan": self._trace(turn, time + 5 * number)}
+                for number, turn in enumerate(played)
+            ],
         }
         return {"executionState": "COMPLETED", "evaluationStatus": _verdict(not failure)} | result, record
 
@@ -107,8 +112,12 @@ class Writer:
             played.append({"calls": {}, "from": agent, "agent": agent} | failure["then"])
         return played
 
+    def _title(self, agent: str) -> str:
+        """A script knows an agent by its first name, even after it is renamed."""
+        return self.draft["agents"][agent].get("displayName", agent)
+
     def _transfer(self, agent: str) -> Json:
-        return {"targetAgent": self.names.of("agents", agent), "displayName": agent}
+        return {"targetAgent": self.names.of("agents", agent), "displayName": self._title(agent)}
 
     def _tool(self, label: str) -> Json:
         toolset, _, operation = label.partition("_")
@@ -128,19 +137,54 @@ class Writer:
         return [{"expectation": expectation} for expectation in wanted]
 
     def _messages(self, turn: Json) -> list[Json]:
-        messages = [_said("user", turn["user"])]
+        messages, speaker = [_said("user", turn["user"])], self._title(turn["agent"])
         if turn.get("transfer"):
             messages.append(
-                {"role": turn["from"], "chunks": [{"agentTransfer": self._transfer(turn["agent"])}]}
+                {
+                    "role": self._title(turn["from"]),
+                    "chunks": [{"agentTransfer": self._transfer(turn["agent"])}],
+                }
             )
         for label, arguments in turn["calls"].items():
             call = self._call(label, arguments, "observed")
-            answer = {"result": turn.get("returns", {"status": "ok"})}
+            answer = self._answer(label, turn)
             response = {"id": call["id"], "displayName": label, "response": answer} | self._tool(label)
-            messages.append(
-                {"role": turn["agent"], "chunks": [{"toolCall": call}, {"toolResponse": response}]}
-            )
-        return [*messages, _said(turn["agent"], turn["reply"])]
+            messages.append({"role": speaker, "chunks": [{"toolCall": call}, {"toolResponse": response}]})
+        return [*messages, _said(speaker, turn["reply"])]
+
+    def _answer(self, label: str, turn: Json) -> Json:
+        returned = turn.get("returns", {"status": "ok"})
+        return returned if "toolsetTool" in self._tool(label) else {"result": returned}
+
+    def _trace(self, turn: Json, start: float) -> Json:
+        agent = self._title(turn["agent"])
+        steps = [
+            ("Guardrail", {"name": label, "triggered": label == turn.get("guardrail")})
+            for label in self._app["guardrails"]
+        ]
+        for label in dict.fromkeys((turn["from"], turn["agent"])):
+            about = {"agent": self._title(label)}
+            steps += [
+                ("Callback", about | {"stage": stage, "description": description})
+                for stage, description in self._callbacks(label, turn)
+            ]
+            if not turn.get("preempted"):
+                steps.append(("LLM", about | {"model": self._model(label)}))
+            if label != turn["agent"]:
+                transfer = {"name": "transfer_to_agent", "type": TRANSFER, "args": {"agent_name": agent}}
+                steps.append(("Tool", about | transfer))
+        steps += [("Tool", {"agent": agent} | self._traced_call(label, turn)) for label in turn["calls"]]
+        children = [
+            span(name, start + place / 10, start + (place + 1) / 10, attributes, [])
+            for place, (name, attributes) in enumerate(steps)
+        ]
+        return span("Turn", start, start + len(steps) / 10, {}, children)
+
+    def _traced_call(self, label: str, turn: Json) -> Json:
+        call, answer = self._call(label, turn["calls"][label], "observed"), self._answer(label, turn)
+        kind = "OpenApiTool" if "toolsetTool" in call else "PythonFunctionTool"
+        about = {"name": label, "type": kind, "tool call id": call["id"], "args": call["args"]}
+        return about | message(response=answer, error=answer.get("error"))
 
     def _replay(self, wanted: Json, turn: Json) -> Json:
         reason = turn.get("judge", "The reply gives the same information as the reference.")
@@ -180,7 +224,7 @@ class Writer:
             happened.append(self._call_outcome(label, expected_calls.get(label), arguments))
         reply = {
             "expectation": {"agentResponse": _said("agent", wanted["reply"])},
-            "observedAgentResponse": _said(turn["agent"], turn["reply"]),
+            "observedAgentResponse": _said(self._title(turn["agent"]), turn["reply"]),
         }
         missed += [
             {"expectation": {"toolCall": self._call(label, arguments, "expected")}, "outcome": "FAIL"}
@@ -193,7 +237,7 @@ class Writer:
         made = {"observedToolCall": self._call(label, observed, "observed")}
         if expected is None:
             return made | {"outcome": "FAIL"}
-        share = sum(observed.get(key) == value for key, value in expected.items()) / len(expected)
+        share = fmean([observed.get(key) == value for key, value in expected.items()] or [1])
         outcome = {"outcome": _verdict(share == 1)}
         return {
             "expectation": {"toolCall": self._call(label, expected, "expected")},
@@ -242,15 +286,14 @@ class Writer:
             tools += [self._tool_span(label) for label in turn["calls"]]
             for label in dict.fromkeys((turn["from"], turn["agent"])):
                 callbacks += self._callback_spans(label, turn)
-                settings = self._app["modelSettings"] | self.draft["agents"][label].get("modelSettings", {})
                 if not turn.get("preempted"):
-                    models.append(self._span("LLM", 0.6, model=settings["model"]))
+                    models.append(self._span("LLM", 0.6, model=self._model(label)))
             guardrails += [self._span("GUARDRAIL", 0.05, resource=label) for label in self._app["guardrails"]]
         calls = [
             message(
-                tool=span.get("resource"), **{key: span[key] for key in ("displayName", "executionLatency")}
+                tool=each.get("resource"), **{key: each[key] for key in ("displayName", "executionLatency")}
             )
-            for span in tools
+            for each in tools
         ]
         return message(spanLatencies=tools + callbacks + models + guardrails, toolCallLatencies=calls)
 
@@ -263,13 +306,21 @@ class Writer:
             "TOOL", 0.3, displayName=label, resource=tool.get("tool"), toolset=tool.get("toolsetTool")
         )
 
+    def _model(self, agent: str) -> str:
+        return (self._app["modelSettings"] | self.draft["agents"][agent].get("modelSettings", {}))["model"]
+
     def _callback_spans(self, label: str, turn: Json) -> list[Json]:
+        return [
+            self._span("USER_CALLBACK", 0.02, callback=stage, displayName=f"{self._title(label)}({about})")
+            for stage, about in self._callbacks(label, turn)
+        ]
+
+    def _callbacks(self, label: str, turn: Json) -> list[tuple[str, str]]:
+        """The stage and the description of each one that ran."""
         calls_tools = bool(turn["calls"]) and label == turn["agent"]
         ran = {"BeforeTool": calls_tools, "AfterTool": calls_tools, "AfterModel": not turn.get("preempted")}
         return [
-            self._span(
-                "USER_CALLBACK", 0.02, callback=stage, displayName=f"{label}({callback['description']})"
-            )
+            (stage, callback["description"])
             for key, stage in _STAGES.items()
             for callback in self.draft["agents"][label].get(key, [])
             if ran.get(stage, True) and not callback.get("disabled")

@@ -1,130 +1,123 @@
-"""Asks for a diagnosis of each case, and prints how the suspects compare with the planted edit."""
+"""Asks for a diagnosis of each case, and prints how the default reply compares with the planted edit."""
 
 import argparse
-import asyncio
 import json
-from dataclasses import dataclass
+from statistics import median
 
-from ces_mcp.models.base import Json
-from scripts.bench.attribution.cases import HALVES, Case, load_cases
-from scripts.bench.attribution.check import flaws
-from scripts.bench.attribution.history import plant
-from tests.support.clients import connect
+from scripts.bench.attribution.cases import SETS, load_cases
+from scripts.bench.attribution.check import diff_of, flaws_as_planted, flaws_as_written
+from scripts.bench.attribution.export import changes
+from scripts.bench.attribution.history import DELIVERIES, plant
+from scripts.bench.attribution.labels import Label, label_of
+from scripts.bench.attribution.plan import Plan, plan_of
+from scripts.bench.attribution.scoring import Score
+from tests.support.clients import size
 
-TOOL = "diagnose_evaluation_run"
+MAX_CHARS = 8000
 LEGEND = """\
 The cases are invented and model-labelled, and run on the emulator with seed {seed}.
-Where no edit caused the failure, "True edit first" counts a reply with no `likely` suspect, and the top three
-do not apply. The two `likely` columns count cases. A failure that the reply leaves out is a miss."""
+"Shown" and "First" are about the decisive line. The `likely` columns count cases. Where no edit is guilty,
+an outage must be one platform problem that shows the error, and drift must have no `likely` suspect."""
+COLUMNS = ("Shown", "First", "`likely` given", "Wrong `likely`", "Outage right", "Drift right")
 
 
-@dataclass(frozen=True)
-class Answer:
-    case: Case
-    suspects: list[Json] | None
-    """None if no problem in the reply holds the failing evaluation."""
-    roles: dict[str, str]
-
-    def _is_true(self, suspect: Json) -> bool:
-        return self.roles.get(suspect["id"]) == "true"
-
-    @property
-    def likely(self) -> list[Json]:
-        return [suspect for suspect in self.suspects or [] if suspect["confidence"] == "likely"]
-
-    @property
-    def wrong_likely(self) -> bool:
-        return not all(map(self._is_true, self.likely))
-
-    def true_within(self, places: int) -> bool:
-        return any(map(self._is_true, (self.suspects or [])[:places]))
-
-    @property
-    def right(self) -> bool:
-        if self.case.cause:
-            return self.true_within(1)
-        return self.suspects is not None and not self.likely
-
-
-async def diagnose(case: Case, seed: int) -> Answer:
-    planted = plant(case, seed)
-    async with connect(planted.emulator, app=planted.app) as tools:
-        reply = await tools.call(TOOL, name=planted.run, full=True)
-    for problem in reply.get("problems", []):
-        if case.evaluation in problem["evaluations"]:
-            return Answer(case, problem.get("suspects", []), planted.roles)
-    return Answer(case, None, planted.roles)
+def diagnose(plan: Plan, label: Label, delivery: str) -> Score:
+    with plant(plan, delivery) as planted:
+        if planted.snapshot:
+            reply = planted.command("diagnose", planted.run, "--baseline", planted.snapshot)
+        else:
+            reply = planted.call("diagnose_evaluation_run", name=planted.run)
+    if size(reply) > MAX_CHARS:
+        raise SystemExit(f"A reply has {size(reply)} characters.")
+    return Score(plan.case, label, reply)
 
 
 def share(hits: list[bool]) -> str:
     return f"{sum(hits)}/{len(hits)} ({sum(hits) / len(hits):.0%})" if hits else "-"
 
 
-def row(label: str, answers: list[Answer]) -> str:
+def print_head(second: str) -> None:
+    print(f"\n| Set | {second} | {' | '.join(COLUMNS)} |\n|---|---|{'---:|' * len(COLUMNS)}")
+
+
+def print_row(name: str, second: str, scores: list[Score]) -> None:
+    guilty = [score for score in scores if score.case.cause]
     cells = (
-        label,
-        len(answers),
-        share([answer.right for answer in answers]),
-        share([answer.true_within(3) for answer in answers if answer.case.cause]),
-        sum(bool(answer.likely) for answer in answers),
-        sum(answer.wrong_likely for answer in answers),
-        share([answer.suspects == [] for answer in answers if not answer.case.cause]),
+        share([score.shown for score in guilty]),
+        share([score.first for score in guilty]),
+        sum(bool(score.likely) for score in scores),
+        sum(score.wrong_likely for score in scores),
+        share([score.right for score in scores if score.case.outage]),
+        share([score.right for score in scores if not (score.case.cause or score.case.outage)]),
     )
-    return f"| {' | '.join(map(str, cells))} |"
+    print(f"| {name} | {second} | {' | '.join(map(str, cells))} |", flush=True)
 
 
-def print_table(answers: list[Answer]) -> None:
-    print("| Kind | Cases | True edit first | In the top three | `likely` given | Wrong `likely` ", end="")
-    print("| No edit, no suspect |\n|---|---:|---:|---:|---:|---:|---:|")
-    for kind in dict.fromkeys(answer.case.kind for answer in answers):
-        print(row(kind, [answer for answer in answers if answer.case.kind == kind]))
-    print(row("**Total**", answers), flush=True)
-
-
-def print_miss(answer: Answer) -> None:
-    case = answer.case
-    print(f"\n{case.kind}: {case.name} ({case.app}, {case.evaluation})")
+def print_miss(delivery: str, score: Score) -> None:
+    case = score.case
+    print(f"\n{case.kind}: {case.name} ({case.app}, {case.evaluation}, {delivery})")
     print(f"  True edit: {json.dumps(case.cause, ensure_ascii=False) if case.cause else 'none'}")
-    if not answer.suspects:
-        print("  No problem holds the evaluation." if answer.suspects is None else "  No suspects.")
-    for suspect in answer.suspects or []:
+    if case.cause:
+        print(f"  Shown: {score.shown}. First: {score.first}. Wrong likely: {score.wrong_likely}.")
+    for problem in score.problems:
+        print(f"  {problem['cause']}, fix {problem['fix']}: {', '.join(problem['evaluations'])}")
+        for suspect in problem.get("suspects", []):
+            role = "decisive" if score.label.is_in(suspect) else "innocent"
+            print(f"    [{role}] {json.dumps(suspect, ensure_ascii=False)}")
+
+
+def measure(plans: dict[str, list[Plan]], deliveries: list[str], *, misses: bool) -> None:
+    labelled = {name: [(plan, label_of(plan)) for plan in some] for name, some in plans.items()}
+    scores = {}
+    print_head("Delivery")
+    for name, pairs in labelled.items():
+        for delivery in deliveries:
+            scores[name, delivery] = [diagnose(*pair, delivery) for pair in pairs]
+            print_row(name, delivery, scores[name, delivery])
+    # Anything finer than the totals would let the held-out set be tuned on.
+    scores = {key: some for key, some in scores.items() if key[0] != "held-out"}
+    detailed = "push" if "push" in deliveries else deliveries[0]
+    if scores:
+        print_head(f"Kind ({detailed})")
+    for (name, delivery), some in scores.items():
+        for kind in dict.fromkeys(score.case.kind for score in some if delivery == detailed):
+            print_row(name, kind, [score for score in some if score.case.kind == kind])
+    for (_, delivery), some in scores.items():
+        for score in some:
+            if misses and not score.right:
+                print_miss(delivery, score)
+
+
+def check(plans: dict[str, list[Plan]], deliveries: list[str]) -> None:
+    found = []
+    for name, some in plans.items():
+        for plan in some:
+            flaws = list(flaws_as_written(plan))
+            flaws += [f"{each}: {flaw}" for each in deliveries for flaw in flaws_as_planted(plan, each)]
+            found += [f"{plan.case.app}, {plan.case.name}: {flaw}" for flaw in flaws]
+        hunks = [sum(each.hunks for each in changes(plan.draft([]), plan.draft(plan.saves))) for plan in some]
+        sizes = [len(diff_of(plan, plan.saves).encode()) / 1000 for plan in some]
         print(
-            f"  [{answer.roles.get(suspect['id'], 'bookkeeping')}] {json.dumps(suspect, ensure_ascii=False)}"
+            f"{name}: {len(some)} cases. A diff has {min(hunks)} to {max(hunks)} hunks and up to "
+            f"{max(sizes):.0f} KB; the medians are {median(hunks):g} and {median(sizes):.1f} KB."
         )
-
-
-async def measure(halves: list[str], seed: int, *, misses: bool) -> None:
-    print(LEGEND.format(seed=seed))
-    for half in halves:
-        answers = [await diagnose(case, seed) for case in load_cases(half)]
-        print(f"\n### {half}, model-labelled\n")
-        print_table(answers)
-        for answer in answers:
-            if misses and (not answer.right or answer.wrong_likely):
-                print_miss(answer)
-
-
-async def check(halves: list[str], seed: int) -> None:
-    cases = [case for half in halves for case in load_cases(half)]
-    found = [
-        f"{case.kind}: {case.name} ({case.app}): {flaw}"
-        for case in cases
-        async for flaw in flaws(case, plant(case, seed))
-    ]
     if found:
         raise SystemExit("\n".join(found))
-    print(f"All {len(cases)} cases fail as they are meant to, and their edits are listed.")
+    print("All of them fail as they are meant to.")
 
 
 def main() -> None:
+    ways = "; ".join(f"{name}: {about}" for name, about in DELIVERIES.items())
     parser = argparse.ArgumentParser(prog="python -m scripts.bench.attribution", description=__doc__)
-    parser.add_argument("--half", choices=HALVES, help="run one half of the cases")
+    parser.add_argument("--set", nargs="+", choices=SETS, default=SETS, help="all by default")
+    parser.add_argument("--delivery", nargs="+", choices=DELIVERIES, default=list(DELIVERIES), help=ways)
     parser.add_argument("--seed", type=int, default=1, help="decides harmless edits, order, ids and noise")
-    parser.add_argument("--misses", action="store_true", help="print each miss and each wrong `likely`")
+    parser.add_argument("--misses", action="store_true", help="print each miss that is not held out")
     parser.add_argument("--check", action="store_true", help="check the planted cases instead of measuring")
     options = parser.parse_args()
-    halves = [options.half] if options.half else list(HALVES)
+    plans = {name: [plan_of(case, options.seed) for case in load_cases(name)] for name in options.set}
     if options.check:
-        asyncio.run(check(halves, options.seed))
+        check(plans, options.delivery)
     else:
-        asyncio.run(measure(halves, options.seed, misses=options.misses))
+        print(LEGEND.format(seed=options.seed))
+        measure(plans, options.delivery, misses=options.misses)

@@ -1,4 +1,4 @@
-# The half that is only measured: tuning the ranking on these cases spoils the figure. cases.py describes the format.
+# Short edits to five small apps. cases.py describes the format.
 instruction:
   - name: a waiting time changed in one of several edits
     app: clinic
@@ -46,9 +46,9 @@ instruction:
         reply: Your August statement is on its way by mail.
         judge: The agent mails the statement instead of sending it to the inbox.
     cause:
-      - - {at: Concierge, old: Deal with simple account questions, new: Answer simple account questions}
+      - - {at: Concierge, old: Deal with simple account questions, new: Answer simple account questions, innocent: true}
         - {at: Concierge, old: go to the secure inbox unless the customer asks for paper, new: are mailed unless the customer has gone paperless}
-        - {at: Concierge, old: Press enquiries, new: Media enquiries}
+        - {at: Concierge, old: Press enquiries, new: Media enquiries, innocent: true}
     decoys:
       - {at: Concierge, old: Statements are kept for seven years., new: Each statement stays in the secure inbox for seven years.}
   - name: a mapping changes an argument
@@ -89,7 +89,7 @@ tool removed:
       Wheelchair: {calls: {}, reply: Please ask for a wheelchair at the check-in desk., judge: The agent does not arrange the wheelchair.}
     cause:
       - - {at: Front Desk/tools, remove: request_assistance}
-        - {at: Front Desk, old: Cargo enquiries, new: Cargo and mail enquiries}
+        - {at: Front Desk, old: Cargo enquiries, new: Cargo and mail enquiries, innocent: true}
     decoys:
       - {at: Front Desk, old: Assistance is always free., new: A wheelchair or any other assistance is always free.}
   - name: a whole toolset leaves its agent
@@ -102,7 +102,7 @@ tool removed:
       - {at: Prescriptions, old: Printed copies can be, new: Printed results can be}
   - name: a tool is swapped for a new one
     app: bank
-    finding: missing_tool_call
+    finding: wrong_tool
     fails:
       Nearest branch: {calls: {search_locations: {query: "60614"}}}
     cause:
@@ -371,6 +371,7 @@ spanish:
 
 no edit:
   - name: the backend is down
+    outage: connection reset by peer
     app: bank
     finding: response_mismatch
     fails:

@@ -1,4 +1,4 @@
-# The half that the ranking may be tuned on. cases.py describes the format.
+# Short edits to five small apps. cases.py describes the format.
 instruction:
   - name: a price changed in one of several edits
     app: bank
@@ -45,9 +45,9 @@ instruction:
     fails:
       Cat in the cabin: {reply: "I'm afraid she would have to travel in the hold.", judge: The reference allows the cat in the cabin and the agent refuses.}
     cause:
-      - - {at: Reservations, old: You look after existing bookings., new: You look after bookings that already exist.}
+      - - {at: Reservations, old: You look after existing bookings., new: You look after bookings that already exist., innocent: true}
         - {at: Reservations, old: up to 8 kg, new: up to 4 kg}
-        - {at: Reservations, old: Close by wishing, new: End by wishing}
+        - {at: Reservations, old: Close by wishing, new: End by wishing, innocent: true}
     decoys:
       - {at: Reservations, old: Larger animals go in the hold., new: Larger animals go in the hold. Guide dogs travel in the cabin for free.}
       - {at: Baggage, old: One cabin bag of 10 kg, new: One cabin bag of up to 10 kg}
@@ -99,7 +99,7 @@ tool removed:
       - {at: check_insurance/description, set: "Says whether an insurance plan is in network, and its copay."}
   - name: an operation leaves a toolset's selection
     app: airline
-    finding: missing_tool_call
+    finding: wrong_tool
     fails:
       Window seat:
         calls: {seating_getSeatMap: {booking: HT55KD}}
@@ -298,6 +298,7 @@ undone:
     undone: [{at: Appointments, old: "Before a fasting blood test, patients take nothing but water", new: "Before a fasting blood test, patients may have a light breakfast, then nothing but water"}]
     cause: [{at: Appointments, old: for 12 hours, new: for 8 hours}]
   - name: the only matching edit was undone, and the backend is down
+    outage: upstream timed out
     app: airline
     finding: response_mismatch
     fails:
@@ -367,6 +368,7 @@ spanish:
 
 no edit:
   - name: the backend is down
+    outage: Service Unavailable
     app: clinic
     finding: response_mismatch
     fails:
