@@ -19,6 +19,7 @@ _CHOICE_OF_TOOL = (
     Cause.UNEXPECTED_TOOL_CALL,
     Cause.TOOL_CALLED_ON_OTHER_TURN,
 )
+_INSTRUCTIONS = ("instruction", "globalInstruction")
 _MEMBER_FIELDS = ("tools", "toolsets", "childAgents")
 _APP_WIDE_FIELDS = ("modelSettings", "evaluationMetricsThresholds", "rootAgent")
 _FOR_PEOPLE = ("displayName", "loggingSettings", "metadata", "locked", "pinned", "dashboardSettings")
@@ -26,7 +27,7 @@ _DESCRIBES = re.compile(r"\W*(?:summary|description|title|example)\b")
 
 
 class Strength(float, Enum):
-    SLIGHT = 0.9
+    SLIGHT = 0.3
     WEAK = 1
     FAIR = 2
     STRONG = 8
@@ -42,7 +43,7 @@ def reach(hunk: Hunk, seen: Symptoms, root_agent: str) -> float:
     """How far the edited resource can have acted on the failing turn, from 0 to 1."""
     if _is_inert(hunk):
         return 0.2
-    if hunk.is_move:
+    if hunk.is_move or (seen.was_preempted and hunk.top_field in _INSTRUCTIONS):
         return 0.5
     if _is_subject(hunk, seen) and hunk.part.collection != "agents":
         return 1
@@ -101,14 +102,21 @@ def by_structure(hunk: Hunk, seen: Symptoms, root_agent: str, *, is_sweeping: bo
     elif _is_subject(hunk, seen):
         yield _on_the_subject(hunk, seen)
     elif kind == "guardrails" or field == "guardrails":
-        label = hunk.part.label if kind == "guardrails" else hunk.added
-        if any(stage.kind == "guardrail" and stage.name == label for stage in seen.stages):
-            # Every guardrail is timed on every turn, whether or not it steps in.
-            yield Clue(Strength.FAIR, "This guardrail ran in the failing conversation.")
+        yield from _on_a_guardrail(hunk, seen)
+    elif hunk.references & seen.called and hunk.form is not Form.PROSE and kind != "agents":
+        if seen.came_from_a_tool and hunk.form is Form.CODE:
+            yield Clue(
+                2 * Strength.FAIR, "What was wrong came from a tool's answer, and it edits a tool that ran."
+            )
+        elif seen.is_about_words:
+            yield Clue(Strength.FAIR, "It edits a tool that ran on the failing turn.")
     elif field.endswith("Callbacks") and had_the_turn:
         yield _on_a_callback(hunk, seen)
-    elif field in ("instruction", "globalInstruction") and hunk.changes_a_rule and (had_the_turn or not kind):
-        yield Clue(Strength.SLIGHT, "It changes a rule that applied to the failing turn.")
+    elif field in _INSTRUCTIONS and (had_the_turn or not kind) and not seen.was_preempted:
+        if hunk.changes_a_rule:
+            yield Clue(1.3 * Strength.WEAK, "It changes a rule that applied to the failing turn.")
+        else:
+            yield Clue(Strength.SLIGHT, "It changes the instruction that applied to the failing turn.")
 
 
 def _had_the_turn(hunk: Hunk, seen: Symptoms, root_agent: str) -> bool:
@@ -129,6 +137,16 @@ def _is_subject(hunk: Hunk, seen: Symptoms) -> bool:
     return bool(hunk.references & (seen.wanted | seen.unwanted))
 
 
+def _on_a_guardrail(hunk: Hunk, seen: Symptoms) -> Iterator[Clue]:
+    label = hunk.part.label if hunk.part.collection == "guardrails" else hunk.added
+    if seen.fired and label in seen.fired:
+        yield Clue(Strength.STRONG / 2, "This guardrail stepped in.", specific=True)
+    # Every guardrail is timed on every turn, whether or not it steps in.
+    elif any(stage.kind == "guardrail" and stage.name == label for stage in seen.stages):
+        strength = Strength.FAIR if seen.was_preempted else Strength.WEAK
+        yield Clue(strength, "This guardrail ran in the failing conversation.")
+
+
 def _on_a_callback(hunk: Hunk, seen: Symptoms) -> Clue:
     stage = hunk.top_field.removesuffix("Callbacks").casefold()
     ran = any(each.kind == "callback" and each.name.casefold().startswith(stage) for each in seen.stages)
@@ -136,6 +154,8 @@ def _on_a_callback(hunk: Hunk, seen: Symptoms) -> Clue:
         return Clue(Strength.FAIR, "The agent that had the turn lost this callback.")
     if ran and hunk.form is Form.ORDER:
         return Clue(2 * Strength.FAIR, "These callbacks ran in the failing conversation, in another order.")
+    if ran and seen.was_preempted and stage.startswith("before"):
+        return Clue(2 * Strength.FAIR, "This callback ran, and the model never did.")
     if ran:
         return Clue(Strength.FAIR, "This callback ran in the failing conversation.")
     return Clue(Strength.WEAK, "It changes a callback of the agent that had the turn.")
@@ -158,7 +178,10 @@ def _on_the_subject(hunk: Hunk, seen: Symptoms) -> Clue:
         return Clue(Strength.STRONG / 2, f"It edits {argument}, the value that differs.", specific=True)
     if seen.cause in _CHOICE_OF_TOOL and hunk.changes_a_rule:
         return Clue(Strength.STRONG / 2, "It changes when to call the tool.", specific=True)
-    return Clue(Strength.WEAK if hunk.only_rewords else Strength.FAIR, "It edits the failing tool.")
+    return Clue(
+        Strength.FAIR if (hunk.form is Form.CODE) == seen.is_about_words else Strength.WEAK,
+        "It edits the failing tool.",
+    )
 
 
 def named_in(text: str, references: frozenset[str]) -> str:

@@ -11,7 +11,7 @@ from ces_mcp.analysis.edits.counterparts import member_name, paired_members
 from ces_mcp.analysis.edits.deltas import deltas
 from ces_mcp.analysis.edits.diff import Block, FileDiff, PartDiff
 from ces_mcp.analysis.edits.passages import Passage, changed_passages, enclosing, governed
-from ces_mcp.analysis.edits.statements import Statement
+from ces_mcp.analysis.edits.statements import Statement, is_tidying, without_numbering
 from ces_mcp.analysis.terms import rule_words, terms
 from ces_mcp.domain.redaction import MASK
 from ces_mcp.domain.secret_patterns import MARK
@@ -23,6 +23,7 @@ from ces_mcp.wording import as_text, clip
 
 THE_EDIT = "[the edit]"
 _MOST_CONTEXT = 110
+_NO_PROSE = ("displayName", "expression", "filter")
 
 
 class Form(Enum):
@@ -83,17 +84,27 @@ class Hunk:
         return self.form is not Form.CODE and rule_words(self.removed) != rule_words(self.added)
 
     @cached_property
+    def changes_a_figure(self) -> bool:
+        old, new = (terms(without_numbering(side)).keys() for side in (self.removed, self.added))
+        return bool(old and new) and any(t[0].isdigit() or MASK.match(t) or MARK.match(t) for t in old ^ new)
+
+    @cached_property
     def only_rewords(self) -> bool:
-        """Whether the new text says much the same, with the same figures and no rule turned round."""
+        """Whether it says much the same, with no figure changed, no rule turned round and no item struck out."""
+        if self.form is Form.CODE:
+            return is_tidying(
+                self.removed, self.added, *(_joined_lines(s) for s in (self.file.old, self.file.new))
+            )
         old, new = terms(self.removed).keys(), terms(self.added).keys()
         if (
-            self.form is Form.CODE
+            self.form is not Form.PROSE
             or self.changes_a_rule
-            or not (old and new)
-            or any(term[0].isdigit() or MASK.match(term) or MARK.match(term) for term in old ^ new)
+            or self.changes_a_figure
+            or not new
+            or new < old
         ):
             return False
-        return 2 * len(old & new) >= max(len(old), len(new))
+        return bool(old) and 2 * len(old & new) >= max(len(old), len(new))
 
 
 def hunks_of(part: PartDiff) -> list[Hunk]:
@@ -104,9 +115,7 @@ def hunks_of(part: PartDiff) -> list[Hunk]:
 
 
 def _in_text(part: PartDiff, file: FileDiff) -> Iterator[Hunk]:
-    old, new = (
-        _statements("\n".join(line.text for line in side), file.field) for side in (file.old, file.new)
-    )
+    old, new = (_statements(_joined_lines(side), file.field) for side in (file.old, file.new))
     was, now = ({each.gist for each in side} for side in (old, new))
     changed = {n + 1 for block in file.blocks for n in block.new}
     for passage in changed_passages(old, new):
@@ -178,6 +187,10 @@ def _sides(passage: Passage, file: FileDiff) -> tuple[str, str]:
     return removed, added
 
 
+def _joined_lines(lines: list[Line]) -> str:
+    return "\n".join(line.text for line in lines)
+
+
 def _joined(some: Sequence[Statement]) -> str:
     return " ".join(each.text for each in some)
 
@@ -211,7 +224,7 @@ def _between(part: PartDiff, old: Any, new: Any, within: FieldPath) -> Iterator[
             yield replace(hunk, governed=_code_of(part, before or after))
         elif steps[-1] in LONG_TEXTS and "default" not in steps:
             continue
-        elif kinds == {str} and " " in f"{before or ''}{after or ''}" and steps[-1] != "displayName":
+        elif kinds == {str} and " " in f"{before or ''}{after or ''}" and steps[-1] not in _NO_PROSE:
             for passage in changed_passages(statements.prose(before or ""), statements.prose(after or "")):
                 hunk = _setting(part, Form.PROSE, steps, _joined(passage.old), _joined(passage.new))
                 beside = statements.prose(after or "")[max(passage.place - 2, 0) :][: len(passage.new) + 3]
@@ -285,4 +298,7 @@ def _member_at(value: Any, field: FieldPath) -> str:
 
 
 def _shown(value: Any) -> str:
+    """A callback is told by its description, if it has one."""
+    if isinstance(value, dict) and "pythonCode" in value:
+        return str(value.get("description") or value["pythonCode"])
     return "" if value is None else as_text(canonical(value))

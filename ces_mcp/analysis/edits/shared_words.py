@@ -1,19 +1,21 @@
 """What ties an edit to a failure by the rare words that they share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import cached_property
 from math import sqrt
 
-from ces_mcp.analysis.edits.clues import Clue, Strength, named_in
+from ces_mcp.analysis.edits.clues import Clue, named_in
 from ces_mcp.analysis.edits.history import Edits
 from ces_mcp.analysis.edits.hunks import Hunk
-from ces_mcp.analysis.edits.statements import sentences_of
+from ces_mcp.analysis.edits.statements import sentences_of, without_numbering
 from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.terms import Rarity, phrases, terms
 from ces_mcp.domain.values import texts_in
 
-_LEAST_RARITY_OF_AN_ECHO = 1.0
+# These weights, and the others in this file, were chosen on the benchmark's tuning cases.
+_ECHO, _NAME, _FAINT = 2, 2.5, 0.6
+_USUAL_TERMS = 12
 _FEW_TESTS = 2
 
 
@@ -32,48 +34,71 @@ class SharedWords:
 
     def between(self, hunk: Hunk, seen: Symptoms) -> Clue:
         """Removed text speaks for what was expected, and added text for what was observed."""
-        old, new = terms(hunk.removed), terms(hunk.added)
-        removed, added = old.keys() - new.keys(), new.keys() - old.keys()
-        pointed = (removed & seen.lost) | (added & seen.gained)
-        changed = ((removed | added) & seen.topic) - pointed
+        old, new = (terms(without_numbering(side)) for side in (hunk.removed, hunk.added))
+        own, decided = old.keys() | new.keys(), terms(hunk.governed).keys()
+        pointed = ((old.keys() - new.keys()) & seen.lost) | ((new.keys() - old.keys()) & seen.gained)
         kept = old.keys() & new.keys() & seen.topic
-        nearby = (terms(hunk.around).keys() & seen.topic) - old.keys() - new.keys()
-        decided = (terms(hunk.governed).keys() & seen.topic) - old.keys() - new.keys() - nearby
+        changed = (own & seen.topic) - pointed - kept
         weights = (
             (pointed, 2),
-            (changed, 1.1),
-            (kept, 0.4 if hunk.only_rewords else 0.9),
-            (nearby, 0.2),
-            (decided, 0.3),
+            (kept, 1.2),
+            (changed, 0.7),
+            ((decided & seen.topic) - own, 0.3),
+            (((own | decided) & seen.background) - seen.topic, 0.3),
+            ((terms(hunk.around).keys() & seen.topic) - own - decided, 0.2),
         )
         # A long hunk shares some words with anything.
-        dilution = sqrt(max(len(old.keys() | new.keys()) / 15, 1))
-        score = sum(weight * self._rarity.of(shared) for shared, weight in weights) / dilution
-        both = f"{hunk.removed} {hunk.added}"
-        named = [name for side in (seen.wanted, seen.unwanted) if (name := named_in(both, side))]
+        dilution = sqrt(max(len(own) / _USUAL_TERMS, 1))
+        score = (
+            _potency(hunk) * sum(weight * self._worth(shared, seen) for shared, weight in weights) / dilution
+        )
         telling = [*sorted(pointed, key=self._rarest), *sorted(changed | kept, key=self._rarest)]
         words = list(dict.fromkeys((old | new)[term] for term in telling))
-        was, now = phrases(hunk.removed), phrases(hunk.added)
-        if echo := self._rarest_phrase((now - was) & seen.echoes, 0):
-            return Clue(score + Strength.FAIR, f"The reply echoes it: {echo!r}.", specific=True)
-        if echo := self._rarest_phrase((was - now) & seen.unsaid, _FEW_TESTS):
-            return Clue(
-                score + Strength.FAIR, f"The expected reply echoes what it removed: {echo!r}.", specific=True
-            )
-        if echo := self._rarest_phrase(phrases(hunk.governed) & (seen.echoes | seen.unsaid), _FEW_TESTS):
-            return Clue(score + Strength.FAIR, f"It decides whether the code says {echo!r}.", specific=True)
-        if named:
-            others = set(telling) - terms(" ".join(named)).keys()
-            specific = len(others) + len(named) > 2
-            return Clue(score + 1.5 * len(named), f"It names {' and '.join(named)}.", specific)
         why = f"Shared words: {', '.join(words[:3])}." if words else "It is near related text."
-        return Clue(score, why, specific=bool(pointed) and len(words) > 1)
+        if hunk.only_rewords:
+            return Clue(score, why)
+        if echo := self._echo(hunk, seen):
+            return Clue(score + _ECHO * (_FAINT if seen.faint else 1), echo, specific=not seen.faint)
+        both = f"{hunk.removed} {hunk.added}"
+        if named := [name for side in (seen.wanted, seen.unwanted) if (name := named_in(both, side))]:
+            others = set(telling) - terms(" ".join(named)).keys() - seen.faint
+            return Clue(
+                score + _NAME * len(named), f"It names {' and '.join(named)}.", len(others) + len(named) > 2
+            )
+        return Clue(score, why, specific=bool(pointed - seen.faint) and len(words) > 1)
+
+    def _worth(self, shared: Set[str], seen: Symptoms) -> float:
+        return (
+            self._rarity.of(shared - seen.faint) + _FAINT * self._rarity.of(shared & seen.faint)
+            if shared
+            else 0
+        )
+
+    def _echo(self, hunk: Hunk, seen: Symptoms) -> str:
+        """An agent often says what its instruction or its code does, common words and all."""
+        was, now = phrases(hunk.removed), phrases(hunk.added)
+        if phrase := self._rarest_phrase((now - was) & seen.echoes, most_tests=0):
+            return f"The reply echoes it: {phrase!r}."
+        if phrase := self._rarest_phrase((was - now) & seen.unsaid, _FEW_TESTS):
+            return f"The expected reply echoes what it removed: {phrase!r}."
+        if phrase := self._rarest_phrase(phrases(hunk.governed) & (seen.echoes | seen.unsaid), _FEW_TESTS):
+            return f"It decides whether the code says {phrase!r}."
+        return ""
 
     def _rarest_phrase(self, shared: frozenset[str], most_tests: int) -> str:
         """Empty if each is a stock phrase, such as "anything else I can"."""
         own = sorted(phrase for phrase in shared if self._spoken[phrase] <= most_tests)
         best = max(own, key=lambda phrase: self._rarity.of(terms(phrase)), default="")
-        return best if self._rarity.of(terms(best)) >= _LEAST_RARITY_OF_AN_ECHO else ""
+        return best if self._rarity.of(terms(best)) >= 1 else ""
 
     def _rarest(self, term: str) -> tuple[float, str]:
         return -self._rarity.of([term]), term
+
+
+def _potency(hunk: Hunk) -> float:
+    """How much an edit of this sort tends to change what an agent does. Words that only went count most."""
+    if hunk.only_rewords:
+        return 0.4
+    if hunk.changes_a_figure:
+        return 1.4
+    return 1.7 if terms(hunk.added).keys() < terms(hunk.removed).keys() else 1

@@ -22,6 +22,9 @@ _STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|#.*"
 _TRIPLE_QUOTE = re.compile("\"{3}|'{3}")
 _LONG_STRING_OR_ELSE = re.compile(f"(?P<quotes>{_TRIPLE_QUOTE.pattern})|{_STRING_OR_COMMENT.pattern}")
 _IMPORT = re.compile(r"from __future__|from typing |import typing")
+_ANNOTATION = re.compile(r"->.*(?=:$)|(?<=\w):\s*(?:[\w.| ]|\[[^=()]*?\]+)+(?=[,)=])")
+_LOGGING = re.compile(r"\s*(?:print|(?:log|logger|logging)\.\w+)\(")
+_TOKEN = re.compile(rf"{_STRING_OR_COMMENT.pattern}|\.?\w+|\S")
 _LONGEST_LICENCE = 30
 
 
@@ -148,7 +151,7 @@ def _sentences(lines: list[tuple[int, str]]) -> Iterator[Statement]:
 
 def _worded(sentence: Statement) -> Iterator[Statement]:
     text = sentence.text
-    gist = " ".join(_NUMBERED.sub("", _BULLET.sub("", text, count=1)).split())
+    gist = " ".join(without_numbering(text).split())
     # A tag on its own says nothing, but it is kept, since it tells what the lines below are about.
     if (opens := bool(_HEADING.match(text))) or not _ONLY_MARKUP.fullmatch(text):
         depth = len(text) - len(text.lstrip("#")) - 7 if text.startswith("#") else sentence.depth
@@ -157,3 +160,26 @@ def _worded(sentence: Statement) -> Iterator[Statement]:
 
 def is_mere_tag(statement: Statement) -> bool:
     return bool(_ONLY_MARKUP.fullmatch(statement.text))
+
+
+def without_numbering(text: str) -> str:
+    return _NUMBERED.sub("", _BULLET.sub("", text, count=1))
+
+
+def is_tidying(removed: str, added: str, old_file: str, new_file: str) -> bool:
+    """Whether an edit to code only logs, annotates types, or renames something throughout its file."""
+
+    def tokens(code: str) -> list[str]:
+        lines = (line for line in code.splitlines() if not _LOGGING.match(line))
+        bare = (_ANNOTATION.sub("", line) if line.lstrip().startswith("def ") else line for line in lines)
+        return [token[0] for line in bare for token in _TOKEN.finditer(line)]
+
+    def is_only_in_the_other(name: str, file: str) -> bool:
+        return name.isidentifier() and not re.search(rf"""(?<![\w.'"]){name}\b(?!['"])""", file)
+
+    old, new = tokens(removed), tokens(added)
+    is_reindented = removed.split() == added.split()
+    return (len(old) == len(new) and not is_reindented) and all(
+        was == now or (is_only_in_the_other(was, new_file) and is_only_in_the_other(now, old_file))
+        for was, now in zip(old, new, strict=True)
+    )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from math import sqrt
+from math import log, sqrt
 from typing import NamedTuple
 
 from ces_mcp.analysis.edits.clues import Clue, Strength, by_structure, can_break_the_tool, reach
@@ -14,17 +14,22 @@ from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.runs.run_results import RunResults
 
 MAX_SUSPECTS = 3
-# A lead below this score is not shown. `likely` needs specific evidence, this score, and this margin over the next.
-_LEAST_SCORE, _LIKELY_SCORE, _LIKELY_MARGIN = 1.0, 3.0, 1.5
+# A lead below this score is not shown.
+_LEAST_SCORE = 1.0
+# `likely` needs specific evidence, this much of it, more in a larger diff, and this margin over any other hunk.
+_LIKELY_EVIDENCE, _LIKELY_MARGIN = 3.0, 1.5
 # An edit that touches everything is a strong lead when this share of the evaluations regressed, and this many.
 _NEARLY_ALL, _FEWEST_FOR_ALL = 0.7, 4
 # With no more hunks than this, each is a lead for that reason alone.
 _FEW_HUNKS = 2
+_A_CROWD = 4
 
 
 class Lead(NamedTuple):
     hunk: Hunk
     score: float
+    evidence: float
+    """The score, with less for what would hold of any edit in that place."""
     why: str
     specific: bool
     likely: bool = False
@@ -67,16 +72,18 @@ class Ranking:
         distinct: dict[tuple[str, str], Lead] = {}
         for lead in ranked:
             if lead.score >= _LEAST_SCORE and len(distinct) < MAX_SUSPECTS:
-                distinct.setdefault((lead.hunk.removed, lead.hunk.added), lead)
+                distinct.setdefault(_text(lead), lead)
         leads = list(distinct.values())
-        if leads and self._is_likely(leads[0], leads[1].score if len(leads) > 1 else 0, seen):
+        if leads and self._is_likely(leads[0], ranked, seen):
             leads[0] = leads[0]._replace(likely=True)
         return leads
 
-    def _is_likely(self, lead: Lead, rival: float, seen: Symptoms) -> bool:
-        if self.edits.doubt or (seen.error and not can_break_the_tool(lead.hunk, seen)):
+    def _is_likely(self, lead: Lead, ranked: list[Lead], seen: Symptoms) -> bool:
+        if self.edits.doubt or not lead.specific or (seen.error and not can_break_the_tool(lead.hunk, seen)):
             return False
-        return lead.specific and lead.score >= max(_LIKELY_SCORE, rival * _LIKELY_MARGIN)
+        rivals = (each.evidence for each in ranked if _text(each) != _text(lead))
+        least = _LIKELY_EVIDENCE + log(len(self._hunks)) / 2
+        return lead.evidence >= max(least, _LIKELY_MARGIN * max(rivals, default=0))
 
     def _ranked(self, seen: Symptoms) -> list[Lead]:
         """Every hunk, best first."""
@@ -87,13 +94,22 @@ class Ranking:
         worded = self._words.between(hunk, seen)
         clues = [Clue(worded.score * share, worded.why, worded.specific and share > 0.5)]
         # What holds for a whole field says less of any one hunk, the more it has.
-        crowd = sqrt(max(self._crowds[_place(hunk)] / _FEW_HUNKS, 1))
+        crowd = sqrt(max(self._crowds[_place(hunk)] / _A_CROWD, 1))
         for clue in by_structure(hunk, seen, self.edits.root_agent, is_sweeping=self._is_sweeping):
-            clues.append(clue if clue.specific else clue._replace(score=clue.score / crowd))
-        if len(self.edits.hunks) <= _FEW_HUNKS and share > 0.5 and not hunk.only_rewords:
+            weight = (1 if clue.specific else 1 / crowd) * (0.5 if hunk.only_rewords else 1)
+            clues.append(clue._replace(score=clue.score * weight))
+        if len(self._hunks) <= _FEW_HUNKS and share > 0.5 and not hunk.only_rewords:
             clues.append(Clue(Strength.WEAK, "Little else changed."))
+        score, general = (
+            sum(clue.score for clue in clues),
+            sum(clue.score for clue in clues[1:] if not clue.specific),
+        )
         best = max(clues, key=lambda clue: (clue.specific, clue.score))
-        return Lead(hunk, sum(clue.score for clue in clues), best.why, best.specific)
+        return Lead(hunk, score, score - general / 2, best.why, best.specific)
+
+
+def _text(lead: Lead) -> tuple[str, str]:
+    return lead.hunk.removed, lead.hunk.added
 
 
 def _place(hunk: Hunk) -> tuple[object, str]:

@@ -11,6 +11,13 @@ from ces_mcp.domain.results.timings import Stage
 from ces_mcp.wording import as_text
 
 _NOT_DONE = (Cause.MISSING_TOOL_CALL, Cause.WRONG_TOOL, Cause.MISSING_TRANSFER, Cause.WRONG_TRANSFER)
+_ABOUT_ACTS = (
+    *_NOT_DONE,
+    Cause.UNEXPECTED_TOOL_CALL,
+    Cause.UNEXPECTED_TRANSFER,
+    Cause.TOOL_CALLED_ON_OTHER_TURN,
+)
+_ABOUT_REPLIES = (Cause.RESPONSE_MISMATCH, Cause.UNEXPECTED_RESPONSE, Cause.HALLUCINATION)
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,29 @@ class Symptoms:
     unsaid: frozenset[str]
     """Phrases that were expected and not said."""
     topic: frozenset[str]
-    """Every term of the user's line, both sides, the judge's reason, the tools' answers and the reply before."""
+    """Every term of the user's line, both sides and the judge's reason."""
     called: frozenset[str]
     """References to the tools that ran."""
     error: ToolError | None
+    background: frozenset[str]
+    """The terms of the tools' answers, and of the reply on the turn before."""
+    answers: frozenset[str]
+    faint: frozenset[str]
+    """The terms of replies that were not what failed, and that may differ for any reason."""
+    fired: frozenset[str] | None
+    """The guardrails that stepped in, if that is known."""
+    is_about_words: bool
+    """If not, a call or a transfer went wrong, and the reply only followed from that."""
+
+    @property
+    def was_preempted(self) -> bool:
+        """Whether a callback or a guardrail answered, and the model never ran."""
+        return bool(self.stages) and all(stage.kind in ("callback", "guardrail") for stage in self.stages)
+
+    @property
+    def came_from_a_tool(self) -> bool:
+        """Whether the tools' answers hold more of what was wrong than of what was expected."""
+        return self.is_about_words and len(self.answers & self.gained) > len(self.answers & self.lost)
 
     @classmethod
     def of(cls, digest: Digest, evaluation: Evaluation | None, scene: Scene | None = None) -> "Symptoms":
@@ -48,6 +74,8 @@ class Symptoms:
         should = [*(finding.expected for finding in together), scene.should_say]
         did = [*(finding.observed for finding in together), scene.said]
         expected, observed = _terms(*should), _terms(*did)
+        is_about_words = first.cause not in _ABOUT_ACTS
+        replies = _terms(scene.should_say, scene.said)
         reasons = _terms(*(finding.reason for finding in together)) - {"0", "1", "2", "3", "4"}
         asked = _terms(
             first.user_input
@@ -72,14 +100,21 @@ class Symptoms:
             unused=frozenset(name for f in together if f.cause in _NOT_DONE for name in f.wanted),
             agent=frozenset(first.agent or scene.speakers),
             arguments=frozenset(first.differing),
-            stages=frozenset(digest.stages),
+            stages=scene.stages if first.turn and scene.stages else frozenset(digest.stages),
             lost=expected - observed,
             gained=observed - expected,
             echoes=_phrases(*did) - _phrases(*should),
             unsaid=_phrases(*should) - _phrases(*did),
-            topic=expected | observed | reasons | asked | named | _terms(scene.said_before, scene.answers),
+            topic=expected | observed | reasons | asked | named,
             called=frozenset(name for tool in tools for name in tool.references),
             error=error,
+            background=_terms(scene.said_before, scene.answers),
+            answers=_terms(scene.answers),
+            fired=scene.fired,
+            is_about_words=is_about_words,
+            faint=frozenset()
+            if first.cause in _ABOUT_REPLIES
+            else replies - _terms(first.expected, first.observed, first.subject) - asked - reasons,
         )
 
 

@@ -1,5 +1,6 @@
 """What the tools answered where a result failed. An error there explains more than any shared word."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +8,9 @@ from typing import NamedTuple, Self
 
 from ces_mcp.analysis.results.findings import Cause, Finding
 from ces_mcp.domain.index import Component
+from ces_mcp.domain.results.conversation import TracedTurn
 from ces_mcp.domain.results.result import Action, Result, Turn
+from ces_mcp.domain.results.timings import Stage
 from ces_mcp.domain.results.tool_errors import error_in, is_outage
 from ces_mcp.wording import as_text, clip
 
@@ -25,6 +28,11 @@ class ToolError(NamedTuple):
     message: str
     is_outage: bool
     """Whether the backend was down or overloaded, and did not merely refuse what it was asked."""
+
+    @property
+    def signs(self) -> tuple[str, ...]:
+        """Tools have one backend if they are of one toolset, or fail in the same words."""
+        return *self.tool.references[:1], re.sub(r"\S*[\d_/]\S{3,}", "", self.message)
 
     def __str__(self) -> str:
         return f"{self.tool.label}: {self.message}"
@@ -51,6 +59,10 @@ class Scene:
     """In the turns that were judged, whether or not a reply was what failed."""
     said_before: str = ""
     speakers: tuple[str, ...] = ()
+    stages: frozenset[Stage] = frozenset()
+    """What Google timed."""
+    fired: frozenset[str] | None = None
+    """The guardrails that stepped in, if the conversation tells."""
     is_read: bool = False
     """Whether the conversation was read. A result holds only the responses that its test expects."""
 
@@ -78,11 +90,12 @@ class Scene:
             own_turns=len(own),
             tools=tuple(tool for tool in called if tool not in excused),
             excused=tuple(excused),
+            stages=frozenset(time.stage for turn in turns[-1:] for time in turn.timings),
             should_say=_ending(turn.should_say for turn in judged),
             said=_ending(turn.said for turn in judged),
         )._with_responses(turns)
 
-    def as_recorded(self, recorded: Sequence[Turn]) -> Self:
+    def as_recorded(self, recorded: Sequence[TracedTurn]) -> Self:
         own = recorded[-self.own_turns :]
         turns = own[: max(len(own) - self.unseen_turns, 1)]
         seen = replace(
@@ -90,6 +103,9 @@ class Scene:
             said=self.said if self.own_turns else _ending(turn.said for turn in turns),
             said_before=_ending(turn.said for turn in recorded[: len(recorded) - self.unseen_turns][-2:-1]),
             speakers=tuple(dict.fromkeys(turn.speaker for turn in turns if turn.speaker)),
+            fired=frozenset(each.guardrail for turn in turns for each in turn.interventions)
+            if any(turn.slowest for turn in turns)
+            else None,
             is_read=True,
         )
         return seen._with_responses(turns)

@@ -1,6 +1,5 @@
 """Why a run failed, in one answer: its problems, most important first, each with its suspect edits."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -101,11 +100,8 @@ def _grouped(failing: Sequence[Failing]) -> Iterator[_Group]:
             each.owner,
         )
         if outage := each.outage:
-            # Tools have one backend if they are of one toolset, or fail in the same words.
-            words = re.sub(r"\S*[\d_/]\S{3,}", "", outage.message)
-            signs = (*outage.tool.references[:1], words)
-            key = next((backends[sign] for sign in signs if sign in backends), outage.tool)
-            backends |= dict.fromkeys(signs, key)
+            key = next((backends[sign] for sign in outage.signs if sign in backends), outage.tool)
+            backends |= dict.fromkeys(outage.signs, key)
         groups[key].append((each, each.example))
     for alike in groups.values():
         shown, example = max(alike, key=lambda each: each[0].best_lead)

@@ -22,6 +22,7 @@ TestChange = Literal["differs", "updated", "saved again", ""]
 it was made again or updated later, which hides whether it was edited."""
 
 EXPLAINED = "An edit explains it."
+_OUTAGE = "A tool's backend failed. Run the tests again once it answers."
 _NEVER_PASSED = "No recent run with this set-up shows it passing."
 
 
@@ -77,6 +78,11 @@ def failing_evaluations(evidence: Evidence) -> list[Failing]:
             pair = Pair(earlier_ids.get(id_, ""), id_)
             failing.owner, failing.reason = _whose(failing, example, pair, evidence)
         found.append(failing)
+    # An edit to one tool does not explain an outage that others met too.
+    down = {sign for each in found if each.outage for sign in each.outage.signs}
+    for each in found:
+        if each.error and each.error.is_outage and not down.isdisjoint(each.error.signs):
+            each.owner, each.reason, each.leads = "platform", _OUTAGE, []
     return found
 
 
@@ -90,7 +96,7 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
     if first.cause is Cause.EXECUTION_ERROR:
         return "platform", "The execution broke."
     if failing.error and failing.error.is_outage and not failing.leads:
-        return "platform", "A tool's backend failed. Run the tests again once it answers."
+        return "platform", _OUTAGE
     if first.unjudged:
         return "test", "Its expectation cannot be judged."
     # A tool that the agent called was there at the time, whatever became of it later.
