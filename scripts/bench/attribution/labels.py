@@ -1,7 +1,7 @@
 """How to tell the decisive lines in a reply. It follows from the case alone, before any diagnosis."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ces_mcp.models.base import Json
 from scripts.bench.attribution.export import Change, callback_file, changes, folder_name
@@ -19,9 +19,13 @@ class Mark:
     side: str
     text: str
     path: str
+    alone: bool = False
+    """Other edits hold this text too, so it counts only where it is all that is shown."""
 
     def is_in(self, hunk: Json) -> bool:
-        return _holds(plain(hunk.get(self.side, "")), self.text) and self._is_at(hunk.get("path", self.path))
+        shown = plain(hunk.get(self.side, ""))
+        found = shown == self.text if self.alone else _holds(shown, self.text)
+        return found and self._is_at(hunk.get("path", self.path))
 
     def _is_at(self, path: str) -> bool:
         # Exports differ on whether the global instruction has a file of its own.
@@ -54,7 +58,7 @@ def label_of(plan: Plan) -> Label:
     own = {"removed": changes(before, plan.draft(cause)), "added": changes(plan.draft(plan.innocent), after)}
     everything = changes(before, after)
     paths = dict(zip(*([change.path for change in side] for side in own.values()), strict=True))
-    marks, distinct = [], []
+    marks, distinct, whole = [], [], []
     for side, found in own.items():
         decisive = {line for change in found for line in change.lines()[side]}
         others = [line for change in everything for line in change.lines()[side] if line not in decisive]
@@ -63,8 +67,9 @@ def label_of(plan: Plan) -> Label:
             new = [Mark(side, text, paths.get(change.path, change.path)) for text in _stretches(change, side)]
             marks += new
             distinct += [mark for mark in new if not _holds(elsewhere, mark.text)]
+            whole += [replace(mark, alone=True) for mark in new if mark.text in decisive]
     # A name that leaves a list may well be in other changed lines too. Then only the path tells them apart.
-    return Label(distinct or marks, [])
+    return Label((distinct or marks) + whole, [])
 
 
 def _stretches(change: Change, side: str) -> list[str]:
