@@ -57,6 +57,11 @@ class Journal:
     def warnings(self) -> list[str]:
         return list(map(self.mask, self._warnings))
 
+    def take_warnings(self) -> list[str]:
+        """For an answer that holds them itself from now on."""
+        taken, self._warnings = self.warnings, {}
+        return taken
+
     def warn(self, message: str) -> None:
         """Adds to the answer's notices, which JSON has as `_warnings`."""
         self._warnings[message] = None

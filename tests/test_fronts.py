@@ -38,6 +38,7 @@ def test_a_front_lacks_only_these_arguments():
         if getattr(job, front) and not offered
     }
     assert lacking == {
+        ("diff", "page", "command"),
         ("goldens_check", "csv", "command"),
         ("goldens_import", "csv", "command"),
         ("goldens_export", "page_token", "command"),

@@ -183,7 +183,7 @@ async def _read_whole(call: Call, tool: Tool, arguments: Arguments) -> tuple[Jso
     reply = await tool.handler(call, arguments)
     if isinstance(reply, Answer) and not (call.part or getattr(arguments, "full", False)):
         # The notices take room too.
-        reply.add_notices(call.journal.warnings)
+        reply.add_notices(in_short(each, MAX_MESSAGE_CHARS) for each in call.journal.take_warnings())
         reply = reply.brief(call.settings.max_result_chars)
     if isinstance(reply, Report):
         return reply.to_json(), None

@@ -63,6 +63,9 @@ async def newest_conversations(
     return NewestConversations(newest[:limit], len(newest) > limit or is_cut)
 
 
-async def read_conversation(source: Source, name: str) -> Conversation:
-    wire = parse(ces.Conversation, await source.get(names.CONVERSATION, name, _FIELDS))
-    return Conversation.of(wire, await source.lookup.names_in_results())
+async def read_conversation(source: Source, name: str, *, keep: bool = False) -> Conversation:
+    """With `keep`, the rest of this question need not read it again."""
+    item = await source.get(names.CONVERSATION, name, _FIELDS)
+    if keep:
+        source.read_ahead[name] = item
+    return Conversation.of(parse(ces.Conversation, item), await source.lookup.names_in_results())

@@ -50,7 +50,7 @@ class Source:
         self.states = States(reader, self.changelog)
         self.timeline = Timeline(reader, self.changelog)
         self.read_ahead: dict[str, Json] = {}
-        """Results that were fetched before a reading asked for them, by name."""
+        """Results and conversations that were fetched before a reading asked for them, by name."""
         self._listed: dict[str, Evaluation] | None = None
         self._unlistable = False
         self._singly: dict[str, Evaluation | None] = {}

@@ -67,7 +67,7 @@ class States:
         id_ = f"{names.id_of(run.name)}.preceding"
         if self.reader.provenance.snapshot:
             item = await self._saved_item(id_)
-            found = (Version.of(item["version"]), State.of(item.get("snapshot") or {})) if item else None
+            found = (Version.of(item["version"]), _from_saved(item)) if item else None
         else:
             until = await self._changelog.built_at(run) if run.version_id else run.create_time
             found = await self.preceding(until, state)
@@ -93,8 +93,8 @@ class States:
                 self._changelog.entries(run.draft_time, later.create_time if later else END_OF_TIME)
             ),
         )
-        is_logged = entries is not None and len(entries) < MAX_EDITS
-        state = state.before(entries or ())
+        is_logged = entries is not None and len(entries) < MAX_EDITS and all(e.is_told for e in entries)
+        state = replace(state.before(entries or ()), is_sure=is_logged)
         # Google may not log what an import does. It may also touch the app itself without an edit.
         if not (stale := state.written_after(run.create_time)) or (is_logged and stale == {""}):
             return state
@@ -121,7 +121,7 @@ class States:
 
     async def _saved(self, id_: str) -> State | None:
         item = await self._saved_item(id_)
-        return State.of(item.get("snapshot") or {}, str(item.get("doubt") or "")) if item else None
+        return _from_saved(item) if item else None
 
     async def _saved_item(self, id_: str) -> Json | None:
         try:
@@ -143,4 +143,9 @@ class States:
 
 
 def _to_save(state: State) -> Json:
-    return {"snapshot": state.contents()} | ({"doubt": state.doubt} if state.doubt else {})
+    return {"snapshot": state.contents(), "doubt": state.doubt, "isSure": state.is_sure}
+
+
+def _from_saved(item: Json) -> State:
+    state = State.of(item.get("snapshot") or {})
+    return replace(state, doubt=str(item.get("doubt") or ""), is_sure=bool(item.get("isSure")))

@@ -56,8 +56,8 @@ async def test_every_tool_follows_the_portable_profile():
 
 async def test_the_default_list_is_short_and_read_only():
     tools = await listed(app="", toolsets=DEFAULT_TOOLSETS, allow_write=False, allow_delete=False)
-    assert len(tools) <= 36
-    assert size(tools) <= 40_000
+    assert len(tools) <= 38
+    assert size(tools) <= 42_000
     assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
 
 

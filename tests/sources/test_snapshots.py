@@ -16,7 +16,7 @@ from tests.support.reporting import FAILED, GOOD_RUN, PASSED, command
 from tests.support.results import plant_run
 from tests.support.samples import APP
 
-VERSION_1 = Path(__file__).parents[1] / "released" / "snapshot-v1.zip"
+VERSION_1, VERSION_2 = (Path(__file__).parents[1] / "released" / f"snapshot-v{n}.zip" for n in (1, 2))
 
 
 @pytest.fixture(scope="module")
@@ -166,7 +166,7 @@ def test_what_was_read_before_a_token_expired_is_saved(emulator, tmp_path):
 
 def test_the_command_that_a_diagnosis_suggests_works_offline(saved):
     (line,) = re.findall(r"^ces-mcp (explain .*)", run_cli("diagnose", saved[2]).stdout, re.MULTILINE)
-    assert run_cli(*shlex.split(line)).stdout.startswith("FAIL  Loyalty points")
+    assert run_cli(*shlex.split(line)).stdout.startswith("FAIL  Warranty")
 
 
 def test_a_failure_keeps_the_file_that_was_there(emulator, tmp_path):
@@ -194,7 +194,7 @@ def manifest(**changes):
         (lambda path: path.write_bytes(VERSION_1.read_bytes()[:-500]), "cut short"),
         (lambda path: path.write_text("{}"), "no snapshot"),
         (lambda path: zipped(path, {"app.json": "{}"}), "not a snapshot"),
-        (lambda path: zipped(path, manifest(version=2)), "format version 2"),
+        (lambda path: zipped(path, manifest(version=3)), "format version 3"),
         (lambda path: zipped(path, manifest()), "its run cannot be read"),
         (lambda path: zipped(path, manifest(run=3)), "damaged"),
         (lambda path: zipped(path, manifest(), ZIP_BZIP2), "damaged"),
@@ -215,9 +215,10 @@ async def test_a_tool_never_opens_a_file(emulator, tmp_path, monkeypatch):
         assert "No evaluation run" in await tools.error("summarize_evaluation_run", name="run.zip")
 
 
-def test_format_version_1_opens_whole():
-    """The file is never made again: it stands for those that users have stored."""
-    done = run_cli("diagnose", VERSION_1, "--json", "--full")
+@pytest.mark.parametrize("file", [VERSION_1, VERSION_2], ids=["1", "2"])
+def test_each_format_version_opens_whole(file):
+    """The files are never made again: they stand for those that users have stored."""
+    done = run_cli("diagnose", file, "--json", "--full")
     diagnosis = answer(done)
     assert "Sample data" in done.stderr
     assert (diagnosis["complete"], "_warnings" in diagnosis) == (True, False)
@@ -229,5 +230,5 @@ def test_format_version_1_opens_whole():
     ]
     problem = next(problem for problem in diagnosis["problems"] if problem["evaluations"] == ["Stock check"])
     assert problem["suspects"][0]["added"] == "Give the size in the customer's own words."
-    explanation = answer(run_cli("explain", "Return a damaged item", "--run", VERSION_1, "--json"))
+    explanation = answer(run_cli("explain", "Return a damaged item", "--run", file, "--json"))
     assert "postage yourself" in explanation["transcript"][-1]["agent"]

@@ -78,8 +78,7 @@ def _made(edits: Edits) -> Iterator[tuple[Entry, list[Hunk], bool]]:
     for hunk in edits.hunks:
         lasting[edits.id_of(hunk)].append(hunk.undone if edits.are_rolled_back else hunk)
     for entry, hunks in edits.saves:
-        own = lasting.pop(entry.id, [])
-        yield entry, own or hunks, bool(own) or not hunks or edits.lasted(hunks)
+        yield entry, hunks, bool(lasting.pop(entry.id, None)) or not hunks or edits.lasted(hunks)
     for id_, hunks in lasting.items():
         within = hunks[0].within
         was, now = (within.after, within.before) if edits.are_rolled_back else (within.before, within.after)
@@ -88,8 +87,10 @@ def _made(edits: Edits) -> Iterator[tuple[Entry, list[Hunk], bool]]:
 
 
 def _change(entry: Entry, hunks: list[Hunk], touches: list[str], *, undone: bool) -> AppChange:
-    distinct = {(each.file.path, each.line, each.removed, each.added): each for each in hunks if each.field}
-    shown = list(distinct.values())
+    first: dict[tuple[str, str, str], Hunk] = {}
+    for hunk in hunks:
+        first.setdefault((hunk.file.path, hunk.removed, hunk.added), hunk)
+    shown = [hunk for hunk in first.values() if hunk.field]
     return AppChange(
         subject=clip(entry.label, MAX_LABEL),
         type=entry.type,

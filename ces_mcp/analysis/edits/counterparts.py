@@ -22,7 +22,12 @@ def paired_parts(old: Sequence[Part], new: Sequence[Part]) -> Iterator[tuple[Par
     """By display name, since ids do not outlast a push. A renamed resource is known by its id or its content."""
     for collection in dict.fromkeys(part.collection for part in (*new, *old)):
         before, after = ([part for part in side if part.collection == collection] for side in (old, new))
-        keys = (lambda part: part.label, lambda part: part.path or "app", _spelt_alike)
+        keys = (
+            lambda part: (part.label, part.path),
+            lambda part: part.label,
+            lambda part: part.path or "app",
+            _spelt_alike,
+        )
         for i, j in _paired(before, after, keys, _content):
             yield None if i is None else before[i], None if j is None else after[j]
 

@@ -14,7 +14,7 @@ from ces_mcp.analysis.terms import Rarity, phrases, terms
 from ces_mcp.domain.values import texts_in
 
 # These weights, and the others in this file, were chosen on the benchmark's tuning cases.
-_ECHO, _NAME, _FAINT = 2, 2.5, 0.6
+_ECHO, _NAME, _FAINT, _REWORDING = 2, 2.5, 0.6, 0.4
 _USUAL_TERMS = 12
 _FEW_TESTS = 2
 
@@ -47,15 +47,19 @@ class SharedWords:
             (((own | decided) & seen.background) - seen.topic, 0.3),
             ((terms(hunk.around).keys() & seen.topic) - own - decided, 0.2),
         )
+        # New words that the failure bears out are more than a rewording.
+        rewords = hunk.only_rewords and len(pointed - seen.faint) < 2 and not _names_anew(hunk, seen)
         # A long hunk shares some words with anything.
         dilution = sqrt(max(len(own) / _USUAL_TERMS, 1))
         score = (
-            _potency(hunk) * sum(weight * self._worth(shared, seen) for shared, weight in weights) / dilution
+            (_REWORDING if rewords else _potency(hunk))
+            * sum(weight * self._worth(shared, seen) for shared, weight in weights)
+            / dilution
         )
         telling = [*sorted(pointed, key=self._rarest), *sorted(changed | kept, key=self._rarest)]
         words = list(dict.fromkeys((old | new)[term] for term in telling))
         why = f"Shared words: {', '.join(words[:3])}." if words else "It is near related text."
-        if hunk.only_rewords:
+        if rewords:
             return Clue(score, why)
         if echo := self._echo(hunk, seen):
             return Clue(score + _ECHO * (_FAINT if seen.faint else 1), echo, specific=not seen.faint)
@@ -95,10 +99,14 @@ class SharedWords:
         return -self._rarity.of([term]), term
 
 
+def _names_anew(hunk: Hunk, seen: Symptoms) -> bool:
+    return any(
+        named_in(hunk.removed, side) != named_in(hunk.added, side) for side in (seen.wanted, seen.unwanted)
+    )
+
+
 def _potency(hunk: Hunk) -> float:
     """How much an edit of this sort tends to change what an agent does. Words that only went count most."""
-    if hunk.only_rewords:
-        return 0.4
     if hunk.changes_a_figure:
         return 1.4
     return 1.7 if terms(hunk.added).keys() < terms(hunk.removed).keys() else 1

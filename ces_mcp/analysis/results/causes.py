@@ -12,6 +12,7 @@ from ces_mcp.domain.results.result import Act, Action, Check, Result, Turn
 from ces_mcp.domain.values import blamed, contrast, differing_names
 from ces_mcp.wording import sentences, times
 
+NOT_CALLED, NOT_EXPECTED = "The tool was not called.", "The golden does not expect this call here."
 FINDERS: dict[Cause, Callable[[Result], Iterator[Finding]]] = {}
 
 
@@ -132,7 +133,7 @@ def missing_tool_call(turn: Turn) -> Iterator[Finding]:
             if made:
                 finding.miscounted = True
                 finding.reason = f"The tool was called {times(made)}, expected {times(asked)}."
-            finding.reason = finding.reason or f"The tool was {'not' if turn.number else 'never'} called."
+            finding.reason = finding.reason or (NOT_CALLED if turn.number else "The tool was never called.")
             yield finding
     score = turn.tools.score
     low = not turn.tools.outcome and score is not None and score < turn.tools_needed
@@ -161,7 +162,7 @@ def unexpected_tool_call(turn: Turn) -> Iterator[Finding]:
     forbidden = [check for check, _ in turn.failed(Action.NO_TOOL_CALLS)]
     if turn.allows_extra_calls and not forbidden:
         return
-    reason = f"The golden {'forbids tool calls' if forbidden else 'does not expect this call'} here."
+    reason = "The golden forbids tool calls here." if forbidden else NOT_EXPECTED
     extra = turn.unexpected(Action.TOOL_CALL)
     for check, made in extra:
         if not check.is_stray:

@@ -55,6 +55,8 @@ class State:
     """In the API's shape, by their paths under the app. The app's own path is empty."""
     doubt: str = ""
     """Why it may differ from what the app was at that moment, if it may."""
+    is_sure: bool = True
+    """False if it was worked out without all of the changelog, so that an edit may have gone unseen."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """The display names of resources that it may refer to and does not hold, by path."""
     own_files: Mapping[str, OwnFiles] = field(default_factory=dict)
@@ -63,11 +65,11 @@ class State:
     """The folders, such as toolsets/orders, of resources that exist and could not be read."""
 
     @classmethod
-    def of(cls, contents: Json, doubt: str = "") -> Self:
+    def of(cls, contents: Json) -> Self:
         """`contents` has the app and its collections, as the `snapshot` of a version does."""
         listed = (each for kind in KINDS for each in contents.get(kind.collection) or ())
         resources = {names.in_app(str(each.get("name"))): each for each in listed if isinstance(each, dict)}
-        return cls(({"": contents["app"]} if contents.get("app") else {}) | resources, doubt)
+        return cls(({"": contents["app"]} if contents.get("app") else {}) | resources)
 
     def contents(self) -> Json:
         found: Json = {}

@@ -2,6 +2,7 @@
 
 import shlex
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -39,7 +40,7 @@ _CRAMPED = (
     _TERSE._replace(asides=0),
 )
 _MOST_PROBLEMS = 100
-_COUNTS_OF_WARNINGS = len(',"leftOut":{"warnings":100,"lacking":100,"_warnings":100}')
+_COUNTS_OF_WARNINGS = len(',"leftOut":{"warnings":100}')
 
 
 class Oddity(Report):
@@ -67,7 +68,13 @@ class NextStep(Report):
 
     @classmethod
     def diff(cls, before: str, after: str) -> "NextStep":
-        return cls(tool="diff_app", arguments={"before": before, "after": after}, why="See every edit.")
+        """`before` is empty for the run's own baseline."""
+        arguments = ({"before": before} if before else {}) | {"after": after}
+        return cls(tool="diff_app", arguments=arguments, why="See every edit.")
+
+    @classmethod
+    def diff_from_file(cls, snapshot: str, after: str) -> "NextStep":
+        return cls(command=shlex.join(["ces-mcp", "diff", snapshot, after]), why="See every edit.")
 
     @classmethod
     def bisect(cls, evaluation: str) -> "NextStep":
@@ -89,7 +96,7 @@ class Diagnosis(Answer):
     diff: str = ""
     """As much of the app's unified diff as there is room for, with the most suspect hunks first."""
     more_hunks: int = 0
-    """How many edits `diff` has no room for."""
+    """How many edits a `diff` that is given has no room for."""
     next: list[NextStep] = Field(default_factory=list)
     run: RunLabel
     baseline: RunLabel | None = None
@@ -103,7 +110,7 @@ class Diagnosis(Answer):
 
     def with_diff(self, chars: int) -> Self:
         text, more = best_of(self.hunks, chars)
-        return self.model_copy(update={"diff": text, "more_hunks": more})
+        return self.model_copy(update={"diff": text, "more_hunks": more if text else 0})
 
     def brief(self, budget: int = 0) -> Self:
         """The problems have the first claim on the room, and then the warnings. The diff takes what is left."""
@@ -118,7 +125,9 @@ class Diagnosis(Answer):
         for way in ways:
             if (shorter := self._shortened(way, count)).size() <= self.max_chars:
                 break
-        return shorter.with_diff(self.max_chars - shorter.size() - len(',"diff":""'))
+        return shorter.with_diff(
+            self.max_chars - shorter.size() - len(f',"diff":"","moreHunks":{len(self.hunks)}')
+        )
 
     def _shortened(self, way: _Shortening, count: int, *, is_silent: bool = False) -> Self:
         problems = [problem.within(way.room) for problem in self.problems[:count]]
@@ -129,17 +138,16 @@ class Diagnosis(Answer):
             for key, own in warnings.items()
         }
         kept = {key: own[: way.asides] for key, own in lists.items()}
-        cut = {"problems": len(self.problems) - len(problems)}
-        cut |= {
-            key if key == "_warnings" else camel(key): len(own[way.asides :]) for key, own in lists.items()
-        }
+        cut = Counter(problems=len(self.problems) - len(problems))
+        for key, own in lists.items():
+            cut["warnings" if key in warnings else camel(key)] += len(own[way.asides :])
         notices = kept.pop("_warnings")
         update: dict[str, object] = {
             **kept,
             "problems": _without_repeated_authors(problems) if way not in _ROOMY else problems,
             "next": self.next if len(self.next) <= way.steps else [self.next[0], self.next[-1]][: way.steps],
             "diff": "",
-            "more_hunks": len(self.hunks),
+            "more_hunks": 0,
             "left_out": {key: number for key, number in cut.items() if number},
         }
         if way.room.is_lean:

@@ -21,7 +21,7 @@ from ces_mcp.analysis.runs.summary import SUSPICIOUS_NOTES, count
 from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.timeline import Cell
 from ces_mcp.jobs.diagnose.answer import Diagnosis, NextStep, Oddity
-from ces_mcp.jobs.diagnose.failures import Failing, failing_evaluations
+from ces_mcp.jobs.diagnose.failures import BROKE, Failing, failing_evaluations
 from ces_mcp.jobs.diagnose.problem import Example, Problem, Suspect
 from ces_mcp.models.shape import path_text
 from ces_mcp.wording import MAX_LABEL, clip, counted, some
@@ -29,6 +29,7 @@ from ces_mcp.wording import MAX_LABEL, clip, counted, some
 STATUSES: tuple[Onset, ...] = ("new", "ongoing", "flaky")
 # A tool is much slower if its median took this many times as long, and this many seconds more.
 _SLOWER_BY, _SLOWER_SECONDS = 2, 0.25
+_PARTLY_KNOWN = "Neither the versions nor the changelog could show every edit, so a suspect may be missing."
 _ROLLED_BACK = "The run is of an older version of the app, which lacks this edit."
 
 
@@ -70,7 +71,7 @@ def _errored(results: RunResults, cells: dict[str, list[Cell]]) -> Iterator[Fail
             ran = (cell for cell in reversed(before) if any(cell.tally))
             again = list(takewhile(lambda cell: not cell.tally.judged, ran))
             past = Past("flaky") if now.tally.judged else Past("ongoing", again[-1]) if again else Past("new")
-            yield Failing(id_, errors.get(id_, usual), past, owner="platform", reason="The execution broke.")
+            yield Failing(id_, errors.get(id_, usual), past, owner="platform", reason=BROKE)
 
 
 class _Group(NamedTuple):
@@ -275,18 +276,24 @@ def _next_steps(problems: list[Problem], edited: Failing | None, evidence: Evide
     if searchable and not stale:
         steps.append(NextStep.bisect(f"{results.run.app}/evaluations/{searchable[0].evaluation_ids[0]}"))
     for problem in (stale or acceptable)[:1]:
-        why = f"If the new behaviour in {problem.evaluations[0]} is right, accept it."
+        why = f"If {problem.evaluations[0]} is now right, accept it."
         preview = {"name": problem.example.result, "dryRun": True}
         steps.append(NextStep(tool="accept_evaluation_result", arguments=preview, why=why))
     # Of three, the one that explains is dropped, since each problem names its result already.
-    return [*([_diff_step(edited)] if edited else ()), *steps[-2:]]
+    return [*([_diff_step(edited, evidence)] if edited else ()), *steps[-2:]]
 
 
-def _diff_step(edited: Failing) -> NextStep:
-    assert edited.edits and edited.past.first_bad
-    version, good = edited.edits.since_version, edited.past.last_good
-    before = good.name if good else f"{edited.past.first_bad.app}/versions/{version and version.id}"
-    return NextStep.diff(before, edited.past.first_bad.name)
+def _diff_step(edited: Failing, evidence: Evidence) -> NextStep:
+    good, bad, baseline = edited.past.last_good, edited.past.first_bad, evidence.lineage.baseline
+    assert edited.edits and bad
+    if version := edited.edits.since_version:
+        return NextStep.diff(f"{bad.app}/versions/{version.id}", bad.name)
+    is_usual = (
+        not evidence.has_named_baseline
+        and baseline
+        and edited.past.window == (baseline.run.name, evidence.results.run.name)
+    )
+    return NextStep.diff(good.name if good and not is_usual else "", bad.name)
 
 
 def _can_bisect(past: Past, evidence: Evidence) -> bool:
@@ -317,10 +324,14 @@ def _lacking(evidence: Evidence) -> list[str]:
             gaps.append(
                 f"No run shows the tests passing, so the suspects are the edits since the version {version}."
             )
-    gaps += dict.fromkeys(edits.doubt for edits in evidence.edits.values() if edits.doubt)
+    gaps += dict.fromkeys(
+        edits.doubt or _PARTLY_KNOWN for edits in evidence.edits.values() if not edits.are_whole
+    )
     windows = {past.window for past in evidence.lineage.pasts.values() if past.window and past.last_good}
     if windows - evidence.edits.keys():
-        gaps.append("The changelog was not read for every failure, so some have no suspects.")
+        gaps.append(
+            "The changelog and the versions were not read for every failure, so some have no suspects."
+        )
     if results.skipped:
         gaps.append(
             f"{len(results.digests)} of {results.total} results were read: one failure of each failing "

@@ -21,7 +21,10 @@ TestChange = Literal["differs", "updated", "saved again", ""]
 """From surest to least: it expects something else; it was updated just before it began to fail, if only in a tag;
 it was made again or updated later, which hides whether it was edited."""
 
-EXPLAINED = "An edit explains it."
+_EXPLAINED, _MAY_EXPLAIN, BROKE = "An edit explains it.", "An edit may explain it.", "The execution broke."
+_WAVERS = "It passes on some tries."
+PLAIN_REASONS = (_EXPLAINED, _MAY_EXPLAIN, BROKE, _WAVERS)
+"""They say no more than a problem's cause, status and suspects do."""
 _OUTAGE = "A tool's backend failed. Run the tests again once it answers."
 _NEVER_PASSED = "No recent run with this set-up shows it passing."
 
@@ -94,7 +97,7 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
     first, past = example.findings[0], failing.past
     explained = bool(failing.leads) and failing.leads[0].likely
     if first.cause is Cause.EXECUTION_ERROR:
-        return "platform", "The execution broke."
+        return "platform", BROKE
     if failing.error and failing.error.is_outage and not failing.leads:
         return "platform", _OUTAGE
     if first.unjudged:
@@ -103,7 +106,7 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
     was_called = first.cause in (Cause.WRONG_TOOL_ARGUMENTS, Cause.TOOL_CALLED_ON_OTHER_TURN)
     if first.wanted and not was_called and evidence.results.context.index.is_gone(first.wanted[0]):
         if explained:
-            return "agent", EXPLAINED
+            return "agent", _EXPLAINED
         return "test", "It expects a tool or agent that the app no longer has."
     if _same_reply_passed(example, pair, evidence):
         return "test", "The same reply both passed and failed."
@@ -111,7 +114,7 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
     if explained:
         if change == "differs":
             return "unclear", "Both the test and the app were edited."
-        return "agent", EXPLAINED
+        return "agent", _EXPLAINED
     if failing.error:
         also = ", and an edit may explain that" if failing.leads else ""
         return "unclear", f"A tool answered with an error{also}."
@@ -119,9 +122,9 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
         return "test", "The test was edited since it last passed, and no edit to the app explains it."
     if failing.leads:
         also = " The test was updated too." if change == "updated" else ""
-        return "unclear", f"An edit may explain it.{also}"
+        return "unclear", _MAY_EXPLAIN + also
     if past.status == "flaky":
-        return "unclear", "It passes on some tries."
+        return "unclear", _WAVERS
     if not past.last_good:
         known = Extra.EARLIER_RUNS not in evidence.gaps
         return "unclear", _NEVER_PASSED if known else "The earlier runs are not known."

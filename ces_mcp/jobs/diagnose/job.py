@@ -1,7 +1,7 @@
 """The `diagnose` job."""
 
 from ces_mcp.jobs.arguments import Baseline, FullRun
-from ces_mcp.jobs.diagnose.answer import Diagnosis
+from ces_mcp.jobs.diagnose.answer import Diagnosis, NextStep
 from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
 from ces_mcp.registry.job import AsCommand, AsTool, Heading, job
 from ces_mcp.session import Session
@@ -28,5 +28,11 @@ async def diagnose(session: Session, run: FullRun = "", *, baseline: Baseline = 
     named = await session.sources.open_run(baseline) if baseline else None
     found = diagnosis_of(await read_evidence(opened, named, Wanted.PAST | Wanted.CAUSES))
     found.since_then, found.snapshot = since_then, str(opened.source.provenance.snapshot or "")
+    if named and (file := named.source.provenance.snapshot) and not found.snapshot:
+        # No tool opens a file, and the baseline's run may be gone.
+        found.next = [
+            NextStep.diff_from_file(str(file), opened.run.name) if each.tool == "diff_app" else each
+            for each in found.next
+        ]
     found.is_sample = session.settings.demo
     return found.with_diff(MOST_DIFF)

@@ -5,10 +5,11 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from ces_mcp.analysis.results.causes import NOT_CALLED, NOT_EXPECTED
 from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.runs.lineage import Onset
 from ces_mcp.domain.answer import clip_pair
-from ces_mcp.jobs.diagnose.failures import EXPLAINED, Owner
+from ces_mcp.jobs.diagnose.failures import PLAIN_REASONS, Owner
 from ces_mcp.models.base import Report
 from ces_mcp.wording import clip
 
@@ -49,7 +50,7 @@ class Example(Report):
             "diagnostic_summary": clip(self.diagnostic_summary, room.words),
         }
         if room.is_lean:
-            speaks_for_itself = expected is not None and observed is not None
+            speaks_for_itself = None not in (expected, observed) or self.reason in (NOT_CALLED, NOT_EXPECTED)
             shorter |= {"result": "", "diagnostic_summary": ""} | (
                 {"reason": ""} if speaks_for_itself else {}
             )
@@ -112,7 +113,7 @@ class Problem(Report):
         shorter = {
             "evaluations": self.evaluations[:most],
             "evaluation_count": len(self.evaluations) if len(self.evaluations) > most else None,
-            "reason": "" if room.is_lean and self.reason == EXPLAINED else self.reason,
+            "reason": "" if room.is_lean and self.reason in PLAIN_REASONS else self.reason,
             "example": self.example.within(room),
             "suspects": [suspect.within(room) for suspect in suspects],
         }

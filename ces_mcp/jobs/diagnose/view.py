@@ -42,7 +42,11 @@ def diagnose(found: Diagnosis) -> RenderableType:
     # The other steps need the app.
     offered = [NextStep.explain(found.problems)] if found.snapshot and found.problems else found.next
     steps = (
-        (step.why, _command(step, found.snapshot) + (" --demo" if found.is_sample else ""))
+        (
+            step.why,
+            _command(step, found.snapshot, found.baseline.name if found.baseline else "")
+            + (" --demo" if found.is_sample else ""),
+        )
         for step in offered
     )
     return Group(
@@ -95,11 +99,13 @@ def _suspect(suspect: Suspect) -> tuple[str, TableCell]:
     )
 
 
-def _command(step: NextStep, snapshot: str) -> str:
+def _command(step: NextStep, snapshot: str, baseline: str) -> str:
     if step.command:
         return step.command
     if step.tool == "diff_app":
-        return shlex.join(["ces-mcp", "diff", *step.arguments.values()])
+        return shlex.join(
+            ["ces-mcp", "diff", step.arguments.get("before", baseline), step.arguments["after"]]
+        )
     # A file cannot be waited for.
     within = ["--run", snapshot] if snapshot and step.tool != "wait_for_evaluation_run" else []
     return f"ces-mcp {_COMMANDS[step.tool]} {shlex.join([step.arguments['name'], *within])}"

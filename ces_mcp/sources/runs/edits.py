@@ -42,9 +42,11 @@ async def _between(baseline: OpenRun, candidate: OpenRun) -> Edits | None:
     source = max(
         candidate.source, baseline.source, key=lambda each: each.provenance.holds_edits(older, newer)
     )
-    are_saved = all(side.run.version_id or side.source.provenance.snapshot for side in (baseline, candidate))
     is_rolled_back = chronological(times[1]) < chronological(times[0])
-    return await _edits(source, before, after, (older, newer), are_saved, is_rolled_back)
+    edits = await _edits(source, before, after, (older, newer), is_rolled_back)
+    # Two versions always differ, even if neither can be read and the changelog shows nothing.
+    is_unseen = baseline.run.version_id and candidate.run.version_id and not (before and after)
+    return None if edits and is_unseen and not edits.entries else edits
 
 
 async def edits_between_versions(source: Source, older: str, newer: str) -> Edits | None:
@@ -53,21 +55,19 @@ async def edits_between_versions(source: Source, older: str, newer: str) -> Edit
     before = await source.reader.if_readable(states.version(older))
     after = await source.reader.if_readable(states.version(newer) if newer else states.draft())
     times = await changelog.saved_at(older), await changelog.saved_at(newer) if newer else END_OF_TIME
-    return await _edits(source, before, after, times, are_saved=True)
+    return await _edits(source, before, after, times)
 
 
 async def edits_before(opened: OpenRun) -> Edits | None:
     """Those since the last version that differs from the run's state. None if there is no such version."""
     source, run = opened
-    if not (after := await state_of(opened)):
-        return None
-    if not (
-        found := await source.states.reader.optional(Extra.STATE, source.states.preceding_run(run, after))
-    ):
+    states, after = source.states, await state_of(opened)
+    found = await states.reader.optional(Extra.STATE, states.preceding_run(run, after)) if after else None
+    if not found:
         return None
     version, before = found
     until = await source.changelog.built_at(run)
-    edits = await _edits(source, before, after, (version.create_time, until), are_saved=True)
+    edits = await _edits(source, before, after, (version.create_time, until))
     return edits and replace(edits, since_version=version)
 
 
@@ -100,20 +100,19 @@ async def _edits(
     before: State | None,
     after: State | None,
     times: tuple[str, str],
-    are_saved: bool,
     are_rolled_back: bool = False,
 ) -> Edits | None:
-    """`are_saved` says whether both states were kept as they were, and so need no changelog."""
-    are_known = bool(before and after)
-    entries, is_logged = await _entries(source, *times, are_needed=not (are_known and are_saved))
+    are_known, are_sure = bool(before and after), bool(before and after and before.is_sure and after.is_sure)
+    entries, is_logged = await _entries(source, *times, are_needed=not are_sure)
     if not (are_known or entries):
         return Edits() if is_logged else None
     if not (before and after):
+        # The entries alone tell of the resources that they changed.
         index = await source.lookup.names_in_results()
-        labels = {f"{kind.collection}/{id_}": "" for kind in KINDS for id_ in index.resources(kind)}
+        paths = [f"{kind.collection}/{id_}" for kind in KINDS for id_ in index.resources(kind)]
         app = await source.optional(Extra.APP, source.reader.app_settings())
         root = {"": {"rootAgent": app.root_agent}} if app and all(entry.path for entry in entries) else {}
-        before = after = State(root, labels={path: index.label(path) for path in labels})
+        before = after = State(root, labels={path: index.label(path) for path in paths})
     labels = {entry.path: entry.label for entry in entries}
     older, newer = (
         replace(side, labels={**labels, **side.labels})
@@ -122,7 +121,7 @@ async def _edits(
     older, newer = older.beginning(entries), newer.ending(entries)
     before, after = (newer, older) if are_rolled_back else (older, newer)
     is_told = is_logged and all(entry.is_told for entry in entries)
-    are_whole = (is_told or (are_known and are_saved)) and not (before.doubt or after.doubt)
+    are_whole = (is_told or are_sure) and not (before.doubt or after.doubt)
     edits = Edits(before, after, entries, are_rolled_back, are_whole)
     return edits if edits.parts or entries else replace(edits, are_rolled_back=False)
 

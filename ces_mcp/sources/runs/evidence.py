@@ -59,13 +59,6 @@ async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) 
 
     examples = _Examples(run)
     old, new = await _both(baseline, opened, wanted, examples.keep if Wanted.DETAIL in wanted else None)
-    if Wanted.TURN_TIMES in wanted:
-        new, examples.turns = await time_turns(
-            source, new, _one_of_each(new) if Wanted.DETAIL in wanted else ()
-        )
-    if Wanted.DETAIL in wanted and named and old:
-        old, _ = await time_turns(named.source, old)
-
     past_source = (named or opened).source
     lineage = Lineage(new, old)
     if Wanted.PAST in wanted:
@@ -76,6 +69,12 @@ async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) 
         edits, scenes = await asyncio.gather(
             _edits(lineage, opened, named, wanted), read_scenes(source, lineage, past_source)
         )
+    if Wanted.TURN_TIMES in wanted:
+        with_words = _one_of_each(new) if Wanted.DETAIL in wanted else ()
+        new, examples.turns = await time_turns(source, lineage.results, with_words)
+        lineage = replace(lineage, results=new)
+    if Wanted.DETAIL in wanted and named and old:
+        lineage = replace(lineage, baseline=(await time_turns(named.source, old)).results)
 
     has_detail = Wanted.DETAIL in wanted and bool(new.digests)
     return Evidence(

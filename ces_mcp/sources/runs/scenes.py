@@ -57,7 +57,7 @@ def _in_turn(scenes: Mapping[str, Scene]) -> list[str]:
 
 async def _recorded(source: Source, scene: Scene) -> Scene:
     name = f"{source.app}/conversations/{names.id_of(scene.conversation)}"
-    return scene.as_recorded((await read_conversation(source, name)).turns)
+    return scene.as_recorded((await read_conversation(source, name, keep=True)).turns)
 
 
 async def _drop_old_errors(

@@ -150,7 +150,7 @@ def _own_turns(numbers: list[int], turns: Sequence[Turn]) -> Iterator[tuple[int,
 
 async def _turns(source: Source, conversation: str, fields: str, *, by_voice: bool = False) -> list[Turn]:
     name = f"{source.app}/conversations/{names.id_of(conversation)}"
-    item = await source.get(names.CONVERSATION, name, f"turns({fields})")
+    item = source.read_ahead.get(name) or await source.get(names.CONVERSATION, name, f"turns({fields})")
     return recorded_turns(
         parse(ces.Conversation, item), await source.lookup.names_in_results(), by_voice=by_voice
     )

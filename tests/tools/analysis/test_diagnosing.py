@@ -64,11 +64,9 @@ async def test_the_sample_run_fits_whole_and_each_fault_has_its_edit_first(emula
     async with connect(emulator, schemas="full") as tools:
         reply = await tools.call(TOOL)
         summary = await tools.call("summarize_evaluation_run")
-        assert [step.get("tool") for step in reply["next"]] == [None, "accept_evaluation_result"]
+        assert [step.get("tool") for step in reply["next"]] == ["diff_app", "accept_evaluation_result"]
         for step in reply["next"]:
-            assert (
-                (await tools.call(step["tool"], **step["arguments"])) if "tool" in step else step["command"]
-            )
+            assert await tools.call(step["tool"], **step["arguments"])
     assert size(reply) <= 8000
     assert "leftOut" not in reply
     assert reply["headline"].startswith("11 of 16 evaluations failed in Nightly 2026-09-18 (10 new, 1 flaky)")
@@ -91,6 +89,8 @@ async def test_the_sample_run_fits_whole_and_each_fault_has_its_edit_first(emula
     }
     assert [each["kind"] for each in reply["looksWrong"]] == ["slower_tool", "changed_numbers"]
     assert reply["fixed"] == ["Copy of an invoice"]
+    assert problems["Return a damaged item"]["example"]["reason"].endswith("arrange the postage yourself.")
+    assert "…" not in str(reply)
 
 
 @pytest.mark.parametrize(
@@ -231,13 +231,9 @@ async def test_an_overwriting_push_is_read_as_the_edit_that_it_made(bare):
 async def test_words_without_spaces(bare):
     failure = one_turn(replied("再配達は無料です。", "再配達には手数料がかかります。"), score=1)
     nights(bare, "P", "F", result=failure)
-    edit(
-        bare,
-        "true",
-        ["丁寧に話す。再配達は無料と伝える。"],
-        ["丁寧に話す。再配達には手数料がかかると伝える。"],
-    )
-    edit(bare, "decoy", ["営業時間を伝える。"], ["営業時間と住所を伝える。"], hour=10)
+    free, paid = "丁寧に話す。再配達は無料と伝える。", "丁寧に話す。再配達には手数料がかかると伝える。"
+    edit(bare, "true", [free, "営業時間を伝える。"], [paid, "営業時間を伝える。"])
+    edit(bare, "decoy", [paid, "営業時間を伝える。"], [paid, "営業時間と住所を伝える。"], hour=10)
     assert suspects(await problem_of(bare)) == [("true", "likely")]
 
 
