@@ -174,12 +174,15 @@ def is_tidying(removed: str, added: str, old_file: str, new_file: str) -> bool:
         bare = (_ANNOTATION.sub("", line) if line.lstrip().startswith("def ") else line for line in lines)
         return [token[0] for line in bare for token in _TOKEN.finditer(line)]
 
-    def is_only_in_the_other(name: str, file: str) -> bool:
-        return name.isidentifier() and not re.search(rf"""(?<![\w.'"]){name}\b(?!['"])""", file)
+    def is_only_in(name: str, file: str, other: str) -> bool:
+        """Whether it is a name that the file gives to something, and that the other does not use."""
+        given = rf"(?m)^\s*{name}\s*(?::.*)?=(?!=)|\b(?:def|for|as) {name}\b|^\s*def .*[(, ]{name}[,:)=]"
+        used = rf"""(?<![\w.'"]){name}\b(?!['"])"""
+        return name.isidentifier() and bool(re.search(given, file)) and not re.search(used, other)
 
     old, new = tokens(removed), tokens(added)
     is_reindented = removed.split() == added.split()
     return (len(old) == len(new) and not is_reindented) and all(
-        was == now or (is_only_in_the_other(was, new_file) and is_only_in_the_other(now, old_file))
+        was == now or (is_only_in(was, old_file, new_file) and is_only_in(now, new_file, old_file))
         for was, now in zip(old, new, strict=True)
     )

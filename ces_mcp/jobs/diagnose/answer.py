@@ -34,10 +34,13 @@ _ROOMY = (
 )
 # Rather than be shortened further, whole problems go.
 _TERSE = _Shortening(Room(160, 1, is_lean=True), 2, 200, steps=2)
-# Only to make room for warnings, which never take a problem's place.
+_BAREST = _TERSE._replace(asides=0)
+"""What decides how many problems fit."""
+# Words are clipped further only to make room for warnings, which never take a problem's place.
 _CRAMPED = (
+    _TERSE._replace(asides=1),
     *(_Shortening(Room(words, 1, is_lean=True), 1, 160, steps=1) for words in (160, 100, 60)),
-    _TERSE._replace(asides=0),
+    _BAREST,
 )
 _MOST_PROBLEMS = 100
 _COUNTS_OF_WARNINGS = len(',"leftOut":{"warnings":100}')
@@ -117,7 +120,7 @@ class Diagnosis(Answer):
         fitting = bisect_right(
             range(1, len(self.problems[:_MOST_PROBLEMS]) + 1),
             self.max_chars - _COUNTS_OF_WARNINGS,
-            key=lambda most: self._shortened(_TERSE, most, is_silent=True).size(),
+            key=lambda most: self._shortened(_BAREST, most, is_silent=True).size(),
         )
         count = fitting or len(self.problems[:1])
         # Were problems cut, the rest would not be shown at length.

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from ces_mcp.wording import clip, printable
 
-# What starts markup, a link or a formula. An underscore within a word starts nothing.
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+# What starts markup, a link or a formula. An underscore within a word starts nothing, and nor does
+# the colon before a line's number.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)(?!\d+[,.] )|(?<=www)\.", re.IGNORECASE
+)
 # What starts a list or a rule, at the start of a line.
 _BLOCK = re.compile(r"^(?=[-+])|(?<=\d)(?=[.)](?: |$))")
 # GitHub finds mentions and references after it has undone escapes, so a word joiner parts them.
