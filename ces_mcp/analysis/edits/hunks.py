@@ -22,6 +22,7 @@ from ces_mcp.models.repair import FieldPath
 from ces_mcp.wording import as_text, clip
 
 THE_EDIT = "[the edit]"
+_WHOLE_FILE = {True: "The whole file was added.", False: "The whole file was removed."}
 _MOST_CONTEXT = 110
 _NO_PROSE = ("displayName", "expression", "filter")
 
@@ -55,6 +56,8 @@ class Hunk:
     """The code whose effect it decides."""
     is_move: bool = False
     """Whether all that it removed or added is elsewhere in the file's other side."""
+    is_fragment: bool = False
+    """Whether it is a few lines of a longer run of code that came or went, and that acts as a whole."""
 
     @property
     def part(self) -> Part:
@@ -135,9 +138,12 @@ def _in_text(part: PartDiff, file: FileDiff) -> Iterator[Hunk]:
             lines,
             min(first, len(file.new)) if file.new else own[0].lines.start,
             *_sides(passage, file),
-            context=_context(within, above[-1:], below),
+            context=_context(within, above[-1:], below)
+            if file.old and file.new
+            else _WHOLE_FILE[bool(file.new)],
             around=_joined([*within, *above, *below]),
             governed=_joined(governed(text, start, start + len(own))),
+            is_fragment=passage.is_fragment,
             is_move=all(each.gist in now for each in passage.old)
             and all(each.gist in was for each in passage.new)
             and not (passage.old and passage.new),
@@ -234,7 +240,11 @@ def _between(part: PartDiff, old: Any, new: Any, within: FieldPath) -> Iterator[
             empty = kinds.pop()()
             yield from _between(part, before or empty, after or empty, steps)
         else:
-            yield _setting(part, Form.SETTING, steps, _shown(before), _shown(after))
+            # Where a key came or went, the key is the news.
+            key = f"{steps[-1]}: " if None in (before, after) else ""
+            yield _setting(
+                part, Form.SETTING, steps, *(side and key + side for side in map(_shown, (before, after)))
+            )
 
 
 def _code_of(part: PartDiff, member: Any) -> str:

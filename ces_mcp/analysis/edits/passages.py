@@ -23,6 +23,7 @@ class Passage(NamedTuple):
     place: int
     """Of the first new statement among all of the new text's, or of the one after a removal."""
     old_place: int
+    is_fragment: bool
 
 
 def changed_passages(old: list[Statement], new: list[Statement]) -> Iterator[Passage]:
@@ -58,11 +59,14 @@ def _split(old: list[Statement], new: list[Statement], olds: range, news: range)
     lone_new = sorted(set(range(len(come))) - pairs.keys())
     if len(lone_old) == len(lone_new) <= _MOST_SENTENCES:
         pairs, lone_old = pairs | dict(zip(lone_new, lone_old, strict=True)), []
+    is_long = (
+        max(sum(side[n].is_code for n in own) for side, own in ((old, olds), (new, news))) > 2 * _MOST_LINES
+    )
     for j, own in enumerate(come):
         twin = gone[pairs[j]] if j in pairs else range(olds.start, olds.start)
-        yield Passage(old[twin.start : twin.stop], new[own.start : own.stop], own.start, twin.start)
+        yield Passage(old[twin.start : twin.stop], new[own.start : own.stop], own.start, twin.start, is_long)
     for i in lone_old:
-        yield Passage(old[gone[i].start : gone[i].stop], (), news.start, gone[i].start)
+        yield Passage(old[gone[i].start : gone[i].stop], (), news.start, gone[i].start, is_long)
 
 
 def _groups(side: list[Statement], places: range) -> list[range]:

@@ -69,7 +69,7 @@ class SharedWords:
             return Clue(
                 score + _NAME * len(named), f"It names {' and '.join(named)}.", len(others) + len(named) > 2
             )
-        return Clue(score, why, specific=bool(pointed - seen.faint) and len(words) > 1)
+        return Clue(score, why, specific=len(pointed - seen.faint) > 1)
 
     def _worth(self, shared: Set[str], seen: Symptoms) -> float:
         return (

@@ -16,8 +16,8 @@ from ces_mcp.analysis.runs.run_results import RunResults
 MAX_SUSPECTS = 3
 # A lead below this score is not shown.
 _LEAST_SCORE = 1.0
-# `likely` needs specific evidence, this much of it, more in a larger diff, and this margin over any other hunk.
-_LIKELY_EVIDENCE, _LIKELY_MARGIN = 3.0, 1.5
+# `likely` needs specific evidence, this much of it, more in a larger diff, and a margin over any other hunk.
+_LIKELY_EVIDENCE, _MARGIN_OF_STRUCTURE, _MARGIN_OF_WORDS = 3.0, 1.5, 2.0
 # An edit that touches everything is a strong lead when this share of the evaluations regressed, and this many.
 _NEARLY_ALL, _FEWEST_FOR_ALL = 0.7, 4
 # With no more hunks than this, each is a lead for that reason alone.
@@ -31,7 +31,8 @@ class Lead(NamedTuple):
     evidence: float
     """The score, with less for what would hold of any edit in that place."""
     why: str
-    specific: bool
+    margin: float
+    """How far ahead of any other it must be, to be likely. It is 0 without specific evidence."""
     likely: bool = False
 
 
@@ -79,11 +80,15 @@ class Ranking:
         return leads
 
     def _is_likely(self, lead: Lead, ranked: list[Lead], seen: Symptoms) -> bool:
-        if self.edits.doubt or not lead.specific or (seen.error and not can_break_the_tool(lead.hunk, seen)):
+        if (
+            self.edits.doubt
+            or lead.hunk.is_fragment
+            or (seen.error and not can_break_the_tool(lead.hunk, seen))
+        ):
             return False
-        rivals = (each.evidence for each in ranked if _text(each) != _text(lead))
+        rival = max((each.evidence for each in ranked if _text(each) != _text(lead)), default=0)
         least = _LIKELY_EVIDENCE + log(len(self._hunks)) / 2
-        return lead.evidence >= max(least, _LIKELY_MARGIN * max(rivals, default=0))
+        return lead.margin > 0 and lead.evidence >= max(least, lead.margin * rival)
 
     def _ranked(self, seen: Symptoms) -> list[Lead]:
         """Every hunk, best first."""
@@ -105,7 +110,9 @@ class Ranking:
             sum(clue.score for clue in clues[1:] if not clue.specific),
         )
         best = max(clues, key=lambda clue: (clue.specific, clue.score))
-        return Lead(hunk, score, score - general / 2, best.why, best.specific)
+        by_structure_too = any(clue.specific for clue in clues[1:])
+        margin = _MARGIN_OF_STRUCTURE if by_structure_too else _MARGIN_OF_WORDS if best.specific else 0
+        return Lead(hunk, score, score - general / 2, best.why, margin)
 
 
 def _text(lead: Lead) -> tuple[str, str]:
