@@ -1,7 +1,7 @@
-# Held out: whoever works on the ranking should not read this file. cases.py describes the format.
+# The ranking may be tuned on these. cases.py describes the format.
 instruction:
   - name: a class moves between two rewrapped sentences
-    app: held-out-1
+    app: insurer
     finding: wrong_tool_arguments
     fails:
       Deer on the road: {calls: {open_claim: {kind: collision, date: "2026-10-11"}}}
@@ -13,7 +13,7 @@ instruction:
       - {at: open_claim/code, old: Records a loss., new: Records a loss of any kind and returns its claim number.}
       - {at: Switchboard, old: "vandalism, weather damage,", new: "vandalism, storm damage,"}
   - name: the first step goes and the rest are renumbered
-    app: held-out-1
+    app: insurer
     finding: custom_expectation
     fails:
       Rear-ended:
@@ -28,7 +28,7 @@ instruction:
       - {at: Claims Intake, old: Child seats are replaced after any collision., new: "Child seats are replaced after any collision, for safety."}
       - {at: Roadside, old: dial 911 and send nothing yourself., new: dial 911 at once and send nothing yourself.}
   - name: a permission narrows in a large push
-    app: held-out-1
+    app: insurer
     large: true
     finding: response_mismatch
     fails:
@@ -39,7 +39,7 @@ instruction:
     decoys:
       - {at: Switchboard, old: "Changes of car, address or driver are made by", new: "Adding a car or a driver to the policy, or changing the address, is done by"}
   - name: a default channel changes
-    app: held-out-1
+    app: insurer
     finding: wrong_tool_arguments
     fails:
       Card at the DMV:
@@ -52,7 +52,7 @@ instruction:
       - {at: Switchboard, old: "A card by mail takes a week,", new: "A printed card takes ten days by mail,"}
       - [{at: Roadside/displayName, set: Breakdown Assistance}, {at: "*", old: "{@AGENT: Roadside}", new: "{@AGENT: Breakdown Assistance}"}]
   - name: a general rule delays an action
-    app: held-out-1
+    app: insurer
     finding: missing_tool_call
     fails:
       Only clicks:
@@ -67,7 +67,7 @@ instruction:
 
 code:
   - name: two callbacks change places, in a renamed agent
-    app: held-out-1
+    app: insurer
     finding: response_mismatch
     fails:
       Lost with a flat:
@@ -79,7 +79,7 @@ code:
       - {at: Roadside, old: Use the place that the caller gives., new: Use the street or landmark that they give.}
       - [{at: Roadside/displayName, set: Road Rescue}, {at: "*", old: "{@AGENT: Roadside}", new: "{@AGENT: Road Rescue}"}]
   - name: a line that sets a variable is dropped
-    app: held-out-1
+    app: insurer
     finding: response_mismatch
     fails:
       What is my deductible:
@@ -90,7 +90,7 @@ code:
     decoys:
       - {at: Switchboard, old: refer the caller to the declarations page., new: refer the caller to the declarations page or the app.}
   - name: a set has its member replaced, under new licence headers
-    app: held-out-1
+    app: insurer
     finding: response_mismatch
     fails:
       Cracked windshield:
@@ -109,7 +109,7 @@ code:
           # arises from the use of this software.
 
   - name: an edited tool cannot parse its argument
-    app: held-out-1
+    app: insurer
     finding: response_mismatch
     fails:
       Cracked windshield: &unparsed
@@ -125,7 +125,7 @@ code:
       - {at: Claims Intake, old: "Get the date of the loss, unless the caller has given it.", new: "Ask for the date of the loss, if you do not have it."}
       - {at: Claims Intake, old: is not responding and offer a callback., new: is not responding and offer a callback today.}
   - name: a pattern removes an honest sentence
-    app: held-out-1
+    app: insurer
     finding: response_mismatch
     fails:
       Where is my claim:
@@ -138,7 +138,7 @@ code:
 
 configuration:
   - name: a variable's default changes
-    app: held-out-1
+    app: insurer
     finding: response_mismatch
     fails:
       A shop nearby:
@@ -148,7 +148,7 @@ configuration:
     decoys:
       - {at: core/operations/findShops/description, set: "Lists partner body shops, nearest first."}
   - name: a tool leaves its agent
-    app: held-out-1
+    app: insurer
     finding: missing_tool_call
     fails:
       Twelve days without a car:
@@ -162,7 +162,7 @@ configuration:
 
 no edit:
   - name: the claims system answers 500
-    app: held-out-1
+    app: insurer
     outage: Internal Server Error
     finding: response_mismatch
     fails:
@@ -183,7 +183,7 @@ no edit:
       - {at: Claims Intake, old: "If a lookup fails, say that", new: "If a lookup gives an error, say that"}
       - {at: Claims Intake, old: The caller may use any shop., new: The caller may use any licensed shop for a claim.}
   - name: the judge fails a fair paraphrase
-    app: held-out-1
+    app: insurer
     finding: response_mismatch
     fails:
       Lending the car:

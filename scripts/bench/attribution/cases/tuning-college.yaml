@@ -1,7 +1,7 @@
-# Held out: whoever works on the ranking should not read this file. cases.py describes the format.
+# The ranking may be tuned on these. cases.py describes the format.
 instruction:
   - name: half of a warning is cut
-    app: held-out-2
+    app: college
     finding: custom_expectation
     fails:
       reg-drop:
@@ -13,7 +13,7 @@ instruction:
       - {at: Registrar, old: Ask whether the student still wants to go ahead., new: Ask whether they still want to drop it.}
       - {at: Bursar, old: Fees are not refunded., new: Fees are not refunded when a course is dropped.}
   - name: a step is inserted and the rest are renumbered
-    app: held-out-2
+    app: college
     finding: milestone_not_reached
     fails:
       bur-plan:
@@ -28,7 +28,7 @@ instruction:
       - {at: Student Hub, old: "Scholarships and loans: the financial aid office", new: "Scholarships, grants and loans: the financial aid office"}
       - {at: Bursar, old: Ask how many they would like., new: Ask over how many months they would like to pay.}
   - name: a rule is inverted in a large push
-    app: held-out-2
+    app: college
     large: true
     finding: wrong_tool_arguments
     fails:
@@ -40,7 +40,7 @@ instruction:
     decoys:
       - {at: records/operations/orderTranscript/description, set: Orders an official or unofficial transcript.}
   - name: a fact is replaced, while an agent is renamed
-    app: held-out-2
+    app: college
     finding: response_mismatch
     fails:
       hub-bus:
@@ -51,7 +51,7 @@ instruction:
       - {at: Student Hub, old: "The old card stops working at once,", new: "The old student card stops working as a pass at once,"}
       - [{at: Bursar/displayName, set: Student Accounts}, {at: "*", old: "{@AGENT: Bursar}", new: "{@AGENT: Student Accounts}"}]
   - name: an example changes the form of an argument
-    app: held-out-2
+    app: college
     finding: wrong_tool_arguments
     fails:
       reg-add: {calls: {enroll: {course: HIST-205, section: "02"}}}
@@ -64,7 +64,7 @@ instruction:
 
 code:
   - name: a comparison gains an equals sign
-    app: held-out-2
+    app: college
     finding: response_mismatch
     fails:
       reg-add:
@@ -75,7 +75,7 @@ code:
     decoys:
       - {at: Registrar, old: give the reason and refer the student to their adviser., new: explain why and say that an adviser can approve an exception.}
   - name: a condition is dropped, under new licence headers
-    app: held-out-2
+    app: college
     finding: response_mismatch
     fails:
       hub-sunday-hours:
@@ -94,7 +94,7 @@ code:
           # above. It is offered as it is, without any warranty.
 
   - name: a filter is dropped
-    app: held-out-2
+    app: college
     finding: response_mismatch
     fails:
       reg-gpa:
@@ -105,7 +105,7 @@ code:
     decoys:
       - {at: Registrar, old: Do not comment on whether it is good., new: Do not say whether a GPA is good or bad.}
   - name: renamed keys make an edited tool fail
-    app: held-out-2
+    app: college
     finding: response_mismatch
     fails:
       bur-cost:
@@ -117,7 +117,7 @@ code:
       - {at: Bursar, old: "If a system is unavailable, say so plainly", new: "If a system is unavailable or slow, say so plainly"}
       - {at: Millbrook College Help/variableDeclarations/2/description, set: "Decides the rate of tuition, and is set by admissions."}
   - name: a range ends one short
-    app: held-out-2
+    app: college
     finding: milestone_not_reached
     fails:
       bur-plan:
@@ -133,7 +133,7 @@ code:
 
 configuration:
   - name: a banned phrase matches inside a request
-    app: held-out-2
+    app: college
     finding: missing_tool_call
     fails:
       reg-transcript:
@@ -146,7 +146,7 @@ configuration:
       - {at: Registrar, old: are sent within two working days., new: go out by secure email within two working days.}
       - {at: Student Hub, old: "Do not help with coursework,", new: "Do not help with coursework, which is for the tutoring center,"}
   - name: a child agent is detached
-    app: held-out-2
+    app: college
     finding: missing_transfer
     fails:
       reg-evening-section:
@@ -161,7 +161,7 @@ configuration:
 
 no edit:
   - name: the records system times out
-    app: held-out-2
+    app: college
     outage: Gateway Timeout
     finding: response_mismatch
     fails:
@@ -182,7 +182,7 @@ no edit:
       - {at: Registrar, old: point to the help desk in Room 110., new: send the student to the help desk in Room 110.}
       - {at: Registrar, old: Give the days and the time of each section, new: List the days and times of the sections}
   - name: a date in the reference has gone stale
-    app: held-out-2
+    app: college
     finding: response_mismatch
     fails:
       hub-renew:

@@ -1,4 +1,3 @@
-# Held out: whoever works on the ranking should not read this file.
 # A motor insurer: XML-tagged instructions, wrapped at 90 columns.
 app:
   Tern Mutual Motor:

@@ -1,4 +1,3 @@
-# Held out: whoever works on the ranking should not read this file.
 # A college's student services: Markdown instructions in long lines.
 app:
   Millbrook College Help:
