@@ -173,13 +173,23 @@ def _on_the_subject(hunk: Hunk, seen: Symptoms) -> Clue:
         # Other agents choose it by its description. Its instruction applies only once it has the conversation.
         routes = hunk.top_field == "description"
         return Clue(Strength.FAIR if routes else 0, f"The description of {label} steers transfers.")
-    place = f"{path_text(hunk.field)} {hunk.around if hunk.form is not Form.CODE else ''}"
-    if argument := named_in(f"{place} {hunk.removed} {hunk.added}", seen.arguments):
-        return Clue(Strength.STRONG / 2, f"It edits {argument}, the value that differs.", specific=True)
+    # A schema names a parameter in a line nearby. In a sentence that is new, the name may be an ordinary word.
+    place = f"{path_text(hunk.field)} {hunk.around if hunk.field[-1] != 'pythonCode' else ''}"
+    old, new = (set(re.findall(r"\w+", side.casefold())) for side in (hunk.removed, hunk.added))
+    is_elaboration = hunk.form is Form.PROSE and bool(old) and old <= new
+    if argument := named_in(f"{place} {hunk.removed or hunk.added}", seen.arguments):
+        why = f"It edits {argument}, the value that differs."
+        return (
+            Clue(Strength.FAIR, why)
+            if is_elaboration and not hunk.changes_a_rule
+            else Clue(Strength.STRONG / 2, why, specific=True)
+        )
     if seen.cause in _CHOICE_OF_TOOL and hunk.changes_a_rule:
         return Clue(Strength.STRONG / 2, "It changes when to call the tool.", specific=True)
+    # A tool's code decides what it answers, and its description how it is called.
+    is_its_doing = seen.cause is Cause.WRONG_TOOL_RESPONSE
     return Clue(
-        Strength.FAIR if (hunk.form is Form.CODE) == seen.is_about_words else Strength.WEAK,
+        Strength.FAIR if (hunk.form is Form.CODE) == is_its_doing else Strength.WEAK,
         "It edits the failing tool.",
     )
 

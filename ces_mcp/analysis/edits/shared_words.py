@@ -7,7 +7,7 @@ from math import sqrt
 
 from ces_mcp.analysis.edits.clues import Clue, named_in
 from ces_mcp.analysis.edits.history import Edits
-from ces_mcp.analysis.edits.hunks import Hunk
+from ces_mcp.analysis.edits.hunks import Form, Hunk
 from ces_mcp.analysis.edits.statements import sentences_of, without_numbering
 from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.terms import Rarity, phrases, terms
@@ -62,7 +62,11 @@ class SharedWords:
         if rewords:
             return Clue(score, why)
         if echo := self._echo(hunk, seen):
-            return Clue(score + _ECHO * (_FAINT if seen.faint else 1), echo, specific=not seen.faint)
+            return Clue(
+                score + _ECHO * (_FAINT if seen.faint else 1),
+                echo,
+                specific=not seen.faint and hunk.form is not Form.CODE,
+            )
         both = f"{hunk.removed} {hunk.added}"
         if named := [name for side in (seen.wanted, seen.unwanted) if (name := named_in(both, side))]:
             others = set(telling) - terms(" ".join(named)).keys() - seen.faint

@@ -71,14 +71,14 @@ def python(text: str, *, with_docstrings: bool) -> list[Statement]:
         if not brackets:
             indents = [*(each for each in indents if each < indent), indent]
         is_docstring = bool(quoted and not brackets and _TRIPLE_QUOTE.match(code))
-        # A line that goes on with a statement lies within it, however it is indented.
-        depth, brackets = len(indents) - (not brackets), max(brackets + _opened(code), 0)
+        # Within brackets, the indent means nothing.
+        depth, brackets = len(indents) - 1 + brackets, max(brackets + _opened(code), 0)
         if not (_ONLY_MARKUP.fullmatch(code) or _IMPORT.match(code)):
             shown = (
                 code.partition(quotes[0])[0] + quotes[0] if (quotes := _TRIPLE_QUOTE.search(code)) else code
             )
             gist = re.sub(r"\s+", "", code).replace("'", '"').rstrip(",")
-            opens = code.endswith(":") or bool(quoted) or (brackets > 0 and depth < len(indents))
+            opens = code.endswith(":") or bool(quoted) or _opened(code) > 0
             found.append(Statement(shown, range(number, number + 1), gist, depth, opens, is_code=True))
         if not is_docstring or (with_docstrings and depth):
             found += (

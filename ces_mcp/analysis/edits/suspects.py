@@ -16,7 +16,7 @@ from ces_mcp.analysis.runs.run_results import RunResults
 MAX_SUSPECTS = 3
 # A lead below this score is not shown.
 _LEAST_SCORE = 1.0
-# `likely` needs specific evidence, this much of it, more in a larger diff, and a margin over any other hunk.
+# `likely` needs specific evidence, this much of it, and a margin over any other hunk.
 _LIKELY_EVIDENCE, _MARGIN_OF_STRUCTURE, _MARGIN_OF_WORDS = 3.0, 1.5, 2.0
 # An edit that touches everything is a strong lead when this share of the evaluations regressed, and this many.
 _NEARLY_ALL, _FEWEST_FOR_ALL = 0.7, 4
@@ -87,7 +87,8 @@ class Ranking:
         ):
             return False
         rival = max((each.evidence for each in ranked if _text(each) != _text(lead)), default=0)
-        least = _LIKELY_EVIDENCE + log(len(self._hunks)) / 2
+        # The more hunks there are, the more words one of them shares by chance.
+        least = _LIKELY_EVIDENCE + (log(len(self._hunks)) / 2 if lead.margin == _MARGIN_OF_WORDS else 0)
         return lead.margin > 0 and lead.evidence >= max(least, lead.margin * rival)
 
     def _ranked(self, seen: Symptoms) -> list[Lead]:
@@ -107,7 +108,7 @@ class Ranking:
             clues.append(Clue(Strength.WEAK, "Little else changed."))
         score, general = (
             sum(clue.score for clue in clues),
-            sum(clue.score for clue in clues[1:] if not clue.specific),
+            sum(clue.score for clue in clues[1:] if not clue.specific and clue.score <= Strength.FAIR),
         )
         best = max(clues, key=lambda clue: (clue.specific, clue.score))
         by_structure_too = any(clue.specific for clue in clues[1:])

@@ -1,6 +1,7 @@
 """A diff as text, in the unified format."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
@@ -12,7 +13,8 @@ from ces_mcp.domain.answer import clip_pair
 from ces_mcp.domain.states.lines import Line
 from ces_mcp.wording import clip
 
-_MOST_LINES, _WIDEST = 4, 700
+_MOST_LINES, _WIDEST = 4, 600
+_SENTENCE = re.compile(r".+?(?:[.!?] |。|\\n|$)", re.DOTALL)
 
 
 class Excerpt(NamedTuple):
@@ -166,7 +168,17 @@ def _span(lines: list[Line], start: int, stop: int) -> str:
 
 
 def _clipped(removed: list[str], added: list[str], widest: int) -> tuple[list[str], list[str]]:
+    """A long line first loses the sentences that both sides have."""
+    old, new = ({each for text in side for each in _SENTENCE.findall(text)} for side in (removed, added))
+
+    def briefly(text: str) -> str:
+        if len(text) <= widest:
+            return text
+        runs = groupby(_SENTENCE.findall(text), key=(old & new).__contains__)
+        return "".join("… " if is_shared else "".join(own) for is_shared, own in runs)
+
+    removed, added = list(map(briefly, removed)), list(map(briefly, added))
     if len(removed) == len(added):
         pairs = [clip_pair(*pair, widest) for pair in zip(removed, added, strict=True)]
-        return [old for old, _ in pairs], [new for _, new in pairs]
+        return [was for was, _ in pairs], [now for _, now in pairs]
     return [clip(text, widest) for text in removed], [clip(text, widest) for text in added]
