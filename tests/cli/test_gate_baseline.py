@@ -226,7 +226,14 @@ def test_the_comment_leads_with_the_headline_and_each_new_problems_suspect(emula
     assert shown.startswith("## Failed: Nightly 2026-09-18\n")
     assert f"\n{headline}\n" in shown
     (row,) = (line for line in shown.splitlines() if line.startswith("| Stock check, turn 2 |"))
-    assert all(part in row for part in ("expected 'M', got 'medium'", "Likely: tools/check_stock/python_function/python_code.py:2,", "S, M or L"))
+    assert all(
+        part in row
+        for part in (
+            "expected 'M', got 'medium'",
+            "Likely: tools/check_stock/python_function/python_code.py:2,",
+            "S, M or L",
+        )
+    )
     assert "| Find a gift | 4/5 | No |" in shown
     assert ("QUOTA_EXHAUSTED" in shown, "QUOTA_EXHAUSTED" in details) == (False, True)
 

@@ -139,7 +139,7 @@ def _is_subject(hunk: Hunk, seen: Symptoms) -> bool:
 
 def _on_a_guardrail(hunk: Hunk, seen: Symptoms) -> Iterator[Clue]:
     label = hunk.part.label if hunk.part.collection == "guardrails" else hunk.added
-    if seen.fired and label in seen.fired:
+    if label in seen.fired:
         yield Clue(Strength.STRONG / 2, "This guardrail stepped in.", specific=True)
     # Every guardrail is timed on every turn, whether or not it steps in.
     elif any(stage.kind == "guardrail" and stage.name == label for stage in seen.stages):
@@ -185,7 +185,7 @@ def _on_the_subject(hunk: Hunk, seen: Symptoms) -> Clue:
             else Clue(Strength.STRONG / 2, why, specific=True)
         )
     if seen.cause in _CHOICE_OF_TOOL and hunk.changes_a_rule:
-        return Clue(Strength.STRONG / 2, "It changes when to call the tool.", specific=True)
+        return Clue(Strength.STRONG / 2, "It sets when to call the tool.", specific=True)
     # A tool's code decides what it answers, and its description how it is called.
     is_its_doing = seen.cause is Cause.WRONG_TOOL_RESPONSE
     return Clue(

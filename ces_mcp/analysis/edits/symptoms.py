@@ -50,8 +50,8 @@ class Symptoms:
     answers: frozenset[str]
     faint: frozenset[str]
     """The terms of replies that were not what failed, and that may differ for any reason."""
-    fired: frozenset[str] | None
-    """The guardrails that stepped in, if that is known."""
+    fired: frozenset[str]
+    """The guardrails that are known to have stepped in."""
     is_about_words: bool
     """If not, a call or a transfer went wrong, and the reply only followed from that."""
 
@@ -74,19 +74,14 @@ class Symptoms:
         should = [*(finding.expected for finding in together), scene.should_say]
         did = [*(finding.observed for finding in together), scene.said]
         expected, observed = _terms(*should), _terms(*did)
-        is_about_words = first.cause not in _ABOUT_ACTS
-        replies = _terms(scene.should_say, scene.said)
+        replies = frozenset() if first.cause in _ABOUT_REPLIES else _terms(scene.should_say, scene.said)
         reasons = _terms(*(finding.reason for finding in together)) - {"0", "1", "2", "3", "4"}
         asked = _terms(
             first.user_input
             or (evaluation and (evaluation.task or " ".join(t.user for t in evaluation.turns)))
         )
-        named = _terms(
-            *(
-                min(side, key=len, default="")
-                for side in (first.wanted[1:] or first.wanted, first.unwanted[1:] or first.unwanted)
-            )
-        )
+        # A path comes first among references, and then a toolset's tool by its own id.
+        named = _terms(*first.wanted[:2][-1:], *first.unwanted[:2][-1:])
         if not first.turn:
             # A judge of the whole conversation tells what the agent did only in its reason.
             expected |= _terms(first.subject)
@@ -111,10 +106,8 @@ class Symptoms:
             background=_terms(scene.said_before, scene.answers),
             answers=_terms(scene.answers),
             fired=scene.fired,
-            is_about_words=is_about_words,
-            faint=frozenset()
-            if first.cause in _ABOUT_REPLIES
-            else replies - _terms(first.expected, first.observed, first.subject) - asked - reasons,
+            is_about_words=first.cause not in _ABOUT_ACTS,
+            faint=replies - _terms(first.expected, first.observed, first.subject) - asked - reasons,
         )
 
 

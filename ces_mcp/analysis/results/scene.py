@@ -61,8 +61,8 @@ class Scene:
     speakers: tuple[str, ...] = ()
     stages: frozenset[Stage] = frozenset()
     """What Google timed."""
-    fired: frozenset[str] | None = None
-    """The guardrails that stepped in, if the conversation tells."""
+    fired: frozenset[str] = frozenset()
+    """The guardrails that stepped in. Only the conversation tells."""
     is_read: bool = False
     """Whether the conversation was read. A result holds only the responses that its test expects."""
 
@@ -103,9 +103,7 @@ class Scene:
             said=self.said if self.own_turns else _ending(turn.said for turn in turns),
             said_before=_ending(turn.said for turn in recorded[: len(recorded) - self.unseen_turns][-2:-1]),
             speakers=tuple(dict.fromkeys(turn.speaker for turn in turns if turn.speaker)),
-            fired=frozenset(each.guardrail for turn in turns for each in turn.interventions)
-            if any(turn.slowest for turn in turns)
-            else None,
+            fired=frozenset(each.guardrail for turn in turns for each in turn.interventions),
             is_read=True,
         )
         return seen._with_responses(turns)

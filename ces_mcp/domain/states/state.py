@@ -56,7 +56,7 @@ class State:
     doubt: str = ""
     """Why it may differ from what the app was at that moment, if it may."""
     is_sure: bool = True
-    """False if it was worked out without all of the changelog, so that an edit may have gone unseen."""
+    """False if an edit may have gone unseen, for want of the changelog or of a file."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """The display names of resources that it may refer to and does not hold, by path."""
     own_files: Mapping[str, OwnFiles] = field(default_factory=dict)

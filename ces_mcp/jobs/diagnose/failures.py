@@ -75,7 +75,9 @@ def failing_evaluations(evidence: Evidence) -> list[Failing]:
                 ranking = rankings[past.window]
                 failing.edits, failing.ranked = ranking.edits, ranking.ranked(seen)
                 failing.leads = [
-                    lead._replace(likely=lead.likely and past.status != "flaky")
+                    lead._replace(
+                        likely=lead.likely and past.status != "flaky" and not _is_unheard(id_, evidence)
+                    )
                     for lead in ranking.leads(seen)
                 ]
             pair = Pair(earlier_ids.get(id_, ""), id_)
@@ -87,6 +89,12 @@ def failing_evaluations(evidence: Evidence) -> list[Failing]:
         if each.error and each.error.is_outage and not down.isdisjoint(each.error.signs):
             each.owner, each.reason, each.leads = "platform", _OUTAGE, []
     return found
+
+
+def _is_unheard(id_: str, evidence: Evidence) -> bool:
+    """Whether a tool may have failed in a conversation that Google would not give."""
+    scene = evidence.scenes.get(id_)
+    return Extra.TOOL_RESPONSES in evidence.gaps and bool(scene and scene.tools and not scene.is_read)
 
 
 def _is_down(scene: Scene | None) -> bool:

@@ -40,7 +40,10 @@ async def diff(
     edits = await edits_of(old, new)
     if edits.doubt:
         session.journal.warn(edits.doubt)
-    files = selected([file for part in edits.parts for file in part.files], path)
-    found = AppDiff.of(files, old.name, new.name, f"from {old.title} to {new.title}")
+    files = selected(
+        sorted((file for part in edits.parts for file in part.files), key=lambda file: file.path), path
+    )
+    as_far = "" if edits.are_whole else ", as far as can be told"
+    found = AppDiff.of(files, old.name, new.name, f"from {old.title} to {new.title}{as_far}")
     found.page = page
     return found

@@ -85,7 +85,8 @@ async def edits_of(before: Side, after: Side) -> Edits:
     old, new = before.held, after.held
     if isinstance(old, OpenRun) and isinstance(new, OpenRun) and (edits := await edits_between(old, new)):
         return edits
-    edits = Edits(await _state(before, as_baseline=True), await _state(after))
+    states = await _state(before, as_baseline=True), await _state(after)
+    edits = Edits(*states, are_whole=all(each.is_sure and not each.doubt for each in states))
     is_masked = any(side.source and side.source.provenance.saved_redacted for side in (before, after))
     return masked_alike(edits) if is_masked and before.source is not after.source else edits
 

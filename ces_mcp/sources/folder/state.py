@@ -44,7 +44,7 @@ def state_in(suite: Suite, journal: Journal) -> State:
     folders = _folders_of_parts(suite) - read
     if unread := [*sorted(folders), *unread]:
         journal.warn(f"These could not be read in {suite.tree.root}, and are not compared: {some(unread)}.")
-    return State(resources, own_files=own_files, unread=frozenset(folders))
+    return State(resources, is_sure=not unread, own_files=own_files, unread=frozenset(folders))
 
 
 def _resource(
