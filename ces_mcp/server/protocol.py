@@ -28,7 +28,8 @@ _GENERAL = (
 )
 _DIAGNOSIS = (
     "To learn why a run failed, start with diagnose_evaluation_run: one call gives the problems, whose they are "
-    "and the edits behind them. explain_evaluation_result has one result in full. The get_ and list_ tools "
+    "and the edits behind them. explain_evaluation_result has one result in full, and diff_app every edit. "
+    "The get_ and list_ tools "
     "return Google's raw JSON, which is far longer. For what is untested, call get_evaluation_coverage; for "
     "live conversations that went badly, triage_conversations; to read one, explain_conversation."
 )

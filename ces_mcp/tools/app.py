@@ -25,7 +25,7 @@ TOOLS = (
     get_tool(
         "get_agent",
         "Read an agent as it is now: instruction, tools, sub-agents and callbacks. Use it after a wrong transfer "
-        "or reply; call list_changelogs to see what changed.",
+        "or reply; call diff_app to see what changed.",
         names.AGENT,
         ces_app.Agent,
     ),
@@ -41,7 +41,7 @@ TOOLS = (
     get_tool(
         "get_tool",
         "Read one of an app's tools as it is now: its description, parameters and code. Use it after a wrong tool "
-        "call or argument; call list_changelogs to see what changed.",
+        "call or argument; call diff_app to see what changed.",
         names.TOOL,
         ces_app.Tool,
     ),
@@ -63,8 +63,8 @@ TOOLS = (
     ),
     list_tool(
         "list_changelogs",
-        "List who changed what in an app, and when, to find the edit behind a regression. "
-        "diagnose_evaluation_run already finds the suspects. Call get_changelog for one entry.",
+        "List who changed what in an app, and when, with whole resources. "
+        "diff_app shows the net change, far shorter. Call get_changelog for one entry.",
         names.CHANGELOG,
         ces.ListChangelogsResponse,
         filter=(str, Field("", description="On action, resource_type, resource_name, author, create_time")),

@@ -50,9 +50,10 @@ PROMPTS = (
 1. Call diagnose_evaluation_run, with no name if the inputs give none, and pass on any sinceThen. \
 If it is not complete, say what is lacking; if the run is still going, call \
 wait_for_evaluation_run first.
-2. Call explain_evaluation_result, with the run, only for a problem that is still unclear; three at most.
+2. For a problem that is still unclear, read the diff: diff_app has what the reply lacks. Then call \
+explain_evaluation_result, with the run, for three at most.
 3. Report the headline first. Then, for each problem: what went wrong, in which evaluations, whether it is new, \
-whether the agent or the test needs fixing, and the suspect edit with its author and confidence. A suspect is a lead, \
+whether the agent or the test needs fixing, and the suspect edit with its file, line and confidence. A suspect is a lead, \
 not a proof. Keep platform errors and flaky evaluations apart from real failures. Change nothing.""",
     ),
     Prompt(

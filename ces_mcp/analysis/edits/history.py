@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.edits.diff import PartDiff, diff
-from ces_mcp.analysis.edits.hunks import Hunk, hunks_of
+from ces_mcp.analysis.edits.hunks import Hunk
+from ces_mcp.analysis.edits.setting_hunks import setting_hunks
 from ces_mcp.analysis.edits.statements import sentences_of
+from ces_mcp.analysis.edits.text_hunks import text_hunks
 from ces_mcp.domain.runs.changelog import Entry
 from ces_mcp.domain.states.state import State, Version, label_of
 
@@ -52,7 +54,7 @@ class Edits:
 
     @cached_property
     def hunks(self) -> list[Hunk]:
-        found = [hunk for part in self.parts for hunk in hunks_of(part)]
+        found = [hunk for part in self.parts for hunk in _hunks_of(part)]
         seen = {(hunk.part.label, hunk.field) for hunk in found}
         rotations = (hunk for save in self.saves for hunk in save.hunks if hunk.is_a_rotation)
         return found + [hunk for hunk in rotations if (hunk.part.label, hunk.field) not in seen]
@@ -72,7 +74,7 @@ class Edits:
             if not entry.is_told:
                 found.append(Save(entry, []))
             elif parts := diff(empty.before([entry]), empty.ending([entry])):
-                found.append(Save(entry, [hunk for part in parts for hunk in hunks_of(part)]))
+                found.append(Save(entry, [hunk for part in parts for hunk in _hunks_of(part)]))
         return found
 
     @cached_property
@@ -106,6 +108,13 @@ class Edits:
         """That of its entry, or else a name for its resource."""
         entry, part = self.credits.get(hunk), hunk.part
         return entry.id if entry else f"{part.collection}/{part.label}" if part.collection else "app"
+
+
+def _hunks_of(part: PartDiff) -> list[Hunk]:
+    return [
+        *setting_hunks(part),
+        *(hunk for file in part.texts if file.blocks for hunk in text_hunks(part, file)),
+    ]
 
 
 def _traces(hunk: Hunk) -> Iterator[tuple[object, ...]]:

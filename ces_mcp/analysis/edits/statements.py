@@ -1,7 +1,7 @@
 """What an instruction, a schema or some code says: its sentences or its lines, without what cannot act."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -186,3 +186,7 @@ def is_tidying(removed: str, added: str, old_file: str, new_file: str) -> bool:
         was == now or (is_only_in(was, old_file, new_file) and is_only_in(now, new_file, old_file))
         for was, now in zip(old, new, strict=True)
     )
+
+
+def joined(some: Iterable[Statement]) -> str:
+    return " ".join(each.text for each in some)

@@ -26,6 +26,10 @@ def text_lines(text: str) -> list[Line]:
     return [Line(number, line) for number, line in enumerate(lines[:-1] if not lines[-1] else lines, 1)]
 
 
+def text_of(lines: list[Line]) -> str:
+    return "\n".join(line.text for line in lines)
+
+
 def settings_lines(
     settings: Json, file: str, line_of: Callable[[FieldPath], int] | None = None
 ) -> list[Line]:
