@@ -211,7 +211,8 @@ class Client:
         """Show what was edited in the app, as a unified diff of its exported files.
 
         Each side is a run, a version, `draft`, a snapshot file or an exported app's folder. AFTER defaults to the
-        newest full run, and BEFORE to its baseline: the previous comparable run, or else the last version that differs."""
+        newest full run, and BEFORE to its baseline: the previous comparable run, or else the last version that
+        differs."""
     async def gate(
         self,
         run: str | PathLike[str] = "",

@@ -53,8 +53,8 @@ wait_for_evaluation_run first.
 2. For a problem that is still unclear, read the diff: diff_app has what the reply lacks. Then call \
 explain_evaluation_result, with the run, for three at most.
 3. Report the headline first. Then, for each problem: what went wrong, in which evaluations, whether it is new, \
-whether the agent or the test needs fixing, and the suspect edit with its file, line and confidence. A suspect is a lead, \
-not a proof. Keep platform errors and flaky evaluations apart from real failures. Change nothing.""",
+whether the agent or the test needs fixing, and the suspect edit with its file, line and confidence. A suspect is a \
+lead, not a proof. Keep platform errors and flaky evaluations apart from real failures. Change nothing.""",
     ),
     Prompt(
         "review_change",

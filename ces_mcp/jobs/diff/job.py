@@ -31,7 +31,8 @@ async def diff(
     """Show what was edited in the app, as a unified diff of its exported files.
 
     Each side is a run, a version, `draft`, a snapshot file or an exported app's folder. AFTER defaults to the
-    newest full run, and BEFORE to its baseline: the previous comparable run, or else the last version that differs.
+    newest full run, and BEFORE to its baseline: the previous comparable run, or else the last version that
+    differs.
     """
     kinds = names.RUN, names.VERSION
     session.resolver.take_context((text, kinds) for text in (before, after) if isinstance(text, str))

@@ -123,7 +123,12 @@ def callback(code):
     return {"beforeModelCallbacks": [{"pythonCode": code}]}
 
 
-NIGHT = "def before_model_callback(context):\n    if late(context):\n        log()\n        return stop(1, 2)\n    return None\n"
+NIGHT = """def before_model_callback(context):
+    if late(context):
+        log()
+        return stop(1, 2)
+    return None
+"""
 NOISE = {
     "a licence": (callback(NIGHT), callback(LICENCE + NIGHT)),
     "a licence in a prompt": ({}, {"instruction": LICENCE + INSTRUCTION}),
