@@ -46,7 +46,7 @@ class Hunk:
     is_fragment: bool = False
     """Whether it is a few lines of a longer run of code that came or went, and that acts as a whole."""
 
-    @property
+    @cached_property
     def part(self) -> Part:
         return self.within.part
 
@@ -56,7 +56,7 @@ class Hunk:
         sides = filter(None, (self.within.before, self.within.after))
         return frozenset(filter(None, (name for part in sides for name in (part.path, part.label))))
 
-    @property
+    @cached_property
     def top_field(self) -> str:
         return str(self.field[0]) if self.field else ""
 

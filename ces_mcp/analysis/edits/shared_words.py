@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Set
-from functools import cached_property
+from functools import cache, cached_property
 from math import sqrt
+from typing import NamedTuple
 
 from ces_mcp.analysis.edits.clues import Clue, named_in
 from ces_mcp.analysis.edits.history import Edits
@@ -19,9 +20,42 @@ _USUAL_TERMS = 12
 _FEW_TESTS = 2
 
 
+class _Words(NamedTuple):
+    """A hunk's terms and phrases, which serve for every failure."""
+
+    own: dict[str, str]
+    """Each term of either side, with its word."""
+    removed: frozenset[str]
+    added: frozenset[str]
+    decided: frozenset[str]
+    nearby: frozenset[str]
+    removed_phrases: frozenset[str]
+    added_phrases: frozenset[str]
+    decided_phrases: frozenset[str]
+    potency: float
+
+    @classmethod
+    def of(cls, hunk: Hunk) -> "_Words":
+        old, new = (terms(without_numbering(side)) for side in (hunk.removed, hunk.added))
+        was, now, own = phrases(hunk.removed), phrases(hunk.added), old | new
+        decided = frozenset(terms(hunk.governed)).difference(own)
+        return cls(
+            own,
+            removed=frozenset(old).difference(new),
+            added=frozenset(new).difference(old),
+            decided=decided,
+            nearby=frozenset(terms(hunk.around)).difference(own, decided),
+            removed_phrases=was - now,
+            added_phrases=now - was,
+            decided_phrases=phrases(hunk.governed),
+            potency=_potency(hunk),
+        )
+
+
 class SharedWords:
     def __init__(self, edits: Edits, texts: Iterable[str]) -> None:
         self._edits, self._texts = edits, set(texts) if edits.hunks else set()
+        self._words_of = cache(_Words.of)
 
     @cached_property
     def _rarity(self) -> Rarity:
@@ -34,34 +68,34 @@ class SharedWords:
 
     def between(self, hunk: Hunk, seen: Symptoms) -> Clue:
         """Removed text speaks for what was expected, and added text for what was observed."""
-        old, new = (terms(without_numbering(side)) for side in (hunk.removed, hunk.added))
-        own, decided = old.keys() | new.keys(), terms(hunk.governed).keys()
-        pointed = ((old.keys() - new.keys()) & seen.lost) | ((new.keys() - old.keys()) & seen.gained)
-        kept = old.keys() & new.keys() & seen.topic
+        held = self._words_of(hunk)
+        own = held.own.keys()
+        pointed = (held.removed & seen.lost) | (held.added & seen.gained)
+        kept = (own & seen.topic) - held.removed - held.added
         changed = (own & seen.topic) - pointed - kept
         weights = (
             (pointed, 2),
             (kept, 1.2),
             (changed, 0.7),
-            ((decided & seen.topic) - own, 0.3),
-            (((own | decided) & seen.background) - seen.topic, 0.3),
-            ((terms(hunk.around).keys() & seen.topic) - own - decided, 0.2),
+            (held.decided & seen.topic, 0.3),
+            (((own & seen.background) | (held.decided & seen.background)) - seen.topic, 0.3),
+            (held.nearby & seen.topic, 0.2),
         )
         # New words that the failure bears out are more than a rewording.
         rewords = hunk.only_rewords and len(pointed - seen.faint) < 2 and not _names_anew(hunk, seen)
         # A long hunk shares some words with anything.
         dilution = sqrt(max(len(own) / _USUAL_TERMS, 1))
         score = (
-            (_REWORDING if rewords else _potency(hunk))
-            * sum(weight * self._worth(shared, seen) for shared, weight in weights)
+            (_REWORDING if rewords else held.potency)
+            * sum(weight * self._worth(shared, seen) for shared, weight in weights if shared)
             / dilution
         )
         telling = [*sorted(pointed, key=self._rarest), *sorted(changed | kept, key=self._rarest)]
-        words = list(dict.fromkeys((old | new)[term] for term in telling))
+        words = list(dict.fromkeys(held.own[term] for term in telling))
         why = f"Shared words: {', '.join(words[:3])}." if words else "It is near related text."
         if rewords:
             return Clue(score, why)
-        if echo := self._echo(hunk, seen):
+        if echo := self._echo(held, seen):
             return Clue(
                 score + _ECHO * (_FAINT if seen.faint else 1),
                 echo,
@@ -76,25 +110,23 @@ class SharedWords:
         return Clue(score, why, specific=len(pointed - seen.faint) > 1)
 
     def _worth(self, shared: Set[str], seen: Symptoms) -> float:
-        return (
-            self._rarity.of(shared - seen.faint) + _FAINT * self._rarity.of(shared & seen.faint)
-            if shared
-            else 0
-        )
+        return self._rarity.of(shared - seen.faint) + _FAINT * self._rarity.of(shared & seen.faint)
 
-    def _echo(self, hunk: Hunk, seen: Symptoms) -> str:
+    def _echo(self, held: _Words, seen: Symptoms) -> str:
         """An agent often says what its instruction or its code does, common words and all."""
-        was, now = phrases(hunk.removed), phrases(hunk.added)
-        if phrase := self._rarest_phrase((now - was) & seen.echoes, most_tests=0):
+        if phrase := self._rarest_phrase(held.added_phrases & seen.echoes, most_tests=0):
             return f"The reply echoes it: {phrase!r}."
-        if phrase := self._rarest_phrase((was - now) & seen.unsaid, _FEW_TESTS):
+        if phrase := self._rarest_phrase(held.removed_phrases & seen.unsaid, _FEW_TESTS):
             return f"The expected reply echoes what it removed: {phrase!r}."
-        if phrase := self._rarest_phrase(phrases(hunk.governed) & (seen.echoes | seen.unsaid), _FEW_TESTS):
+        decided = (held.decided_phrases & seen.echoes) | (held.decided_phrases & seen.unsaid)
+        if phrase := self._rarest_phrase(decided, _FEW_TESTS):
             return f"It decides whether the code says {phrase!r}."
         return ""
 
     def _rarest_phrase(self, shared: frozenset[str], most_tests: int) -> str:
         """Empty if each is a stock phrase, such as "anything else I can"."""
+        if not shared:
+            return ""
         own = sorted(phrase for phrase in shared if self._spoken[phrase] <= most_tests)
         best = max(own, key=lambda phrase: self._rarity.of(terms(phrase)), default="")
         return best if self._rarity.of(terms(best)) >= 1 else ""

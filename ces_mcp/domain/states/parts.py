@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ces_mcp.models.base import Json
@@ -40,7 +41,7 @@ class Part:
     """With its long texts in place."""
     own_files: OwnFiles | None = None
 
-    @property
+    @cached_property
     def collection(self) -> str:
         return self.path.partition("/")[0]
 
