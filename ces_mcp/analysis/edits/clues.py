@@ -59,7 +59,7 @@ def reach(hunk: Hunk, seen: Symptoms, root_agent: str) -> float:
 
 def can_break_the_tool(hunk: Hunk, seen: Symptoms) -> bool:
     """A tool's error is the app's fault only if the tool was edited, or a callback on it."""
-    if not seen.error or _is_inert(hunk):
+    if not seen.error or _is_inert(hunk) or (hunk.form is Form.CODE and hunk.only_rewords):
         return False
     tool, changed = seen.error.tool, f"{hunk.removed} {hunk.added}"
     is_own, names = bool(hunk.references.intersection(tool.references)), frozenset(tool.references)

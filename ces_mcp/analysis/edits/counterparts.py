@@ -6,11 +6,14 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ces_mcp.analysis.edits.deltas import Positions
+from ces_mcp.domain.definitions.bodies import fingerprint
 from ces_mcp.domain.states.parts import UNKNOWN, Part, Reference
 from ces_mcp.domain.values import ABSENT, canonical, texts_in
 from ces_mcp.models.base import Json
 
 T = TypeVar("T")
+Renames = Mapping[tuple[str, str], str]
+"""New display names, by collection and old display name."""
 
 _IDENTITIES = ("pythonCode", "name", "toolset", "childAgent", "category", "description")
 # The share of its lines that a thing must keep to be the same one under another name.
@@ -50,7 +53,7 @@ def member_name(member: Any) -> str:
     return str(next(filter(None, known), ""))
 
 
-def only_edits(old: Json, new: Json, renames: Mapping[str, str]) -> Json:
+def only_edits(old: Json, new: Json, renames: Renames) -> Json:
     """Returns the old fields, written as the new ones are wherever they say the same."""
     same: Json = {"name": new.get("name", ABSENT)}
     if not (old.get("llmAgent") or new.get("llmAgent")):
@@ -71,9 +74,12 @@ def _is_docstring(function: Json) -> bool:
     return " ".join(str(function.get("description", "")).split()) in code
 
 
-def _aligned(old: Any, new: Any, renames: Mapping[str, str], key: str = "") -> Any:
+def _aligned(old: Any, new: Any, renames: Renames, key: str = "") -> Any:
     if UNKNOWN in (old, new) or (_is_empty(old) and _is_empty(new)):
         return new
+    if key == "default" and ABSENT not in (old, new):
+        # In a variable's value, an empty list or the order of one may matter.
+        return new if fingerprint(canonical(old)) == fingerprint(canonical(new)) else old
     if isinstance(old, dict) and isinstance(new, dict):
         keys = list(new)
         for place, gone in enumerate(old):
@@ -86,7 +92,7 @@ def _aligned(old: Any, new: Any, renames: Mapping[str, str], key: str = "") -> A
         pairs.sort(key=lambda pair: pair[1] if key in _UNORDERED and pair[1] is not None else pair[0])
         return [old[i] if j is None else _aligned(old[i], new[j], renames) for i, j in pairs]
     if isinstance(old, Reference):
-        return Reference(renames.get(old, old))
+        return Reference.to(old.collection, renames.get((old.collection, old), old))
     return new if canonical(old) == canonical(new) and isinstance(old, bool) == isinstance(new, bool) else old
 
 

@@ -1,12 +1,13 @@
 """The files that differ between two states of the app."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from ces_mcp.analysis.edits.counterparts import only_edits, paired_members, paired_parts
+from ces_mcp.analysis.edits.counterparts import Renames, only_edits, paired_members, paired_parts
 from ces_mcp.domain.states.lines import Line, settings_lines, text_lines
 from ces_mcp.domain.states.parts import UNKNOWN, Part, with_values
 from ces_mcp.domain.states.state import State
@@ -36,6 +37,12 @@ def changed_blocks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Blo
     ]
 
 
+class ChangedLine(NamedTuple):
+    block: Block
+    line: Line
+    is_new: bool
+
+
 @dataclass(frozen=True, eq=False)
 class FileDiff:
     old_path: str
@@ -45,6 +52,8 @@ class FileDiff:
     new: list[Line]
     field: FieldPath = ()
     """The field whose text it holds. It is empty for a file of settings."""
+    label: str = ""
+    """Its resource's display name, if the path does not spell it."""
 
     @property
     def path(self) -> str:
@@ -53,6 +62,24 @@ class FileDiff:
     @cached_property
     def blocks(self) -> list[Block]:
         return changed_blocks([line.text for line in self.old], [line.text for line in self.new])
+
+    @cached_property
+    def is_numbered_in_order(self) -> bool:
+        """A team's own file of settings may be laid out otherwise than its lines here."""
+        return all(b.number == a.number + 1 for side in (self.old, self.new) for a, b in pairwise(side))
+
+    @cached_property
+    def changes_under(self) -> dict[FieldPath, list[ChangedLine]]:
+        """The changed lines of settings, by each field that they lie within."""
+        found: dict[FieldPath, list[ChangedLine]] = {}
+        for block in self.blocks:
+            for is_new, lines, places in ((True, self.new, block.new), (False, self.old, block.old)):
+                for line in lines[places.start : places.stop]:
+                    for end in range(len(line.field or ()) + 1):
+                        found.setdefault((line.field or ())[:end], []).append(
+                            ChangedLine(block, line, is_new)
+                        )
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +109,25 @@ class PartDiff:
 
 def diff(before: State, after: State) -> list[PartDiff]:
     """In the order of their paths."""
-    unread = before.unread | after.unread
-    old, new = ([part for part in side.parts() if part.folder not in unread] for side in (before, after))
-    pairs = list(paired_parts(old, new))
-    renames = {was.label: now.label for was, now in pairs if was and now and was.label != now.label}
+    old, new = before.parts(), after.parts()
+    pairs = [
+        (was, now)
+        for was, now in paired_parts(old, new)
+        if not (now and not was and _may_be_unread(now, before, new))
+        and not (was and not now and _may_be_unread(was, after, old))
+    ]
+    renames = {(was.collection, was.label): now.label for was, now in pairs if was and now}
     found = (_part_diff(was, now, renames) for was, now in pairs)
     return sorted((each for each in found if each.files), key=lambda each: each.settings.path)
 
 
-def _part_diff(before: Part | None, after: Part | None, renames: Mapping[str, str]) -> PartDiff:
+def _may_be_unread(part: Part, lacking: State, beside: list[Part]) -> bool:
+    """A folder that could not be read, and that is named after no resource, may be that of any of its kind."""
+    unknown = lacking.unread - {each.folder for each in beside} if lacking.unread else ()
+    return part.folder in lacking.unread or any(each.startswith(f"{part.collection}/") for each in unknown)
+
+
+def _part_diff(before: Part | None, after: Part | None, renames: Renames) -> PartDiff:
     if before and after:
         before = replace(before, fields=only_edits(before.fields, after.fields, renames))
     # Only a folder knows what the team calls its files, so the other side follows it.
@@ -103,19 +140,23 @@ def _part_diff(before: Part | None, after: Part | None, renames: Mapping[str, st
     old_files = {field: was.text_file(field) for field in old_texts} if was else {}
     kept = dict(_kept_texts(was, now)) if was and now else {}
     sources = {new: old for old, new in kept.items()}
+    label = next(
+        (part.label for part in (after, before) if part and part.path and not part.label.isascii()), ""
+    )
     texts = [
         FileDiff(
             old_files.get(sources.get(field, ()), ""),
             new_files[field],
-            text_lines(old_texts.get(sources.get(field, ()), "")),
-            text_lines(text),
+            _lines(before, sources.get(field, ()), old_texts.get(sources.get(field, ()), "")),
+            _lines(after, field, text),
             field,
+            label,
         )
         for field, text in new_texts.items()
         if text != UNKNOWN
     ]
     texts += [
-        FileDiff(old_files[field], "", text_lines(text), [], field)
+        FileDiff(old_files[field], "", _lines(before, field, text), [], field, label)
         for field, text in old_texts.items()
         if field not in kept
     ]
@@ -126,20 +167,31 @@ def _part_diff(before: Part | None, after: Part | None, renames: Mapping[str, st
     new_settings = with_values(now.fields, new_files) if now else {}
     old_path, new_path = (part.settings_file if part else "" for part in (was, now))
     old_lines, new_lines = (
-        settings_lines(settings, new_path or old_path, part.own_files.line_of if part.own_files else None)
+        settings_lines(settings, new_path or old_path, part.own_files, home.own_files if home else None)
         if part
         else []
         for part, settings in ((before, old_settings), (after, new_settings))
     )
-    settings_file = FileDiff(old_path, new_path, old_lines, new_lines)
+    settings_file = FileDiff(old_path, new_path, old_lines, new_lines, label=label)
     return PartDiff(before, after, old_settings, new_settings, settings_file, texts)
+
+
+def _lines(part: Part | None, field: FieldPath, text: str) -> list[Line]:
+    """A text that a team wrote among its settings has the lines of that file."""
+    if not (part and (own := part.own_files) and own.texts.get(field) == own.settings):
+        return text_lines(text)
+    is_one_line = own.settings.endswith(".json") or "\n" not in text
+    return [
+        line._replace(number=own.line_of(field) + (0 if is_one_line else line.number))
+        for line in text_lines(text)
+    ]
 
 
 def _beside(part: Part, home: Part) -> Part:
     """Gives a part the file names that the same resource has in a folder."""
     assert home.own_files
-    old, new = (home, part)
-    texts = {to: home.text_file(field) for field, to in _kept_texts(old, new)}
+    texts = {field: file for field, file in home.own_files.texts.items() if field not in home.texts()}
+    texts |= {to: home.text_file(field) for field, to in _kept_texts(home, part)}
     return replace(part, own_files=home.own_files._replace(texts=texts))
 
 
@@ -147,10 +199,10 @@ def _kept_texts(old: Part, new: Part) -> Iterator[tuple[FieldPath, FieldPath]]:
     """The field of each long text that both have, on each side. A callback may have moved in its list."""
     remaining = new.texts()
     for field in old.texts():
-        key, place, *rest = (*field, "")
-        now: FieldPath = field
-        if isinstance(place, int):
-            moves = dict(paired_members(old.fields[str(key)], new.fields.get(str(key)) or []))
-            now = () if (to := moves.get(place)) is None else (key, to, *rest[:-1])
+        now = field
+        if field[1:] and isinstance(field[1], int):
+            key = str(field[0])
+            moves = dict(paired_members(old.fields[key], new.fields.get(key) or []))
+            now = () if (to := moves.get(field[1])) is None else (key, to, *field[2:])
         if now in remaining:
             yield field, now

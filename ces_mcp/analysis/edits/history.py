@@ -125,9 +125,11 @@ def _traces(hunk: Hunk) -> Iterator[tuple[object, ...]]:
         ("-", [each for each in old if each not in new]),
     ]
     labels = dict.fromkeys(part.label for part in (hunk.within.after, hunk.within.before) if part)
-    for sign, own in sides:
-        for sentence in sorted(own, key=len, reverse=True):
-            yield from ((hunk.part.collection, label, hunk.top_field, sign, sentence) for label in labels)
+    # Two callbacks may have had the same edit, and one may have moved in its list since.
+    for field_ in dict.fromkeys((hunk.field, hunk.field[:1])):
+        for sign, own in sides:
+            for sentence in sorted(own, key=len, reverse=True):
+                yield from ((hunk.part.collection, label, field_, sign, sentence) for label in labels)
 
 
 def _without_recreations(entries: Sequence[Entry], parts: Sequence[PartDiff]) -> list[Entry]:

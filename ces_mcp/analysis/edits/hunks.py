@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
+from ces_mcp.analysis.edits.code import is_tidying
 from ces_mcp.analysis.edits.diff import Block, FileDiff, PartDiff
-from ces_mcp.analysis.edits.statements import is_tidying, without_numbering
+from ces_mcp.analysis.edits.statements import without_numbering
 from ces_mcp.analysis.terms import rule_words, terms
 from ces_mcp.domain.redaction import MASK
 from ces_mcp.domain.secret_patterns import MARK

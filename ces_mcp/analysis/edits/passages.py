@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ces_mcp.analysis.edits.code import unwrapped
 from ces_mcp.analysis.edits.diff import Block, changed_blocks
 from ces_mcp.analysis.edits.statements import Statement, is_mere_tag
 from ces_mcp.analysis.terms import terms
@@ -42,13 +43,17 @@ def changed_passages(old: list[Statement], new: list[Statement]) -> Iterator[Pas
             for i, j in changed_blocks(was, now)
         ]
         for olds, news in inner or [block]:
-            if not inner or _letters(old, olds) != _letters(new, news):
+            if not inner or not _is_rewrapped([old[n] for n in olds], [new[n] for n in news]):
                 yield from _split(old, new, olds, news)
 
 
-def _letters(side: list[Statement], places: range) -> str:
-    """The same for a text that was only wrapped another way."""
-    return re.sub(r"""[\s,()"]""", "", "".join(side[n].gist for n in places if not is_mere_tag(side[n])))
+def _is_rewrapped(old: list[Statement], new: list[Statement]) -> bool:
+    if any(each.is_code for each in (*old, *new)):
+        return len(old) != len(new) and unwrapped(old) == unwrapped(new)
+    was, now = (
+        "".join(each.gist for each in side if not is_mere_tag(each)).replace(" ", "") for side in (old, new)
+    )
+    return was == now
 
 
 def _split(old: list[Statement], new: list[Statement], olds: range, news: range) -> Iterator[Passage]:

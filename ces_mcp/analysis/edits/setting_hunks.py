@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ces_mcp.analysis.edits import statements
+from ces_mcp.analysis.edits import code, statements
 from ces_mcp.analysis.edits.counterparts import member_name, paired_members
 from ces_mcp.analysis.edits.deltas import deltas
-from ces_mcp.analysis.edits.diff import Block, PartDiff
+from ces_mcp.analysis.edits.diff import PartDiff
 from ces_mcp.analysis.edits.hunks import Form, Hunk
 from ces_mcp.analysis.edits.passages import changed_passages
 from ces_mcp.analysis.edits.statements import joined
-from ces_mcp.analysis.terms import terms
-from ces_mcp.domain.states.parts import LONG_TEXTS
+from ces_mcp.domain.states.parts import is_long_text
 from ces_mcp.domain.values import ABSENT, canonical, texts_in
 from ces_mcp.models.repair import FieldPath
 from ces_mcp.wording import as_text
@@ -29,9 +28,7 @@ def setting_hunks(part: PartDiff) -> Iterator[Hunk]:
             {k: v for k, v in side.items() if k not in ("name", "displayName")} for side in (old, new)
         )
     yield from _between(part, old, new, ())
-    for key, members in new.items():
-        if isinstance(members, list) and isinstance(old.get(key), list):
-            yield from _reordered(part, key, old[key], members)
+    yield from _reordered(part, old, new, ())
 
 
 def _between(part: PartDiff, old: Any, new: Any, within: FieldPath) -> Iterator[Hunk]:
@@ -41,7 +38,7 @@ def _between(part: PartDiff, old: Any, new: Any, within: FieldPath) -> Iterator[
         if is_item:
             hunk = _setting(part, Form.SETTING, steps, _shown(before), _shown(after))
             yield replace(hunk, governed=_code_of(part, before or after))
-        elif steps[-1] in LONG_TEXTS and "default" not in steps:
+        elif is_long_text(steps):
             continue
         elif kinds == {str} and " " in f"{before or ''}{after or ''}" and steps[-1] not in _NO_PROSE:
             for passage in changed_passages(statements.prose(before or ""), statements.prose(after or "")):
@@ -69,46 +66,39 @@ def _code_of(part: PartDiff, member: Any) -> str:
     )
 
 
-def _reordered(part: PartDiff, key: str, old: list[Any], new: list[Any]) -> Iterator[Hunk]:
+def _reordered(part: PartDiff, old: Any, new: Any, field: FieldPath) -> Iterator[Hunk]:
     """Callbacks and transfer rules run in order, and the first that answers wins."""
-    kept = [(i, j) for i, j in paired_members(old, new) if i is not None and j is not None]
-    if kept == sorted(kept):
-        return
-    moved = [now[1] for was, now in zip(sorted(kept), kept, strict=True) if was != now]
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in (key for key in new if key in old and old[key] != new[key]):
+            yield from _reordered(part, old[key], new[key], (*field, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        kept = [(i, j) for i, j in paired_members(old, new) if i is not None and j is not None]
+        for i, j in kept:
+            yield from _reordered(part, old[i], new[j], (*field, j))
+        if moved := [now[1] for was, now in zip(sorted(kept), kept, strict=True) if was != now]:
+            orders = ("; then ".join(_name(new[j]) for _, j in side) for side in (sorted(kept), kept))
+            hunk = _setting(part, Form.ORDER, (*field, moved[0]), *orders)
+            texts = (text for at, text in part.part.texts().items() if at[:2] in [(*field, j) for j in moved])
+            governed = " ".join(joined(code.python(text, with_docstrings=False)) for text in texts)
+            yield replace(
+                hunk, field=field, context=f"The order of {field[-1]}", around="", governed=governed
+            )
 
-    def listed(pairs: list[tuple[int, int]]) -> str:
-        return "; then ".join(member_name(new[j]) or " ".join(texts_in(new[j])) for _, j in pairs)
 
-    hunk = _setting(part, Form.ORDER, (key, moved[0]), listed(sorted(kept)), listed(kept))
-    code = (text for field, text in part.part.texts().items() if field[0] == key and field[1] in moved)
-    read = (joined(statements.python(text, with_docstrings=False)) for text in code)
-    yield replace(hunk, field=(key,), context=f"The order of {key}", around="", governed=" ".join(read))
+def _name(member: Any) -> str:
+    return member_name(member) or " ".join(texts_in(member)) or as_text(member)
 
 
 def _setting(part: PartDiff, form: Form, field: FieldPath, removed: str, added: str) -> Hunk:
-    file = part.settings
-    member = _member_at(part.new_settings or part.old_settings, field)
-    lines = file.new or file.old
-
-    def distance(block: Block) -> tuple[int, int]:
-        shown = [file.old[n] for n in block.old] + [file.new[n] for n in block.new]
-        words = terms(f"{removed} {added}").keys() & terms(" ".join(line.text for line in shown)).keys()
-        return -max(_shared_steps(line.field or (), field) for line in shown), -len(words)
-
-    block = min(file.blocks, key=distance)
-    places = block.new if file.new else block.old
-    place = max(
-        places,
-        key=lambda n: (_shared_steps(lines[n].field or (), field), bool(added) and added in lines[n].text),
-        default=min(places.start, len(lines) - 1),
-    )
-    return Hunk(part, file, form, field, block, lines[place].number, removed, added, member, member)
-
-
-def _shared_steps(one: FieldPath, other: FieldPath) -> int:
-    return next(
-        (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
-    )
+    """It lies on the changed line that is nearest to its field, and that shows it if several are."""
+    file, member = part.settings, _member_at(part.new_settings or part.old_settings, field)
+    near = next(filter(None, (file.changes_under.get(field[:end]) for end in range(len(field), -1, -1))))
+    shown, is_new = (added, True) if added else (removed, False)
+    showing = (each for each in near if each.is_new == is_new and shown[:40] in each.line.text)
+    block, line, is_new = next(showing, next((each for each in near if each.is_new), near[0]))
+    if file.new and not is_new:
+        line = file.new[min(block.new.start, len(file.new) - 1)]
+    return Hunk(part, file, form, field, block, line.number, removed, added, member, member)
 
 
 def _member_at(value: Any, field: FieldPath) -> str:

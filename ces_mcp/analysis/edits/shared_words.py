@@ -105,7 +105,9 @@ class SharedWords:
         if named := [name for side in (seen.wanted, seen.unwanted) if (name := named_in(both, side))]:
             others = set(telling) - terms(" ".join(named)).keys() - seen.faint
             return Clue(
-                score + _NAME * len(named), f"It names {' and '.join(named)}.", len(others) + len(named) > 2
+                score + _NAME * len(named) ** 1.5,
+                f"It names {' and '.join(named)}.",
+                len(others) + len(named) > 2,
             )
         return Clue(score, why, specific=len(pointed - seen.faint) > 1)
 

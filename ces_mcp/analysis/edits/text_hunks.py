@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ces_mcp.analysis.edits import statements
+from ces_mcp.analysis.edits import code, statements
 from ces_mcp.analysis.edits.diff import Block, FileDiff, PartDiff
 from ces_mcp.analysis.edits.hunks import Form, Hunk
 from ces_mcp.analysis.edits.passages import Passage, changed_passages, enclosing, governed
@@ -18,15 +18,22 @@ _MOST_CONTEXT = 110
 
 def text_hunks(part: PartDiff, file: FileDiff) -> Iterator[Hunk]:
     old, new = (_statements(text_of(side), file.field) for side in (file.old, file.new))
-    was, now = ({each.gist for each in side} for side in (old, new))
+    was, now = ({each.gist: each.text for each in side} for side in (old, new))
     changed = {n + 1 for block in file.blocks for n in block.new}
+    is_renumbered = any(each.text != was.get(each.gist, each.text) for each in new if not each.is_code)
     for passage in changed_passages(old, new):
+        sides = (
+            statements.without_references(" ".join(s.gist for s in side))
+            for side in (passage.old, passage.new)
+        )
+        if is_renumbered and len(set(sides)) == 1:
+            continue
         # What was only removed is seen in the text that it stood in.
         text, start, own = (
             (new, passage.place, passage.new) if passage.new else (old, passage.old_place, passage.old)
         )
         within = enclosing(text, start, own[0].depth)
-        above, below = text[max(start - 2, 0) : start], text[start + len(own) :][:1]
+        above, below = text[max(start - 2, 0) : start], text[start + len(own) : start + len(own) + 1]
         lines = _lines_of(passage, file)
         first = next((n + 1 for n in lines.new if n + 1 in changed), lines.new.start + 1)
         yield Hunk(
@@ -51,7 +58,7 @@ def text_hunks(part: PartDiff, file: FileDiff) -> Iterator[Hunk]:
 
 def _statements(text: str, field: FieldPath) -> list[Statement]:
     if field[-1] == "pythonCode":
-        return statements.python(text, with_docstrings=field[0] == "pythonFunction")
+        return code.python(text, with_docstrings=field[0] == "pythonFunction")
     return statements.schema(text) if field[-1] == "openApiSchema" else statements.prose(text)
 
 

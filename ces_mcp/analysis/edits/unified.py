@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from ces_mcp.analysis.edits.diff import Block, FileDiff
@@ -14,6 +14,7 @@ from ces_mcp.domain.states.lines import Line
 from ces_mcp.wording import clip
 
 _MOST_LINES, _WIDEST = 4, 600
+_MOST_MISSES = 30
 _SENTENCE = re.compile(r".+?(?:[.!?] |。|\\n|$)", re.DOTALL)
 
 
@@ -23,13 +24,6 @@ class Excerpt(NamedTuple):
     file: FileDiff
     blocks: tuple[Block, ...]
     context: int
-
-    @property
-    def line(self) -> int:
-        """The number of its first changed line, in the new file if there is one."""
-        first = self.blocks[0]
-        lines, start = (self.file.new, first.new.start) if self.file.new else (self.file.old, first.old.start)
-        return lines[min(start, len(lines) - 1)].number
 
     def text(self, widest: int = 0) -> str:
         """With `widest`, a longer line is clipped to where it changed."""
@@ -56,7 +50,9 @@ class Excerpt(NamedTuple):
             done = block.new.stop
         was = _span(old, first.old.start - above, last.old.stop + below)
         now = _span(new, first.new.start - above, last.new.stop + below)
-        return "".join(f"{line}\n" for line in (f"@@ -{was} +{now} @@", *body))
+        return "".join(
+            f"{line}\n" for line in (" ".join(f"@@ -{was} +{now} @@ {self.file.label}".split()), *body)
+        )
 
 
 def excerpts(file: FileDiff, context: int, blocks: Iterable[Block] | None = None) -> list[Excerpt]:
@@ -64,9 +60,7 @@ def excerpts(file: FileDiff, context: int, blocks: Iterable[Block] | None = None
     chosen = (
         file.blocks if blocks is None else sorted(blocks, key=lambda each: (each.new.start, each.old.start))
     )
-    # A team's own file of settings may be laid out otherwise, so its lines are shown without their neighbours.
-    if any(b.number != a.number + 1 for side in (file.old, file.new) for a, b in pairwise(side)):
-        context = 0
+    context = context if file.is_numbered_in_order else 0
     groups: list[list[Block]] = []
     for block in chosen:
         last = groups[-1][-1] if groups else None
@@ -100,21 +94,22 @@ def unified(shown: Iterable[Excerpt], widest: int = 0) -> str:
 def best_of(hunks: Sequence[Hunk], chars: int) -> tuple[str, int]:
     """The diff of as many as take that many characters of JSON, with the first of them first. It counts the rest."""
     taken: dict[FileDiff, dict[Block, int]] = {}
-    cut = cache(_pieces)
-    more = 0
+    pieces_of, more = cache(_pieces_by_line), 0
     for rank, hunk in enumerate(hunks):
         file, known = hunk.file, taken.get(hunk.file, {})
-        wanted = [each for each in cut(file) if each not in known and _overlap(each, hunk.lines)]
+        own = (pieces_of(file).get((side, n)) for side, lines in enumerate(hunk.lines) for n in lines)
+        wanted = [each for each in dict.fromkeys(own) if each and each not in known]
         # A resource that came or went is told by its name.
         wanted = wanted[:1] if hunk.form is Form.WHOLE else wanted
-        text = "".join(each.text(_WIDEST) for each in excerpts(file, 1, wanted)) + (
-            "" if known else heading(file)
-        )
-        if (cost := json_size(text)) > chars and wanted:
-            more += 1
-        elif wanted:
-            chars -= cost
-            taken[file] = known | dict.fromkeys(wanted, rank)
+        if not wanted:
+            continue
+        # A smaller hunk may still fit, but after many that did not, the room is spent.
+        if more < _MOST_MISSES:
+            text = "".join(each.text(_WIDEST) for each in excerpts(file, 1, wanted))
+            if (cost := json_size(text if known else heading(file) + text)) <= chars:
+                chars, taken[file] = chars - cost, known | dict.fromkeys(wanted, rank)
+                continue
+        more += 1
     shown = (
         excerpt
         for file, ranks in taken.items()
@@ -129,8 +124,10 @@ def json_size(text: str) -> int:
     return len(json.dumps(text, ensure_ascii=False)) - len('""')
 
 
-def _pieces(file: FileDiff) -> list[Block]:
-    return [piece for block in file.blocks for piece in pieces(block, _MOST_LINES)]
+def _pieces_by_line(file: FileDiff) -> dict[tuple[int, int], Block]:
+    """By side, 0 for the old, and position."""
+    cut = (piece for block in file.blocks for piece in pieces(block, _MOST_LINES))
+    return {(side, n): piece for piece in cut for side, lines in enumerate(piece) for n in lines}
 
 
 def pieces(block: Block, most: int) -> Iterator[Block]:
@@ -141,10 +138,6 @@ def pieces(block: Block, most: int) -> Iterator[Block]:
         return
     yield from (Block(old[n : n + most], range(new.start, new.start)) for n in range(0, len(old), most))
     yield from (Block(range(old.stop, old.stop), new[n : n + most]) for n in range(0, len(new), most))
-
-
-def _overlap(one: Block, other: Block) -> bool:
-    return any(max(a.start, b.start) < min(a.stop, b.stop) for a, b in zip(one, other, strict=True))
 
 
 def _unchanged(file: FileDiff, block: Block, steps: range) -> int:

@@ -109,8 +109,14 @@ class Scene:
         return seen._with_responses(turns)
 
     def _with_responses(self, turns: Iterable[Turn]) -> Self:
-        # Only a tool's last answer counts: a call that was tried again may have succeeded.
-        last = {act.subject.label: act for turn in turns for act in turn.observed(Action.TOOL_RESPONSE)}
+        last = {}
+        for turn in turns:
+            calls = turn.observed(Action.TOOL_CALL)
+            for act in turn.observed(Action.TOOL_RESPONSE):
+                call = next((each for each in calls if each.subject.is_same(act.subject)), None)
+                calls = [each for each in calls if each is not call]
+                # A call that was tried again may have succeeded, so only its last answer counts.
+                last[act.subject.label, as_text(call and call.values)] = act
         errors = [
             ToolError(self._known(act.subject), clip(message, MAX_TEXT), is_outage(act.values))
             for act in last.values()

@@ -1,6 +1,8 @@
-"""Telling a tool's failure from its answer. A Python tool reports one in an ordinary response."""
+"""Telling a tool's failure from its answer, and an outage from a refusal. Either may be an ordinary response."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from ces_mcp.domain.values import is_set
@@ -8,64 +10,90 @@ from ces_mcp.models.base import Json
 from ces_mcp.wording import as_text
 
 _MOST_SEARCHED = 4000
-_WRAPPERS = ("result", "output", "response")
+_WRAPPERS = ("result", "output", "response", "body")
 _ERRORS = ("errormessage", "error", "errors")
+_DETAILS = ("message", "reason", "detail")
+_STATUSES = ("status", "statuscode", "httpstatus", "httpstatuscode", "httpcode", "errorcode")
 _HTTP_ERROR = re.compile(r"[45]\d\d(\.0)?")
-_STATUSES = ("status", "statuscode", "httpstatus", "httpstatuscode", "httpcode")
-# A figure or a word alone may be the app's own, as in "over the limit of 500" or "that time is unavailable".
+_DOWN = re.compile(r"(?:50[0-4]|429|408)(\.0)?|UNAVAILABLE|INTERNAL|DEADLINE_EXCEEDED|RESOURCE_EXHAUSTED")
+_MACHINE = (
+    "request|read|connect|connection|gateway|upstream|call|operation|backend|server|service|system|api|host"
+)
+# A figure or a word alone may be the app's own, as in "over the limit of 500" or "your hold timed out".
 _OUTAGE = re.compile(
-    r"""(?i: (?:http|status|code|error|returned|responded|answered)[\w/.]{0,8}\W{1,6}(?:with\W)?(?:50[0-4]|429|408)\b
-    | internal[ _](?:server[ _])?error | server[ _]error | bad[ _]gateway | too[ _]many[ _]requests | overloaded
-    | (?:service|server|backend|upstream|temporarily)[ _](?:is[ _])?(?:currently[ _])?(?:unavailable|down|error)
-    | timed[ _]out | time-?out(?:error|exception)?\b(?!\W{0,3}[:=]) | deadline[ _]?exceeded | rate[ _]limit
-    | resource[ _]exhausted | connection[ _]?(?:refused|reset|aborted|error|failed|closed) | unreachable
-    | (?:failed|unable)[ ]to[ ]connect | upstream[ ]connect | no[ ]healthy[ ]upstream
-    | max[ ]retries | name[ ]resolution
-    ) | "(?:50[0-4]|429)\b | "(?:UNAVAILABLE|INTERNAL)[":] | \bECONN""",
-    re.VERBOSE,
+    rf"""(?: ^\W* | (?:http|status|code|error|returned|responded|answered)[\w/.]{{0,8}}\W{{1,6}}(?:with\W)? )
+        (?:50[0-4]|429|408)\b | [(（]50[0-4][)）]
+    | internal[ _](?:server[ _])?error | server[ _]error | bad[ _]gateway | too[ _]many[ _]requests | rate[ _]limit
+    | (?:{_MACHINE}|temporarily)[ _]?(?:is[ _]|has[ _])?(?:currently[ _])?
+        (?:unavailable|down\b|overloaded|unreachable|timed?[ _-]?out)
+    | ^\W*timed?[ _-]?out\b | timed[ ]out[ ](?:after|while|waiting) | timeout(?:error|exception) | deadline[ _]?exceeded
+    | resource[ _]exhausted | connection[ _]?(?:refused|reset|aborted|error|failed|closed) | \bECONN
+    | (?:failed|unable)[ ]to[ ]connect | upstream[ ]connect | no[ ]healthy[ ]upstream | max[ ]retries
+    | name[ ]resolution | (?-i:\bUNAVAILABLE\b)""",
+    re.VERBOSE | re.IGNORECASE,
 )
 # A tool that returns text has no field to mark a failure in.
-_FAILED_TEXT = re.compile(r"(?i)\s*(?:[\w.]*(?:error|exception)\s*:|traceback|(?:http\W+)?50[0-4][ :]+[a-z])")
-_DETAILS = ("message", "reason", "detail")
+_FAILED_TEXT = re.compile(
+    r"(?i)\s*(?:[\w.]*(?:error|exception)\s*:|(?:error|failed) (?:to|\w+ing)\b|traceback|(?:http\W+)?50[0-4][ :]+"
+    r"(?:internal|bad|service|gateway|server))"
+)
 
 
 def error_in(response: Json | None) -> str:
     """Returns what went wrong, or nothing. An error deeper in a response is data, such as a failed payment's."""
-    fields = {key.lower().replace("_", ""): value for key, value in (response or {}).items()}
-    errors = [fields[key] for key in _ERRORS if is_set(fields.get(key))]
-    if errors or _is_marked_failed(fields):
-        details = (fields[key] for key in _DETAILS if is_set(fields.get(key)))
-        return _message(next((each for each in (*errors, *details) if each is not True), response))
-    return next(filter(None, (_wrapped_error(fields.get(key)) for key in _WRAPPERS)), "")
+    if not (failed := _failure_in(response or {})):
+        return ""
+    fields = _by_plain_keys(failed)
+    told = (
+        fields[key] for key in (*_ERRORS, *_DETAILS) if is_set(fields.get(key)) and fields[key] is not True
+    )
+    error = next(told, failed)
+    return as_text(error.get("message") or error if isinstance(error, dict) else error)
 
 
 def is_outage(response: Json | None) -> bool:
-    """Whether a response that holds an error says that the backend was down, slow or overloaded."""
-    return bool(_OUTAGE.search(as_text(response)[:_MOST_SEARCHED]))
-
-
-def _wrapped_error(value: Any) -> str:
-    if isinstance(value, str):
-        return value if _FAILED_TEXT.match(value) else ""
-    return error_in(value) if isinstance(value, dict) else ""
-
-
-def _is_marked_failed(fields: Json) -> bool:
-    status = str(fields.get("status")).casefold()
-    return (
-        status in ("error", "failure")
-        # Alone, "failed" is as often the state of what was looked up, such as a delivery.
-        or (status == "failed" and any(is_set(fields.get(key)) for key in _DETAILS))
-        or fields.get("success") is False
-        or fields.get("iserror") is True
-        or any(_HTTP_ERROR.fullmatch(str(fields.get(key))) for key in _STATUSES)
-        or (
-            str(fields.get("code")).startswith("50")
-            and _HTTP_ERROR.fullmatch(str(fields["code"])) is not None
-            and "message" in fields
-        )
+    """Whether it holds an error which says that the backend was down, slow or overloaded."""
+    fields = _by_plain_keys(_failure_in(response or {}))
+    inner = (_by_plain_keys(fields[key]) for key in _ERRORS if isinstance(fields.get(key), dict))
+    return any(
+        _DOWN.fullmatch(str(each[key])) or _OUTAGE.search(as_text(each[key])[:_MOST_SEARCHED])
+        for each in (fields, *inner)
+        for key in (*_ERRORS, *_DETAILS, *_STATUSES, "code", "type", "content")
+        if key in each and not isinstance(each[key], dict)
     )
 
 
-def _message(error: Any) -> str:
-    return as_text(error.get("message") or error if isinstance(error, dict) else error)
+def _failure_in(value: Any) -> Json:
+    """The object that tells of a failure, without any that wrap it. It is empty if there is none."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return _failure_in(json.loads(value)) if value.startswith("{") else _as_failure(value)
+    if not isinstance(value, dict):
+        return {}
+    fields = _by_plain_keys(value)
+    if any(is_set(fields.get(key)) for key in _ERRORS) or _is_marked_failed(fields):
+        return value
+    return next(filter(None, (_failure_in(fields.get(key)) for key in _WRAPPERS)), {})
+
+
+def _as_failure(text: str) -> Json:
+    return {"error": text} if _FAILED_TEXT.match(text) else {}
+
+
+def _by_plain_keys(value: Json) -> Json:
+    return {key.lower().replace("_", ""): item for key, item in value.items()}
+
+
+def _is_marked_failed(fields: Json) -> bool:
+    status = str(fields.get("status"))
+    # Alone, these are as often the state of what was looked up, such as a delivery or a seat.
+    is_doubtful = status.casefold() == "failed" or any(
+        _DOWN.fullmatch(str(fields.get(k))) for k in ("status", "code")
+    )
+    return (
+        status.casefold() in ("error", "failure")
+        or (is_doubtful and any(is_set(fields.get(key)) for key in _DETAILS))
+        or any(fields.get(key) is False for key in ("success", "ok"))
+        or fields.get("iserror") is True
+        or any(_HTTP_ERROR.fullmatch(str(fields.get(key))) for key in _STATUSES)
+    )

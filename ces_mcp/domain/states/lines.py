@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from ces_mcp.domain.states.parts import OwnFiles
 from ces_mcp.domain.values import canonical
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import FieldPath
@@ -30,17 +31,17 @@ def text_of(lines: list[Line]) -> str:
     return "\n".join(line.text for line in lines)
 
 
-def settings_lines(
-    settings: Json, file: str, line_of: Callable[[FieldPath], int] | None = None
-) -> list[Line]:
-    """Laid out as Google's export has them. With `line_of`, they are numbered as in a team's own file."""
-    written = (
-        _json(settings, (), "", "", "") if file.lower().endswith(".json") else _yaml(settings, (), "", "")
-    )
+def settings_lines(settings: Json, file: str, own: OwnFiles | None, layout: OwnFiles | None) -> list[Line]:
+    """Laid out as in Google's export, or near to a team's `layout`. Its `own` file gives the numbers."""
+
+    def is_spread(field: FieldPath) -> bool:
+        return bool(layout and layout.line_of((*field, 0)) > layout.line_of(field))
+
+    is_json = file.lower().endswith(".json")
     lines: list[Line] = []
-    for field, text in written:
+    for field, text in _json(settings, (), "", "", "", is_spread) if is_json else _yaml(settings, (), "", ""):
         following = lines[-1].number + 1 if lines else 1
-        lines.append(Line(line_of(field) if line_of and field is not None else following, text, field))
+        lines.append(Line(own.line_of(field) if own and field is not None else following, text, field))
     return lines
 
 
@@ -48,8 +49,18 @@ def _scalar(value: Any) -> str:
     return json.dumps(canonical(value), ensure_ascii=False)
 
 
-def _json(value: Any, field: FieldPath, indent: str, lead: str, comma: str) -> _Written:
+def _json(
+    value: Any, field: FieldPath, indent: str, lead: str, comma: str, is_spread: Callable[[FieldPath], bool]
+) -> _Written:
     """Protobuf's printer keeps a list on one line, and opens a list's object where the last one closed."""
+    if value and isinstance(value, list) and is_spread(field):
+        yield field, f"{indent}{lead}["
+        for place, item in enumerate(value):
+            yield from _json(
+                item, (*field, place), f"{indent}  ", "", "," * (place + 1 < len(value)), is_spread
+            )
+        yield None, f"{indent}]{comma}"
+        return
     objects = value if isinstance(value, list) else [value]
     if not (objects and all(isinstance(each, dict) for each in objects)):
         yield field, f"{indent}{lead}{_scalar(value)}{comma}"
@@ -59,7 +70,9 @@ def _json(value: Any, field: FieldPath, indent: str, lead: str, comma: str) -> _
         own = (*field, place) if opening else field
         yield own, f"{indent}}}, {{" if place else f"{indent}{lead}{opening}{{"
         for left, (key, item) in zip(range(len(each), 0, -1), each.items(), strict=True):
-            yield from _json(item, (*own, key), f"{indent}  ", f"{_scalar(key)}: ", "," if left > 1 else "")
+            yield from _json(
+                item, (*own, key), f"{indent}  ", f"{_scalar(key)}: ", "," * (left > 1), is_spread
+            )
     yield None, f"{indent}}}{closing}{comma}"
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import FieldPath
@@ -16,6 +16,8 @@ LONG_TEXTS = {
     "openApiSchema": "open_api_schema.yaml",
 }
 """An export puts the path of a file in place of these fields' texts."""
+TEAMS_OWN = frozenset({"args", "default", "metadata", "properties", "response"})
+"""The team chooses the keys within these fields."""
 UNKNOWN = "$env_var"
 """An export writes this for a value that differs between environments. It stands for any value."""
 
@@ -23,12 +25,21 @@ UNKNOWN = "$env_var"
 class Reference(str):
     """The display name of another resource."""
 
+    collection = ""
+
+    @classmethod
+    def to(cls, collection: str, label: str) -> Self:
+        reference = cls(label)
+        reference.collection = collection
+        return reference
+
 
 class OwnFiles(NamedTuple):
     """Where a team's folder has a resource, which need not be where an export would put it."""
 
     settings: str
     texts: Mapping[FieldPath, str]
+    """A text that is written among the settings has their file."""
     line_of: Callable[[FieldPath], int]
 
 
@@ -67,11 +78,14 @@ class Part:
         return dict(long_texts(self.fields))
 
 
+def is_long_text(field: FieldPath) -> bool:
+    return bool(field) and field[-1] in LONG_TEXTS and TEAMS_OWN.isdisjoint(field)
+
+
 def long_texts(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
-    if isinstance(value, str) and value and field and field[-1] in LONG_TEXTS:
+    if isinstance(value, str) and value and is_long_text(field):
         yield field, value
-    # A variable's default may have a key of any name.
-    elif isinstance(value, dict | list) and field[-1:] != ("default",):
+    elif isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from long_texts(item, (*field, step))
 

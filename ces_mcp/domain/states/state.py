@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from ces_mcp import names
 from ces_mcp.domain.runs.changelog import Entry, path_in_app
-from ces_mcp.domain.states.parts import OwnFiles, Part, Reference
+from ces_mcp.domain.states.parts import TEAMS_OWN, OwnFiles, Part, Reference
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 from ces_mcp.wording import MAX_LABEL, clip
@@ -25,8 +25,6 @@ _SET_BY_GOOGLE = {
     "updateTime",
     "validationErrors",
 }
-# The team chooses the keys within these fields.
-_DATA = {"args", "default", "metadata", "properties", "response"}
 _REFERENCE = re.compile(r"projects/[^/\s]+/locations/[^/\s]+/apps/[^/\s]+/[^\n]+")
 
 
@@ -87,7 +85,7 @@ class State:
             path = path_in_app(name)
             toolset, _, operation = path.partition("/tools/")
             known = f"{labels[toolset]}_{operation}" if operation and toolset in labels else labels.get(path)
-            return Reference(known or names.id_of(name))
+            return Reference.to(collection_of(path), known or names.id_of(name))
 
         def exported(path: str, resource: Json) -> Json:
             own = {"name": names.id_of(str(resource["name"]))} if resource.get("name") else {}
@@ -165,7 +163,7 @@ def _written(resource: Json) -> float:
 def _exported(value: Any, reference: Callable[[str], Reference]) -> Any:
     if isinstance(value, dict):
         return {
-            key: item if key in _DATA else _exported(item, reference)
+            key: item if key in TEAMS_OWN else _exported(item, reference)
             for key, item in value.items()
             if key not in _SET_BY_GOOGLE
         }

@@ -40,8 +40,7 @@ def diagnosis_of(evidence: Evidence) -> Diagnosis:
     failing = failing_evaluations(evidence)
     groups = sorted(_grouped([*failing, *_errored(results, cells)]), key=_importance)
     problems = [_problem(group, results) for group in groups]
-    main = next((group.shown.edits for group in groups if group.shown.edits), None)
-    main = main if main and main.hunks else None
+    main = next((edits for group in groups if (edits := group.shown.edits) and edits.parts), None)
     concerned = [group.shown for group in groups if main and group.shown.edits is main]
     oddities = list(_oddities(results, baseline))
     return Diagnosis(

@@ -136,13 +136,13 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
     if not past.last_good:
         known = Extra.EARLIER_RUNS not in evidence.gaps
         return "unclear", _NEVER_PASSED if known else "The earlier runs are not known."
-    if not (failing.edits and (failing.edits.are_whole or failing.edits.hunks)):
+    if not (failing.edits and (failing.edits.are_whole or failing.edits.parts)):
         return "unclear", "The edits to the app are not known."
     if not failing.edits.are_whole:
         return "unclear", "None of the edits that are known explains it, but there may be others."
     if change == "saved again":
         return "unclear", "No edit to the app explains it, and the test has been saved again since it passed."
-    if failing.edits.hunks:
+    if failing.edits.parts:
         return (
             "unclear",
             "No edit explains it plainly: read the diff. The model, a backend or the judge may have drifted.",

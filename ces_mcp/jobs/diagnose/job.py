@@ -30,9 +30,8 @@ async def diagnose(session: Session, run: FullRun = "", *, baseline: Baseline = 
     found.since_then, found.snapshot = since_then, str(opened.source.provenance.snapshot or "")
     if named and (file := named.source.provenance.snapshot) and not found.snapshot:
         # No tool opens a file, and the baseline's run may be gone.
-        found.next = [
-            NextStep.diff_from_file(str(file), opened.run.name) if each.tool == "diff_app" else each
-            for each in found.next
-        ]
+        from_file = NextStep.diff_from_file(str(file), opened.run.name)
+        by_name = NextStep.diff(named.run.name, opened.run.name)
+        found.next = [from_file if step == by_name else step for step in found.next]
     found.is_sample = session.settings.demo
     return found.with_diff(MOST_DIFF)

@@ -12,7 +12,7 @@ from ces_mcp.analysis.edits.unified import Excerpt, excerpts, heading, json_size
 from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
 from ces_mcp.models.base import Report
-from ces_mcp.wording import counted
+from ces_mcp.wording import MAX_LABEL, clip, counted
 
 CONTEXT = 3
 _MOST_FILES = 100
@@ -23,6 +23,8 @@ Change = Literal["added", "removed", "changed", "renamed"]
 
 class ChangedFile(Report):
     path: str
+    resource: str = ""
+    """Its display name, if the path does not spell it."""
     change: Change
     was: str = ""
     """Its path before it was renamed."""
@@ -44,6 +46,7 @@ class ChangedFile(Report):
         )
         return cls(
             path=file.path,
+            resource=clip(file.label, MAX_LABEL),
             change=change,
             was=file.old_path if is_renamed else "",
             added=sum(len(block.new) for block in file.blocks),

@@ -14,7 +14,7 @@ from ces_mcp.sources.folder.state import state_in
 from ces_mcp.sources.folder.store import read_suite
 from ces_mcp.sources.resolver import LATEST, is_latest
 from ces_mcp.sources.runs.baselines import best_baseline, earlier_runs
-from ces_mcp.sources.runs.edits import edits_between, masked_alike
+from ces_mcp.sources.runs.edits import edits_between, masked_alike, state_of
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 from ces_mcp.sources.workspace import RunName
@@ -85,16 +85,23 @@ async def edits_of(before: Side, after: Side) -> Edits:
     old, new = before.held, after.held
     if isinstance(old, OpenRun) and isinstance(new, OpenRun) and (edits := await edits_between(old, new)):
         return edits
-    states = await _state(before, as_baseline=True), await _state(after)
+    states = await _state(before, after, as_baseline=True), await _state(after, before)
     edits = Edits(*states, are_whole=all(each.is_sure and not each.doubt for each in states))
     is_masked = any(side.source and side.source.provenance.saved_redacted for side in (before, after))
     return masked_alike(edits) if is_masked and before.source is not after.source else edits
 
 
-async def _state(side: Side, *, as_baseline: bool = False) -> State:
+async def _state(side: Side, other: Side, *, as_baseline: bool = False) -> State:
     if isinstance(held := side.held, State):
         return held
-    return await held.source.states.of_run(held.run, as_baseline=as_baseline)
+    # A snapshot of format 1 lacks the state, which the app may still tell.
+    beside = (
+        OpenRun(other.source, held.run)
+        if other.source and names.same(other.source.app, held.run.app)
+        else None
+    )
+    found = await state_of(held, beside, as_baseline=as_baseline) if beside else None
+    return found or await held.source.states.of_run(held.run, as_baseline=as_baseline)
 
 
 def _version_side(source: Source, version: Version, state: State) -> Side:

@@ -26,4 +26,4 @@ def diff(found: AppDiff) -> None:
 
 def _summary(file: ChangedFile) -> str:
     change = {"changed": "", "renamed": f" (was {file.was})"}.get(file.change, f" ({file.change})")
-    return f"{file.path}{change}  +{file.added} -{file.removed}"
+    return f"{file.path}{change}  +{file.added} -{file.removed}  {file.resource}".rstrip()

@@ -44,7 +44,8 @@ def state_in(suite: Suite, journal: Journal) -> State:
     folders = _folders_of_parts(suite) - read
     if unread := [*sorted(folders), *unread]:
         journal.warn(f"These could not be read in {suite.tree.root}, and are not compared: {some(unread)}.")
-    return State(resources, is_sure=not unread, own_files=own_files, unread=frozenset(folders))
+    labels = {path: str(fields["displayName"]) for path, (_, fields) in found.items() if path}
+    return State(resources, labels=labels, is_sure=not unread, own_files=own_files, unread=frozenset(folders))
 
 
 def _resource(
@@ -56,7 +57,8 @@ def _resource(
     named = {field: text for field, text in long_texts(written) if _FILE_NAME.fullmatch(text)}
     missing = {field: text for field, text in named.items() if texts.get(field) == text}
     resource = with_full_names(with_values(fields, dict.fromkeys(missing, UNKNOWN)), index)
-    own = OwnFiles(shown(file.relative_to(suite.home)), named, document.line_of)
+    settings = shown(file.relative_to(suite.home))
+    own = OwnFiles(settings, dict.fromkeys(texts, settings) | named, document.line_of)
     return resource, own, list(missing.values())
 
 
