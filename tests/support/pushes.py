@@ -52,10 +52,14 @@ class Harbour:
     def resource(self, label):
         return next(each for each in self._resources() if each["displayName"] == label)
 
-    def edit(self, label, day=20, hour=9, second=0, **fields):
+    def create(self, path, day=19, **fields):
+        time = time_of(day)
+        self.log(None, self._put({"name": f"{APP}/{path}"} | fields, time), time, "editor@example.com")
+
+    def edit(self, label, day=20, hour=9, second=0, author="editor@example.com", **fields):
         """Returns the id of its entry."""
         old, time = self.resource(label), time_of(day, hour, second)
-        return self.log(old, self._put(old | fields, time), time, "editor@example.com")
+        return self.log(old, self._put(old | fields, time), time, author)
 
     def rewrite(self, old, new, **when):
         instruction = self.resource("Front desk")["instruction"]

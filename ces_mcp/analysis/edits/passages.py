@@ -17,6 +17,9 @@ _MOST_PAIRS = 100_000
 _MOST_GOVERNED, _MOST_USES = 14, 6
 _ASSIGNED = re.compile(r"(?:def )?(\w{4,})\s*(?:\(|(?::[^=]+)?=(?!=))")
 
+# Each with whether it is in code, since a line of code is no rewrite of a docstring.
+_Words = set[tuple[str, bool]]
+
 
 class Passage(NamedTuple):
     old: Sequence[Statement]
@@ -95,11 +98,11 @@ def _goes_on(group: list[Statement], this: Statement, *, is_long: bool) -> bool:
     return len(group) < _MOST_LINES and not (is_long and is_apart)
 
 
-def _words(side: list[Statement], places: range) -> set[str]:
-    return {term for n in places for term in terms(side[n].text)}
+def _words(side: list[Statement], places: range) -> _Words:
+    return {(term, side[n].is_code) for n in places for term in terms(side[n].text)}
 
 
-def _alike(old: list[set[str]], new: list[set[str]]) -> dict[int, int]:
+def _alike(old: list[_Words], new: list[_Words]) -> dict[int, int]:
     """For each new passage that rewrites an old one, that one."""
     if len(old) * len(new) > _MOST_PAIRS:
         return {}

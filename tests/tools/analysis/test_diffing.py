@@ -3,6 +3,7 @@
 import json
 import re
 from random import Random
+from textwrap import indent
 
 import pytest
 
@@ -154,6 +155,26 @@ async def test_an_update_that_changed_nothing_is_no_edit(harbour, fields):
     assert (reply["headline"].startswith("Nothing changed"), "changes" in compared) == (True, False)
 
 
+async def test_renaming_an_agent_leaves_a_tool_of_its_name_alone(harbour):
+    harbour.create("agents/booker", displayName="book", instruction="Book things for people.")
+    harbour.save("one")
+    harbour.edit("book", displayName="Booking")
+    reply = await ask(harbour, before="one", after="draft")
+    assert changed(reply) == ['-  "displayName": "book",', '+  "displayName": "Booking",']
+
+
+async def test_a_path_that_does_not_spell_its_resource_is_given_with_the_name(harbour):
+    labels = ["予約担当", "料金担当"]
+    for number, label in enumerate(labels):
+        harbour.create(f"agents/a{number}", displayName=label, instruction=f"{label}です。")
+    harbour.save("one")
+    for label in labels:
+        harbour.edit(label, instruction=f"{label}ではありません。")
+    reply = await ask(harbour, before="one", after="draft")
+    assert [each["resource"] for each in reply["files"]] == labels
+    assert re.findall(r"@@ (\w+)\n", reply["diff"]) == labels
+
+
 async def test_two_callbacks_swapped(harbour):
     harbour.save("one")
     harbour.edit(
@@ -280,6 +301,21 @@ def test_a_folder_keeps_its_own_paths_and_lines(harbour, tmp_path):
     assert KEY not in str(reply)
 
 
+def test_an_instruction_among_the_settings_has_that_files_path_and_lines(harbour, tmp_path):
+    settings = export(tmp_path, **{"agents/desk/prompt.txt": None}) / "agents/desk/desk.yaml"
+    inline = "|\n" + indent(INSTRUCTION.replace(PRICE, PHONE), "  ").rstrip()
+    settings.write_text(settings.read_text().replace("agents/desk/prompt.txt", inline))
+    reply = printed(harbour, "draft", tmp_path)
+    assert paths(reply) == [("agents/desk/desk.yaml", "changed")]
+    line = settings.read_text().splitlines().index(f"  {PHONE}") + 1
+    assert f" +{line - 3},7 @@" in reply["diff"]
+
+
+def test_a_resource_that_cannot_be_read_is_not_deleted_whatever_its_folder_is_called(harbour, tmp_path):
+    reply = printed(harbour, "draft", export(tmp_path, **{"agents/desk/desk.yaml": "a: [\n"}))
+    assert ("files" in reply, reply["_warnings"][0].endswith("not compared: agents/desk.")) == (False, True)
+
+
 def test_what_a_folder_lacks_is_not_taken_to_be_deleted(harbour, tmp_path):
     export(
         tmp_path,
@@ -308,3 +344,9 @@ def test_a_snapshot_holds_the_app_as_its_run_saw_it(harbour, tmp_path):
     assert command(harbour.emulator, "snapshot", "-o", tmp_path / "run.zip").exit_code == 0
     done = run_cli("diff", tmp_path / "run.zip", export(tmp_path / "app", INSTRUCTION + "New.\n"), "--json")
     assert changed(json.loads(done.stdout)) == ["+New."]
+
+
+def test_the_app_tells_what_a_snapshot_of_format_1_lacks(emulator, request, tmp_path):
+    old = request.config.rootpath / "tests/released/snapshot-v1.zip"
+    assert command(emulator, "diff", old, "draft").stdout.startswith("Nothing changed from Nightly")
+    assert "Save the run again, or name a version" in run_cli("diff", old, export(tmp_path)).stderr

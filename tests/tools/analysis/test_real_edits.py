@@ -169,6 +169,64 @@ async def test_a_small_edit_to_code_is_one(harbour, old, new, line, added):
     assert (suspect["line"], suspect.get("added")) == (line + LICENCE.count("\n"), added)
 
 
+def prompt(text):
+    return {"instruction": text}
+
+
+def variable(default):
+    return {"variableDeclarations": [{"name": "hire", "schema": {"type": "OBJECT", "default": default}}]}
+
+
+COMPARED = "def late(context):\n    return (\n        context.hour\n        >\n        CLOSING\n    )\n"
+COPYRIGHT = "Copyright questions go to legal.\nAlways ask for a boat licence.\n"
+LIKE_NOISE = {
+    "a step that is referred to": (prompt, "Step 1: If asked, go to step 3.", "step 3", "step 4"),
+    "a number in quotes": (prompt, 'Call book with id="7" always.', '"7"', '"9"'),
+    "a prompt about copyright": (prompt, COPYRIGHT, "Always", "Never"),
+    "a space in a string": (callback, 'def boats(text):\n    return text.split(", ")\n', '", "', '","'),
+    "an operator alone on its line": (callback, COMPARED, ">", "<"),
+}
+
+
+@pytest.mark.parametrize(("fields", "text", "old", "new"), LIKE_NOISE.values(), ids=LIKE_NOISE)
+async def test_an_edit_that_looks_like_noise_is_a_suspect(harbour, fields, text, old, new):
+    harbour.edit("Front desk", day=19, **fields(text))
+    harbour.edit("Front desk", **fields(text.replace(old, new)))
+    (suspect,) = await suspects(harbour)
+    assert (old in suspect["removed"], new in suspect["added"]) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "removed"),
+    [
+        ({"open": False, "boats": 1}, {"boats": 1}, "open: false"),
+        ({"tools": ["kayak", "canoe"]}, {"tools": ["canoe", "kayak"]}, "kayak; then canoe"),
+        ({"instruction": "Say the price"}, {"instruction": "Say nothing"}, "Say the price"),
+    ],
+)
+async def test_a_variables_value_is_the_teams_own_whatever_its_keys(harbour, old, new, removed):
+    harbour.edit("Harbour", day=19, **variable(old))
+    harbour.edit("Harbour", **variable(new))
+    (suspect,) = await suspects(harbour)
+    assert (suspect["path"], suspect["removed"]) == ("app.json", removed)
+
+
+async def test_the_same_edit_to_two_callbacks_is_credited_to_the_author_of_each(harbour):
+    def returning(*values):
+        tests = zip(("night", "kayak_price"), values, strict=True)
+        return [
+            {"description": test, "pythonCode": f"def check(c):\n    if {test}(c):\n        return {value}\n"}
+            for test, value in tests
+        ]
+
+    phone = "phone_harbour_office()"
+    harbour.edit("Front desk", day=19, beforeModelCallbacks=returning(None, None))
+    harbour.edit("Front desk", author="first@example.com", beforeModelCallbacks=returning(None, phone))
+    harbour.edit("Front desk", hour=10, beforeModelCallbacks=returning(phone, phone))
+    first, *_ = await suspects(harbour)
+    assert ("callbacks_02" in first["path"], first["author"]) == (True, "first@example.com")
+
+
 def bookings(harbour, day, tests=3, **how):
     harbour.run(day, **{f"t{n}": harbour.booking(f"{day}-{n}", **how) for n in range(tests)})
 
@@ -179,6 +237,7 @@ async def test_an_outage_is_one_problem_of_the_platforms(how):
     bookings(harbour, 20, passed=True)
     harbour.rewrite(PRICE, "If a booking fails, say sorry, and to please phone the harbour office.")
     harbour.recode("Books a boat.", "Books a boat at the harbour office.")
+    harbour.recode("    if not boat:", "    print('booking', boat)\n    if not boat:")
     bookings(harbour, 21, **how)
     reply = await diagnosis(harbour)
     (problem,) = reply["problems"]
@@ -264,6 +323,15 @@ async def test_a_prompt_is_likely_only_if_the_tools_are_known_to_have_answered(r
         ({"result": "Error: ReadTimeout: timed out"}, True),
         ({"error": {"status": "UNAVAILABLE"}}, True),
         ({"success": False, "message": "Connection refused"}, True),
+        ({"error_code": 503, "message": "Oops"}, True),
+        ({"ok": False, "message": "503 Service Unavailable"}, True),
+        ({"result": '{"error": "HTTP 503"}'}, True),
+        ({"result": "Failed to book: 503 Server Error"}, True),
+        ({"isError": True, "content": [{"type": "text", "text": "503 Service Unavailable"}]}, True),
+        ({"status": "error", "message": "サーバーエラー（500）"}, True),
+        ({"status": "error", "message": "Your hold on the kayak timed out."}, False),
+        ({"error": "No such customer", "address": "503 Harbour Road"}, False),
+        ({"error": "That island is unreachable by kayak"}, False),
         ({"error": "That time is unavailable"}, False),
         ({"error": "Over the limit of 500 euros"}, False),
         ({"error": "Order 5031 was not found", "status": 404}, False),
