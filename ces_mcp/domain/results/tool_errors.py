@@ -55,11 +55,14 @@ def is_outage(response: Json | None) -> bool:
     """Whether it holds an error which says that the backend was down, slow or overloaded."""
     fields = _by_plain_keys(_failure_in(response or {}))
     inner = (_by_plain_keys(fields[key]) for key in _ERRORS if isinstance(fields.get(key), dict))
-    return any(
-        _DOWN.fullmatch(str(each[key])) or _OUTAGE.search(as_text(each[key])[:_MOST_SEARCHED])
+    told = (
+        as_text(each[key])
         for each in (fields, *inner)
-        for key in (*_ERRORS, *_DETAILS, *_STATUSES, "code", "type", "content")
+        for key in (*_ERRORS, *_DETAILS, *_STATUSES, "code", "type")
         if key in each and not isinstance(each[key], dict)
+    )
+    return any(
+        _DOWN.fullmatch(text) or _OUTAGE.search(text[:_MOST_SEARCHED]) for text in (error_in(response), *told)
     )
 
 
@@ -73,7 +76,9 @@ def _failure_in(value: Any) -> Json:
     fields = _by_plain_keys(value)
     if any(is_set(fields.get(key)) for key in _ERRORS) or _is_marked_failed(fields):
         return value
-    return next(filter(None, (_failure_in(fields.get(key)) for key in _WRAPPERS)), {})
+    # An MCP toolset's answer comes as a list. Any other list is data.
+    from_mcp = parts if isinstance(parts := fields.get("textoutput"), list) else []
+    return next(filter(None, map(_failure_in, (*map(fields.get, _WRAPPERS), *from_mcp))), {})
 
 
 def _as_failure(text: str) -> Json:

@@ -328,6 +328,10 @@ async def test_a_prompt_is_likely_only_if_the_tools_are_known_to_have_answered(r
         ({"result": '{"error": "HTTP 503"}'}, True),
         ({"result": "Failed to book: 503 Server Error"}, True),
         ({"isError": True, "content": [{"type": "text", "text": "503 Service Unavailable"}]}, True),
+        ({"isError": True, "text_output": ["Error executing tool: 500 Internal Server Error"]}, True),
+        ({"text_output": [{"success": False, "message": "Connection refused"}]}, True),
+        ({"text_output": [{"success": False, "message": "No such boat"}]}, False),
+        ({"error": True, "limit": 500}, False),
         ({"status": "error", "message": "サーバーエラー（500）"}, True),
         ({"status": "error", "message": "Your hold on the kayak timed out."}, False),
         ({"error": "No such customer", "address": "503 Harbour Road"}, False),
@@ -340,6 +344,14 @@ async def test_a_prompt_is_likely_only_if_the_tools_are_known_to_have_answered(r
 )
 def test_an_outage_is_told_from_a_refusal(response, outage):
     assert (bool(error_in(response)), is_outage(response)) == (True, outage)
+
+
+@pytest.mark.parametrize(
+    "response",
+    [{"error": "none"}, {"status": "failed"}, {"result": [{"status": "failed", "reason": "Card declined"}]}],
+)
+def test_what_a_tool_looked_up_is_no_error_of_its_own(response):
+    assert error_in(response) == ""
 
 
 async def test_a_large_diff_fills_the_reply_with_its_best_hunk_first(harbour):
