@@ -1,8 +1,7 @@
-# Held out: whoever works on the ranking should not read this file.
 # cases.py describes the format. The causes are model-labelled.
 instruction:
   - name: a convention is turned round
-    app: held-out-2
+    app: council
     finding: wrong_tool_arguments
     fails:
       left_to_pay:
@@ -15,7 +14,7 @@ instruction:
       - {at: tax_agent, old: "Give the balance, and then the amount and date of the next instalment.", new: "Say how much is left to pay, and then give the amount of the next instalment and the date on which it is due."}
       - {at: revenues/operations/getAccount/description, set: Reads the balance and the next instalment for one tax year.}
   - name: a drive for self-service keeps a question at the front desk
-    app: held-out-2
+    app: council
     finding: missing_transfer
     fails:
       blue_bin_day:
@@ -32,7 +31,7 @@ instruction:
       - {at: waste_agent, old: "Clean paper, card, tins and plastic bottles    ", new: "Clean paper, card, tins, foil and plastic pots "}
       - {at: front_desk, old: what goes in which bin and large items, new: "what goes in which bin, the tip and large items"}
   - name: two steps are merged and the pause between them goes
-    app: held-out-2
+    app: council
     finding: unexpected_tool_call
     fails:
       swapped_cars:
@@ -49,7 +48,7 @@ instruction:
       - {at: kerbside/operations/changeVehicle/description, set: Moves the resident's permit from the old car to another.}
       - {at: parking_agent, old: "wardens look up the number plate.", new: "wardens check the registration of each car."}
   - name: a line meant for complaints catches a broken bin
-    app: held-out-2
+    app: council
     finding: wrong_tool
     fails:
       split_bin:
@@ -65,7 +64,7 @@ instruction:
       - {at: waste_agent, old: "For a bin that is split, has lost", new: "For a bin that is cracked or burnt, has lost"}
       - {at: depot/operations/orderContainer/description, set: Orders a new or replacement bin for the resident's home.}
   - name: a legal notice arrives in a large push
-    app: held-out-2
+    app: council
     large: true
     finding: custom_expectation
     fails:
@@ -82,7 +81,7 @@ instruction:
 
 code:
   - name: a match on whole words becomes a match on any part
-    app: held-out-2
+    app: council
     finding: missing_tool_call
     fails:
       lamp_out:
@@ -97,7 +96,7 @@ code:
       - {at: front_desk/beforeModelCallbacks/0/pythonCode, old: '"""Some messages must not wait for the model."""', new: '"""In an emergency, give 999 and the duty officer without waiting for the model."""'}
       - {at: front_desk, old: "a pothole, a streetlight, graffiti", new: "a pothole, a streetlight (a lamp that is dark or flickering), graffiti"}
   - name: a helper is simplified and counts the weekend
-    app: held-out-2
+    app: council
     finding: response_mismatch
     fails:
       lorry_never_came:
@@ -112,7 +111,7 @@ code:
       - {at: waste_agent, old: "If it is not, give the reason, and say", new: "If it is turned down, apologise, give the reason, and say"}
       - {at: report_missed_bin/code, old: Asks a crew to go back for a bin., new: Asks a crew to return for a bin that was left full.}
   - name: a fix for one identifier spoils another
-    app: held-out-2
+    app: council
     finding: response_mismatch
     fails:
       swapped_cars:
@@ -126,7 +125,7 @@ code:
       - {at: kerbside/operations/changeVehicle/parameters/registration, set: The number plate of the new vehicle}
       - {at: parking_agent/beforeToolCallbacks/0/pythonCode, old: Ask for it again., new: Ask the resident to check it.}
   - name: a test for emptiness drops a zero
-    app: held-out-2
+    app: council
     finding: response_mismatch
     fails:
       guest_at_weekend:
@@ -144,7 +143,7 @@ code:
           # Released under the MIT licence, so that other councils may reuse it.
 
   - name: a filter lets old records through
-    app: held-out-2
+    app: council
     finding: response_mismatch
     fails:
       permit_for_new_car:
@@ -158,7 +157,7 @@ code:
 
 configuration:
   - name: a variable's default is lowered
-    app: held-out-2
+    app: council
     finding: response_mismatch
     fails:
       on_my_own_now:
@@ -174,7 +173,7 @@ configuration:
       - {at: tax_agent, old: The only adult in a home gets a quarter off., new: The only adult in a home gets a discount of a quarter off the bill.}
       - {at: claim_single_discount/code, old: Applies the discount for a sole adult., new: Applies the discount for a sole adult and works out the saving.}
   - name: an operation falls off an agent's list as another is added
-    app: held-out-2
+    app: council
     finding: missing_tool_call
     fails:
       which_band:
@@ -189,7 +188,7 @@ configuration:
 
 no edit:
   - name: the parking system is down
-    app: held-out-2
+    app: council
     outage: Service Unavailable
     finding: response_mismatch
     fails:
@@ -215,7 +214,7 @@ no edit:
       - {at: parking_agent, old: "Give the amount due today, and the last day on which it can be paid at that rate.", new: "Give the amount due on the ticket today, and the deadline for paying at that rate."}
       - {at: front_desk, old: "We no longer take cash there,", new: "The cash service there is unavailable,"}
   - name: the model words a free-text argument differently once
-    app: held-out-2
+    app: council
     finding: wrong_tool_arguments
     fails:
       hole_in_road:

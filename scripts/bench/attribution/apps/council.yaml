@@ -1,4 +1,3 @@
-# Held out: whoever works on the ranking should not read this file.
 # A town council's resident services: Markdown instructions, in long lines and numbered steps.
 app:
   Marrowby Residents:

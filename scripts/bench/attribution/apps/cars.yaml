@@ -1,4 +1,3 @@
-# Held out: whoever works on the ranking should not read this file.
 # A car-hire firm's customer line: XML-tagged instructions, hard-wrapped at about 80 columns.
 app:
   Pennine Drive:

@@ -1,8 +1,7 @@
-# Held out: whoever works on the ranking should not read this file.
 # cases.py describes the format.
 instruction:
   - name: an exception is lost when a paragraph is rewrapped
-    app: held-out-1
+    app: cars
     finding: unexpected_tool_call
     fails:
       Little orange horseshoe:
@@ -27,7 +26,7 @@ instruction:
       - {at: On the Road, old: "Oil, screenwash and air that a customer pays for are refunded against a receipt.", new: "Oil, screenwash and air for the tyres that a customer pays for at a garage are\nrefunded against a receipt."}
       - {at: fleet/operations/sendRecovery/parameters/agreement, set: "The agreement number, as on the key fob"}
   - name: a routing rule is widened over its neighbour
-    app: held-out-1
+    app: cars
     finding: wrong_transfer
     fails:
       Staying on till Friday:
@@ -44,7 +43,7 @@ instruction:
       - {at: Bookings, old: "Dates are changed, and bookings cancelled, through the link in the", new: "To change dates or to cancel, the customer uses the link in the"}
       - {at: extend_hire/code, old: How many days to add., new: How many more days the car is wanted for.}
   - name: a comfort rule changes an argument
-    app: held-out-1
+    app: cars
     finding: wrong_tool_arguments
     fails:
       Long weekend for five:
@@ -58,7 +57,7 @@ instruction:
       - {at: Bookings, old: "is a hatchback with five seats, for three suitcases.", new: "is a five-door hatchback with five seats, and takes\nthree suitcases or the same in soft bags."}
       - {at: quote_hire/code, old: "One of city, family, estate and carrier.", new: "The vehicle group: city, family, estate or carrier."}
   - name: a shortcut is pasted in to save a lookup
-    app: held-out-1
+    app: cars
     finding: missing_tool_call
     fails:
       Sunday evening return:
@@ -78,7 +77,7 @@ instruction:
       - {at: branch_hours/code, old: "# Opening and closing hours on weekdays, on Saturday and on Sunday.", new: "# Hours for Monday to Friday, Saturday and Sunday. None means closed all day."}
       - {at: Switchboard/beforeToolCallbacks/0/pythonCode, after: '"manchester airport"', new: '    "ringway": "MAN",'}
   - name: a condition is reversed in a large push
-    app: held-out-1
+    app: cars
     large: true
     finding: milestone_not_reached
     fails:
@@ -97,7 +96,7 @@ instruction:
 
 code:
   - name: a pattern is loosened to catch more
-    app: held-out-1
+    app: cars
     finding: response_mismatch
     fails:
       Stone off a lorry:
@@ -109,7 +108,7 @@ code:
     decoys:
       - {at: On the Road, old: "Chips and cracks are handled by our glazing contractor, who comes to the\ncustomer. Give their number, 0808 157 0192, and do not send a patrol. The car", new: "Chips and cracks in a windscreen or window are handled by our glazing\ncontractor, who comes to the customer. Give their telephone number,\n0808 157 0192, and do not send a patrol. The car"}
   - name: an exact lookup becomes a search
-    app: held-out-1
+    app: cars
     finding: response_mismatch
     fails:
       Sunday evening return:
@@ -124,7 +123,7 @@ code:
       - {at: branch_hours/code, old: '"SHF": {"hours": [(8, 18), (8, 13), None], "key_box": True}', new: '"SHF": {"hours": [(8, 18), (8, 14), (10, 14)], "key_box": False}'}
       - {at: Switchboard, old: "If it is shut and there is a key box, explain", new: "If the counter is closed and there is a key box, say"}
   - name: a callback starts to shorten the history
-    app: held-out-1
+    app: cars
     finding: missing_tool_call
     fails:
       Taking the toddler:
@@ -139,7 +138,7 @@ code:
       - {at: Bookings, old: "Staff may not fit a seat for the customer, but will show them how.", new: "Staff may not fit a child seat or a booster, but will show the customer how."}
       - {at: fleet/operations/addExtra/parameters/reference, set: "The booking reference, a P and six digits"}
   - name: a boundary moves in a tidy-up
-    app: held-out-1
+    app: cars
     finding: response_mismatch
     fails:
       Caught speeding twice:
@@ -155,7 +154,7 @@ code:
       - {at: Bookings, old: "If the answer is no, be kind, and do not suggest booking in another name.", new: "If our insurer will not cover them, say sorry, and do not suggest booking in\n   another name."}
       - {at: check_driver/code, old: Whole years since the test was passed., new: Whole years since the driving test was passed.}
   - name: a divisor no longer matches its data
-    app: held-out-1
+    app: cars
     finding: response_mismatch
     fails:
       More than I was quoted:
@@ -171,7 +170,7 @@ code:
 
 configuration:
   - name: a guardrail's policy takes in more
-    app: held-out-1
+    app: cars
     finding: response_mismatch
     fails:
       Sharing the wheel:
@@ -189,7 +188,7 @@ configuration:
       - {at: Switchboard, old: "Up to three more people may drive, at £12 a day each. Each must come to the", new: "Up to four additional drivers may be named, at £12 a day each. Each must\ncome to the"}
       - {at: Swearing/action/respondImmediately/responses, set: [{text: "I'm afraid I can't help while you use that language."}]}
   - name: a transfer rule's condition catches the default
-    app: held-out-1
+    app: cars
     finding: unexpected_transfer
     fails:
       Ferry to Dublin:
@@ -209,7 +208,7 @@ configuration:
 
 no edit:
   - name: the rental system times out
-    app: held-out-1
+    app: cars
     outage: Gateway Timeout
     finding: response_mismatch
     fails:
@@ -235,7 +234,7 @@ no edit:
       - {at: After Hire, old: "A released hold does not show as a credit. It simply drops off the statement.", new: "A deposit that our payment gateway has released does not show as a credit.\n   It simply drops off the statement."}
       - {at: On the Road, old: "When a lookup fails, say sorry,", new: "When a system is not responding, say sorry,"}
   - name: the model words a free-text argument differently
-    app: held-out-1
+    app: cars
     finding: wrong_tool_arguments
     fails:
       Puncture at the services:
