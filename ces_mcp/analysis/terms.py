@@ -26,6 +26,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _IN_PAIRS = re.compile(f"[{_HAN}{_THAI}]")
 _GRAMMAR = re.compile(f"[{_HIRAGANA}]")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e)$")
+_TRAILING_ZEROS = re.compile(r"\.00?$|(?<=\.\d)0$")
 _STEM = 6
 # Function words, and those that judges and instructions use of any failure. Rarity deals with the rest.
 _COMMON = frozenset(
@@ -42,7 +43,7 @@ _COMMON = frozenset(
 # Words that make a sentence a rule, or turn it round.
 _RULE = re.compile(
     r"\b(?:not|no|never|always|only|must|unless|before|instead|without|avoid|prefer|any|as soon as|\w+n[’']t"
-    r"|nunca|siempre|s[oó]lo|sin|antes|jamais|toujours|pas|nicht|nie|immer|nur)\b|ない|ません|必ず|のみ|禁止|せず|不要",
+    r"|provided|whether|except|nunca|siempre|s[oó]lo|sin|antes|jamais|toujours|pas|nicht|nie|immer|nur)\b|ない|ません|必ず|のみ|禁止|せず|不要",
     re.IGNORECASE,
 )
 
@@ -60,7 +61,8 @@ def terms(text: str) -> dict[str, str]:
         if _IN_PAIRS.match(word):
             found |= {word[start : start + 2]: word for start in range(max(len(word) - 1, 1))}
         elif word[0].isdigit():
-            found[word] = word
+            # A tool answers 52.8 where the agent says 52.80.
+            found[_TRAILING_ZEROS.sub("", word)] = word
         elif len(word) > (2 if word.isascii() else 1) and word not in _COMMON and not _GRAMMAR.match(word):
             plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
             found.setdefault(_ENDING.sub("", plain)[:_STEM], word)

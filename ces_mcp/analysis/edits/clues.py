@@ -1,7 +1,7 @@
 """What ties an edit to a failure by where it lies in the app, whatever its words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.results.findings import Cause
 from ces_mcp.analysis.terms import terms
 from ces_mcp.domain.index import ROOT_AGENT
+from ces_mcp.domain.states.parts import Part
 from ces_mcp.models.shape import path_text
 
 _TRANSFERS = (Cause.MISSING_TRANSFER, Cause.WRONG_TRANSFER, Cause.UNEXPECTED_TRANSFER)
@@ -43,7 +44,7 @@ def reach(hunk: Hunk, seen: Symptoms, root_agent: str) -> float:
     """How far the edited resource can have acted on the failing turn, from 0 to 1."""
     if _is_inert(hunk):
         return 0.2
-    if hunk.is_move or (seen.was_preempted and hunk.top_field in _INSTRUCTIONS):
+    if hunk.is_move or (hunk.top_field in _INSTRUCTIONS and (seen.was_preempted or seen.came_from_a_tool)):
         return 0.5
     if _is_subject(hunk, seen) and hunk.part.collection != "agents":
         return 1
@@ -117,6 +118,19 @@ def by_structure(hunk: Hunk, seen: Symptoms, root_agent: str, *, is_sweeping: bo
             yield Clue(1.3 * Strength.WEAK, "It changes a rule that applied to the failing turn.")
         else:
             yield Clue(Strength.SLIGHT, "It changes the instruction that applied to the failing turn.")
+
+
+def by_variable(hunk: Hunk, seen: Symptoms, parts: Iterable[Part]) -> Iterator[Clue]:
+    """A variable acts wherever it is read, and there nothing need have been edited."""
+    if hunk.top_field != "variableDeclarations" or _is_inert(hunk) or len(hunk.field) < 2:
+        return
+    for part in parts:
+        took_part = seen.called.union(seen.agent).intersection((part.path, part.label))
+        if took_part and named_in(" ".join(part.texts().values()), frozenset([hunk.context])):
+            yield Clue(
+                1.5 * Strength.FAIR, f"{part.label} uses this variable, and acted on the failing turn."
+            )
+            return
 
 
 def _had_the_turn(hunk: Hunk, seen: Symptoms, root_agent: str) -> bool:

@@ -45,8 +45,9 @@ class _Words(NamedTuple):
             added=frozenset(new).difference(old),
             decided=decided,
             nearby=frozenset(terms(hunk.around)).difference(own, decided),
-            removed_phrases=was - now,
-            added_phrases=now - was,
+            # A phrase whose terms are all on the other side was only put another way.
+            removed_phrases=frozenset(each for each in was - now if not terms(each).keys() <= new.keys()),
+            added_phrases=frozenset(each for each in now - was if not terms(each).keys() <= old.keys()),
             decided_phrases=phrases(hunk.governed),
             potency=_potency(hunk),
         )

@@ -6,9 +6,9 @@ from functools import cache
 from math import log, sqrt
 from typing import NamedTuple
 
-from ces_mcp.analysis.edits.clues import Clue, Strength, by_structure, can_break_the_tool, reach
+from ces_mcp.analysis.edits.clues import Clue, Strength, by_structure, by_variable, can_break_the_tool, reach
 from ces_mcp.analysis.edits.history import Edits
-from ces_mcp.analysis.edits.hunks import Hunk
+from ces_mcp.analysis.edits.hunks import Form, Hunk
 from ces_mcp.analysis.edits.shared_words import SharedWords
 from ces_mcp.analysis.edits.symptoms import Symptoms
 from ces_mcp.analysis.runs.run_results import RunResults
@@ -47,6 +47,7 @@ class Ranking:
         self._is_sweeping = regressed_share >= _NEARLY_ALL
         self._words = SharedWords(edits, texts)
         self._hunks = [hunk for hunk in edits.hunks if has_fakes or hunk.top_field != "toolFakeConfig"]
+        self._parts = edits.after.parts()
         self._crowds = Counter(map(_place, edits.hunks))
         self.ranked = cache(self._ranked)
 
@@ -86,9 +87,14 @@ class Ranking:
             or (seen.error and not can_break_the_tool(lead.hunk, seen))
         ):
             return False
-        rival = max((each.evidence for each in ranked if _text(each) != _text(lead)), default=0)
+        rivals = [each for each in ranked if _text(each) != _text(lead)]
+        rests_on_words = lead.margin == _MARGIN_OF_WORDS
+        # Code need share no word with what it breaks, so words cannot clear it.
+        if rests_on_words and any(map(_is_code_that_ran, rivals)):
+            return False
         # The more hunks there are, the more words one of them shares by chance.
-        least = _LIKELY_EVIDENCE + (log(len(self._hunks)) / 2 if lead.margin == _MARGIN_OF_WORDS else 0)
+        least = _LIKELY_EVIDENCE + (log(len(self._hunks)) / 2 if rests_on_words else 0)
+        rival = max((each.evidence for each in rivals), default=0)
         return lead.margin > 0 and lead.evidence >= max(least, lead.margin * rival)
 
     def _ranked(self, seen: Symptoms) -> list[Lead]:
@@ -103,7 +109,8 @@ class Ranking:
         crowd = sqrt(max(self._crowds[_place(hunk)] / _A_CROWD, 1))
         for clue in by_structure(hunk, seen, self.edits.root_agent, is_sweeping=self._is_sweeping):
             weight = (1 if clue.specific else 1 / crowd) * (0.5 if hunk.only_rewords else 1)
-            clues.append(clue._replace(score=clue.score * weight))
+            clues.append(Clue(clue.score * weight, clue.why, clue.specific and not hunk.only_rewords))
+        clues += by_variable(hunk, seen, self._parts)
         if len(self._hunks) <= _FEW_HUNKS and share > 0.5 and not hunk.only_rewords:
             clues.append(Clue(Strength.WEAK, "Little else changed."))
         score, general = (
@@ -114,6 +121,10 @@ class Ranking:
         by_structure_too = any(clue.specific for clue in clues[1:])
         margin = _MARGIN_OF_STRUCTURE if by_structure_too else _MARGIN_OF_WORDS if best.specific else 0
         return Lead(hunk, score, score - general / 2, best.why, margin)
+
+
+def _is_code_that_ran(lead: Lead) -> bool:
+    return lead.hunk.form is Form.CODE and not lead.hunk.only_rewords and lead.score >= Strength.WEAK
 
 
 def _text(lead: Lead) -> tuple[str, str]:

@@ -63,7 +63,9 @@ class Symptoms:
     @property
     def came_from_a_tool(self) -> bool:
         """Whether the tools' answers hold more of what was wrong than of what was expected."""
-        return self.is_about_words and len(self.answers & self.gained) > len(self.answers & self.lost)
+        # A whole conversation repeats much of what its tools answered, whatever went wrong.
+        is_of_a_turn = self.cause in (*_ABOUT_REPLIES, Cause.WRONG_TOOL_RESPONSE)
+        return is_of_a_turn and len(self.answers & self.gained) > len(self.answers & self.lost)
 
     @classmethod
     def of(cls, digest: Digest, evaluation: Evaluation | None, scene: Scene | None = None) -> "Symptoms":

@@ -313,6 +313,45 @@ async def test_a_prompt_is_likely_only_if_the_tools_are_known_to_have_answered(r
     assert problem["suspects"][0]["confidence"] == confidence
 
 
+async def test_shared_words_are_not_likely_beside_an_edit_to_code_that_ran():
+    harbour = Harbour()
+    bookings(harbour, 20, tests=1, passed=True)
+    harbour.rewrite(PRICE, "After a booking, say sorry, please phone the harbour office.")
+    harbour.recode("if not boat:", "if boat:")
+    bookings(harbour, 21, tests=1)
+    (problem,) = (await diagnosis(harbour))["problems"]
+    assert [each["confidence"] for each in problem["suspects"]] == ["possible", "possible"]
+
+
+async def test_a_phrase_that_was_put_another_way_was_not_removed(harbour):
+    harbour.rewrite(PRICE, "For an hour, a kayak from the harbour's office will cost 30 euros.")
+    (suspect,) = await suspects(harbour)
+    assert suspect["why"].startswith("Shared words")
+
+
+async def test_a_parameter_that_was_described_another_way_is_not_likely():
+    harbour = Harbour()
+    harbour.recode("Books a boat.", "boat: One of kayak, canoe and dinghy.", day=19)
+    bookings(harbour, 20, tests=1, passed=True)
+    harbour.recode("One of kayak, canoe and dinghy.", "The craft: kayak, canoe or dinghy.")
+    bookings(harbour, 21, tests=1, wanted={"boat": "canoe"})
+    (problem,) = (await diagnosis(harbour))["problems"]
+    assert [each["confidence"] for each in problem["suspects"]] == ["possible"]
+
+
+async def test_a_variable_is_a_suspect_where_a_tool_that_ran_reads_it():
+    harbour = Harbour()
+    harbour.recode("if not boat:", 'if get_variable("hire")["most"] < 2:', day=19)
+    harbour.edit("Harbour", day=19, **variable({"most": 3}))
+    bookings(harbour, 20, tests=1, passed=True)
+    harbour.edit("Harbour", **variable({"most": 1}))
+    for rule in (3, 5):
+        harbour.rewrite(f"Rule {rule} is", f"Rule {rule} is never", second=rule)
+    bookings(harbour, 21, tests=1)
+    first, *_ = (await diagnosis(harbour))["problems"][0]["suspects"]
+    assert (first["path"], first["why"].startswith("book uses this variable")) == ("app.json", True)
+
+
 @pytest.mark.parametrize(
     ("response", "outage"),
     [
