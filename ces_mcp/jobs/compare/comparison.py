@@ -107,8 +107,8 @@ def comparison_of(
     warnings = list(setup_warnings(match))
     if edited:
         warnings.append(
-            f"{counted(len(edited), 'evaluation')} edited between the runs, so the test may have changed and not "
-            f"the agent: {some(edited)}."
+            f"{counted(len(edited), 'evaluation')} edited between the runs, or at least saved again, so the test "
+            f"may have changed and not the agent: {some(edited)}."
         )
     ranking = Ranking.within(candidate, edits, len(groups["regressed"]), len(groups["still_passing"]))
     leads = {
