@@ -182,7 +182,7 @@ async def test_following_a_failure_round_the_page(show, page):
     await page.locator("#history tr", has_text="Cancel an order").get_by_role("link", name="✗").click()
     for link, section, words in (
         ("Against the baseline", "#baseline", "Regressed"),
-        ("cancel_order: description", "#edits", "Sped up cancellations"),
+        ("cancel_order: pythonCode", "#edits", "Sped up cancellations"),
         ("Tool called on other turn", "#problems", "Fix the agent"),
         ("The whole conversation", "#results", "Yes, please"),
         ("Turn 1 took", "#latency", "lookup_order"),
