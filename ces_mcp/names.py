@@ -221,6 +221,11 @@ def in_app(name: str) -> str:
     return name.split("/", 6)[-1] if name.startswith("projects/") else name
 
 
+def collection_of(path: str) -> str:
+    """Of a path under an app, such as agents/ID."""
+    return path.partition("/")[0]
+
+
 def same_project(one: str, other: str) -> bool:
     """Whether two names may be in one project. Two ids differ, but an id cannot be told from its number."""
     if not (one.startswith("projects/") and other.startswith("projects/")):

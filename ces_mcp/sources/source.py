@@ -61,6 +61,10 @@ class Source:
             return app == self.app
         return (await self.reader.app_settings()).name == app
 
+    def conversation_name(self, given: str) -> str:
+        """From its id, or from a name that may spell the project another way."""
+        return f"{self.app}/conversations/{names.id_of(given)}"
+
     async def run(self, name: str) -> Run:
         wire = parse(ces.EvaluationRun, await self.get(names.RUN, name))
         return await self.timeline.with_setup(Run.of(wire.model_copy(update={"name": name}), self.app))

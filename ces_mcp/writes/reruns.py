@@ -99,7 +99,7 @@ async def _shows_fakes(opened: OpenRun, first: Collection[str]) -> bool:
         result = parse(ces.EvaluationResult, await source.get(names.RESULT, name))
         roots.append(result.root_span)
         if not result.root_span and (conversation := _telling_conversation(result)):
-            path = f"{source.app}/conversations/{names.id_of(conversation)}"
+            path = source.conversation_name(conversation)
             turns = parse(ces.Conversation, await source.get(names.CONVERSATION, path)).turns
             roots.extend(turn.root_span for turn in turns)
 

@@ -67,7 +67,7 @@ def changes(edits: Edits, leads: Mapping[str, Sequence[Lead]]) -> list[AppChange
     listed = []
     for entry, hunks, lasts in _made(edits):
         own = touched[entry.id]
-        suspected = (lead.hunk.undone if edits.are_rolled_back else lead.hunk for lead in own.values())
+        suspected = (edits.as_made(lead.hunk) for lead in own.values())
         listed.append(_change(entry, [*suspected, *hunks], list(own), undone=not lasts))
     return sorted(listed, key=strength)[::-1]
 
@@ -76,7 +76,7 @@ def _made(edits: Edits) -> Iterator[tuple[Entry, list[Hunk], bool]]:
     """Each entry with its hunks, and whether any lasted. A resource stands in for an entry that is not known."""
     lasting: dict[str, list[Hunk]] = defaultdict(list)
     for hunk in edits.hunks:
-        lasting[edits.id_of(hunk)].append(hunk.undone if edits.are_rolled_back else hunk)
+        lasting[edits.id_of(hunk)].append(edits.as_made(hunk))
     for entry, hunks in edits.saves:
         yield entry, hunks, bool(lasting.pop(entry.id, None)) or not hunks or edits.lasted(hunks)
     for id_, hunks in lasting.items():

@@ -31,7 +31,7 @@ def paired_parts(old: Sequence[Part], new: Sequence[Part]) -> Iterator[tuple[Par
             lambda part: part.path or "app",
             _spelt_alike,
         )
-        for i, j in _paired(before, after, keys, _content):
+        for i, j in _paired(before, after, keys, lambda part: without_names(part.fields)):
             yield None if i is None else before[i], None if j is None else after[j]
 
 
@@ -113,8 +113,8 @@ def _spelt_alike(part: Part) -> str:
     return re.sub(r"[\W_]", "", part.label).casefold()
 
 
-def _content(part: Part) -> Json:
-    return {key: value for key, value in part.fields.items() if key not in ("name", "displayName")}
+def without_names(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if key not in ("name", "displayName")}
 
 
 def _paired(

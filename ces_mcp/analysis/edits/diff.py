@@ -109,7 +109,7 @@ class PartDiff:
 
 def diff(before: State, after: State) -> list[PartDiff]:
     """In the order of their paths."""
-    old, new = before.parts(), after.parts()
+    old, new = before.parts, after.parts
     pairs = [
         (was, now)
         for was, now in paired_parts(old, new)

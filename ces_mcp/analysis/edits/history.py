@@ -85,7 +85,7 @@ class Edits:
             makers |= {trace: entry for hunk in hunks for trace in _traces(hunk)}
         found = {}
         for hunk in self.hunks:
-            made = (makers.get(trace) for trace in _traces(hunk.undone if self.are_rolled_back else hunk))
+            made = (makers.get(trace) for trace in _traces(self.as_made(hunk)))
             if maker := next(filter(None, made), None):
                 found[hunk] = maker
         return found
@@ -100,9 +100,11 @@ class Edits:
 
     @cached_property
     def _net_traces(self) -> set[tuple[object, ...]]:
-        return {
-            trace for hunk in self.hunks for trace in _traces(hunk.undone if self.are_rolled_back else hunk)
-        }
+        return {trace for hunk in self.hunks for trace in _traces(self.as_made(hunk))}
+
+    def as_made(self, hunk: Hunk) -> Hunk:
+        """From the older state to the newer, whichever of them failed."""
+        return hunk.undone if self.are_rolled_back else hunk
 
     def id_of(self, hunk: Hunk) -> str:
         """That of its entry, or else a name for its resource."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ces_mcp.analysis.edits import code, statements
-from ces_mcp.analysis.edits.counterparts import member_name, paired_members
+from ces_mcp.analysis.edits.counterparts import member_name, paired_members, without_names
 from ces_mcp.analysis.edits.deltas import deltas
 from ces_mcp.analysis.edits.diff import PartDiff
 from ces_mcp.analysis.edits.hunks import Form, Hunk
@@ -24,9 +24,7 @@ def setting_hunks(part: PartDiff) -> Iterator[Hunk]:
     if not (part.before and part.after):
         about = f"{part.part.label} {part.part.fields.get('description', '')}".strip()
         yield _setting(part, Form.WHOLE, (), *((about, "") if part.before else ("", about)))
-        old, new = (
-            {k: v for k, v in side.items() if k not in ("name", "displayName")} for side in (old, new)
-        )
+        old, new = without_names(old), without_names(new)
     yield from _between(part, old, new, ())
     yield from _reordered(part, old, new, ())
 

@@ -47,7 +47,6 @@ class Ranking:
         self._is_sweeping = regressed_share >= _NEARLY_ALL
         self._words = SharedWords(edits, texts)
         self._hunks = [hunk for hunk in edits.hunks if has_fakes or hunk.top_field != "toolFakeConfig"]
-        self._parts = edits.after.parts()
         self._crowds = Counter(map(_place, edits.hunks))
         self.ranked = cache(self._ranked)
 
@@ -110,7 +109,7 @@ class Ranking:
         for clue in by_structure(hunk, seen, self.edits.root_agent, is_sweeping=self._is_sweeping):
             weight = (1 if clue.specific else 1 / crowd) * (0.5 if hunk.only_rewords else 1)
             clues.append(Clue(clue.score * weight, clue.why, clue.specific and not hunk.only_rewords))
-        clues += by_variable(hunk, seen, self._parts)
+        clues += by_variable(hunk, seen, self.edits.after.parts)
         if len(self._hunks) <= _FEW_HUNKS and share > 0.5 and not hunk.only_rewords:
             clues.append(Clue(Strength.WEAK, "Little else changed."))
         score, general = (

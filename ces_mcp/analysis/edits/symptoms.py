@@ -52,8 +52,11 @@ class Symptoms:
     """The terms of replies that were not what failed, and that may differ for any reason."""
     fired: frozenset[str]
     """The guardrails that are known to have stepped in."""
-    is_about_words: bool
-    """If not, a call or a transfer went wrong, and the reply only followed from that."""
+
+    @property
+    def is_about_words(self) -> bool:
+        """If not, a call or a transfer went wrong, and the reply only followed from that."""
+        return self.cause not in _ABOUT_ACTS
 
     @property
     def was_preempted(self) -> bool:
@@ -108,7 +111,6 @@ class Symptoms:
             background=_terms(scene.said_before, scene.answers),
             answers=_terms(scene.answers),
             fired=scene.fired,
-            is_about_words=first.cause not in _ABOUT_ACTS,
             faint=replies - _terms(first.expected, first.observed, first.subject) - asked - reasons,
         )
 

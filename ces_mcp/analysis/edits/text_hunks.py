@@ -6,8 +6,8 @@ from ces_mcp.analysis.edits import code, statements
 from ces_mcp.analysis.edits.diff import Block, FileDiff, PartDiff
 from ces_mcp.analysis.edits.hunks import Form, Hunk
 from ces_mcp.analysis.edits.passages import Passage, changed_passages, enclosing, governed
-from ces_mcp.analysis.edits.statements import Statement, joined
-from ces_mcp.domain.states.lines import Line, text_of
+from ces_mcp.analysis.edits.statements import Statement, indent_of, joined
+from ces_mcp.domain.states.lines import text_of
 from ces_mcp.models.repair import FieldPath
 from ces_mcp.wording import clip
 
@@ -80,12 +80,7 @@ def _lines_of(passage: Passage, file: FileDiff) -> Block:
 def _sides(passage: Passage, file: FileDiff) -> tuple[str, str]:
     """Code keeps its indent where that says something: within the passage, or where only that changed."""
     sides = [(passage.old, file.old), (passage.new, file.new)]
-
-    def margin(each: Statement, lines: list[Line]) -> int:
-        text = lines[each.lines.start - 1].text
-        return len(text) - len(text.lstrip())
-
-    margins = [[margin(each, lines) for each in own] for own, lines in sides]
+    margins = [[indent_of(lines[each.lines.start - 1].text) for each in own] for own, lines in sides]
     is_reindented = joined(passage.old) == joined(passage.new)
     removed, added = (
         "\n".join(

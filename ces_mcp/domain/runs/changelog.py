@@ -46,7 +46,7 @@ class Entry:
 
     @property
     def collection(self) -> str:
-        return self.path.partition("/")[0]
+        return names.collection_of(self.path)
 
     @property
     def order(self) -> tuple[float, int, bool]:

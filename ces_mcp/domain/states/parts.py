@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+from pydantic.alias_generators import to_snake
+
+from ces_mcp import names
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import FieldPath
 
@@ -54,7 +57,7 @@ class Part:
 
     @cached_property
     def collection(self) -> str:
-        return self.path.partition("/")[0]
+        return names.collection_of(self.path)
 
     @property
     def folder(self) -> str:
@@ -71,7 +74,7 @@ class Part:
             return self.own_files.texts[field]
         steps = [self.folder] if self.folder else []
         for step in field[:-1]:
-            steps.append(f"{steps[-1]}_{step + 1:02}" if isinstance(step, int) else _snake(step))
+            steps.append(f"{steps[-1]}_{step + 1:02}" if isinstance(step, int) else to_snake(step))
         return "/".join([*steps, LONG_TEXTS[str(field[-1])]])
 
     def texts(self) -> dict[FieldPath, str]:
@@ -103,7 +106,3 @@ def with_values(value: Any, at: Mapping[FieldPath, Any], field: FieldPath = ()) 
 
 def folder_name(label: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]", "_", label)
-
-
-def _snake(key: str) -> str:
-    return re.sub("[A-Z]", lambda hump: f"_{hump[0].lower()}", key)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from ces_mcp import names
@@ -73,11 +74,12 @@ class State:
         found: Json = {}
         for path, resource in self.resources.items():
             if path:
-                found.setdefault(collection_of(path), []).append({"name": path} | resource)
+                found.setdefault(names.collection_of(path), []).append({"name": path} | resource)
             else:
                 found["app"] = resource
         return found
 
+    @cached_property
     def parts(self) -> list[Part]:
         labels = {**self.labels, **{path: label_of(path, each) for path, each in self.resources.items()}}
 
@@ -85,7 +87,7 @@ class State:
             path = path_in_app(name)
             toolset, _, operation = path.partition("/tools/")
             known = f"{labels[toolset]}_{operation}" if operation and toolset in labels else labels.get(path)
-            return Reference.to(collection_of(path), known or names.id_of(name))
+            return Reference.to(names.collection_of(path), known or names.id_of(name))
 
         def exported(path: str, resource: Json) -> Json:
             own = {"name": names.id_of(str(resource["name"]))} if resource.get("name") else {}
@@ -143,17 +145,13 @@ class State:
         return replace(self, resources=resources)
 
 
-def collection_of(path: str) -> str:
-    return path.partition("/")[0]
-
-
 def label_of(path: str, resource: Json) -> str:
     return str(resource.get("displayName") or names.id_of(path) or "app")
 
 
 def identity_of(path: str, resource: Json) -> tuple[str, str]:
     """What outlasts an overwriting push, which gives every resource a new id."""
-    return collection_of(path), label_of(path, resource) if path else ""
+    return names.collection_of(path), label_of(path, resource) if path else ""
 
 
 def _written(resource: Json) -> float:

@@ -59,7 +59,9 @@ async def _of_result(source: Source, name: str, wanted: TurnRanges) -> Recording
     context = await source.context([id_])
     result = read_result(wire, context.evaluation(id_), context.index)
     holders = [result.scenario.whole] if result.scenario else result.turns
-    own = list(dict.fromkeys(_in_app(source, turn.conversation) for turn in holders if turn.conversation))
+    own = list(
+        dict.fromkeys(source.conversation_name(turn.conversation) for turn in holders if turn.conversation)
+    )
     if not own:
         raise ArgumentError(f"{names.in_app(name)} has no conversation. {_why_none(result)}")
     if result.scenario:
@@ -89,7 +91,7 @@ async def _replayed(source: Source, golden: Result, wanted: TurnRanges) -> list[
     found = await traced_turns(source, golden, needed)
     held = [turn.conversation for turn in golden.turns if turn.number in numbers and turn.conversation]
     # If nothing could be read, one more try raises the reason.
-    if held and not found and not await _unless_gone(source, _in_app(source, held[0])):
+    if held and not found and not await _unless_gone(source, source.conversation_name(held[0])):
         return None
     return [
         replace(own, number=turn.number, conversation=turn.conversation)
@@ -106,10 +108,6 @@ async def _unless_gone(source: Source, name: str) -> Conversation | None:
         if not is_gone(error):
             raise
         return None
-
-
-def _in_app(source: Source, conversation: str) -> str:
-    return f"{source.app}/conversations/{names.id_of(conversation)}"
 
 
 def _why_none(result: Result) -> str:

@@ -66,7 +66,7 @@ async def conversations(
     live, memory = session.sources.live(), session.sources.memory
     origins = [each for each in get_args(Origin) if each != "ALL" and source in (each, "ALL")]
     listing = await newest_conversations(live, start, words, origins, limit)
-    listed = {f"{live.app}/conversations/{names.id_of(each.name)}": each for each in listing.newest}
+    listed = {live.conversation_name(each.name): each for each in listing.newest}
     ledger = None
     if listed:
         await live.lookup.names_in_results()

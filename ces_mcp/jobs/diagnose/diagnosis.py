@@ -150,7 +150,7 @@ def _example(digest: Digest, error: ToolError | None) -> Example:
 
 def _suspect(lead: Lead, edits: Edits) -> Suspect:
     hunk, entry = lead.hunk, edits.credits.get(lead.hunk)
-    shown = hunk.undone if edits.are_rolled_back else hunk
+    shown = edits.as_made(hunk)
     # A tool's fields all lie under one that only says what kind of tool it is.
     inner = next((place for place, step in enumerate(hunk.field) if place and isinstance(step, str)), 0)
     field = path_text(hunk.field[inner:] if hunk.part.collection in ("tools", "toolsets") else hunk.field)

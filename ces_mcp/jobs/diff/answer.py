@@ -34,21 +34,12 @@ class ChangedFile(Report):
 
     @classmethod
     def of(cls, file: FileDiff) -> Self:
-        is_renamed = all((file.old_path, file.new_path)) and file.old_path != file.new_path
-        change: Change = (
-            "renamed"
-            if is_renamed
-            else "removed"
-            if not file.new_path
-            else "changed"
-            if file.old_path
-            else "added"
-        )
+        change = _change_to(file)
         return cls(
             path=file.path,
             resource=clip(file.label, MAX_LABEL),
             change=change,
-            was=file.old_path if is_renamed else "",
+            was=file.old_path if change == "renamed" else "",
             added=sum(len(block.new) for block in file.blocks),
             removed=sum(len(block.old) for block in file.blocks),
         )
@@ -100,6 +91,14 @@ class AppDiff(Answer):
         return (listing if self.page == 1 else bare).model_copy(
             update={"diff": pages[self.page - 1], "more": more}
         )
+
+
+def _change_to(file: FileDiff) -> Change:
+    if not file.new_path:
+        return "removed"
+    if not file.old_path:
+        return "added"
+    return "changed" if file.old_path == file.new_path else "renamed"
 
 
 def selected(files: Sequence[FileDiff], path: str) -> list[FileDiff]:

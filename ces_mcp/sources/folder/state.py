@@ -38,7 +38,7 @@ def state_in(suite: Suite, journal: Journal) -> State:
     for path, (file, fields) in found.items():
         if file in app.written:
             resources[path], own_files[path], missing = _resource(suite, index, file, fields)
-            hide_secrets(resources[path], path.partition("/")[0] or names.APP.collection)
+            hide_secrets(resources[path], names.collection_of(path) or names.APP.collection)
             unread += missing
     read = {str(PurePosixPath(each.settings).parent) for each in own_files.values()}
     folders = _folders_of_parts(suite) - read

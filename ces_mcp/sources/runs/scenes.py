@@ -56,7 +56,7 @@ def _in_turn(scenes: Mapping[str, Scene]) -> list[str]:
 
 
 async def _recorded(source: Source, scene: Scene) -> Scene:
-    name = f"{source.app}/conversations/{names.id_of(scene.conversation)}"
+    name = source.conversation_name(scene.conversation)
     return scene.as_recorded((await read_conversation(source, name, keep=True)).turns)
 
 

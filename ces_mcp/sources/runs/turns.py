@@ -74,7 +74,7 @@ async def traced_turns(source: Source, golden: Result, numbers: Set[int]) -> dic
     }
 
     async def read(name: str) -> None:
-        conversation = await read_conversation(source, f"{source.app}/conversations/{names.id_of(name)}")
+        conversation = await read_conversation(source, source.conversation_name(name))
         found.update(_own_turns(own[name], conversation.turns))
 
     for error in (await for_each(own, read)).values():
@@ -149,7 +149,7 @@ def _own_turns(numbers: list[int], turns: Sequence[Turn]) -> Iterator[tuple[int,
 
 
 async def _turns(source: Source, conversation: str, fields: str, *, by_voice: bool = False) -> list[Turn]:
-    name = f"{source.app}/conversations/{names.id_of(conversation)}"
+    name = source.conversation_name(conversation)
     item = source.read_ahead.get(name) or await source.get(names.CONVERSATION, name, f"turns({fields})")
     return recorded_turns(
         parse(ces.Conversation, item), await source.lookup.names_in_results(), by_voice=by_voice
