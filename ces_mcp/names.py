@@ -9,6 +9,7 @@ from ces_mcp.errors import ArgumentError, quoted
 
 WILDCARD = "-"
 MAX_LENGTH = 1024
+APP_REGIONS = ("us", "eu")
 SEARCH_REGIONS = ("global", "us", "eu")
 
 # A project id may hold a domain: example.com:my-project.
@@ -189,6 +190,11 @@ def search_locations(place: str) -> list[str]:
         )
     check(locations[0], SEARCH_LOCATION)
     return locations
+
+
+def operation_label(toolset: str, tool_id: str) -> str:
+    """Google's display name for a tool of the toolset with that display name."""
+    return f"{toolset.replace(' ', '_')}_{tool_id}"
 
 
 def default_collection(location: str) -> str:

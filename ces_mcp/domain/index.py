@@ -91,7 +91,7 @@ class AppIndex:
         collection, toolset, *rest = [*path.split("/"), ""]
         if collection == names.TOOLSET.collection and len(rest) == 3:
             shown = self._labels.get(f"{collection}/{toolset}")
-            return f"{shown}_{rest[1]}" if shown else ""
+            return names.operation_label(shown, rest[1]) if shown else ""
         is_system_tool = collection == names.TOOL.collection and toolset in self.built_in_tools
         return self._labels.get(path) or (toolset if is_system_tool else "")
 
@@ -204,13 +204,19 @@ class AppIndex:
             case ["toolsets", toolset, "tools", id_] if self._is_here(text):
                 return [(toolset, id_)] if toolset in self.resources(names.TOOLSET) else []
         known = [(toolset, id_) for toolset, ids in self.operations.items() for id_ in ids]
-        prefixes = {toolset: f"{self.label(f'toolsets/{toolset}')}_" for toolset in self.open_toolsets}
+        prefixes = {
+            each: names.operation_label(self.label(f"toolsets/{each}"), "") for each in self.open_toolsets
+        }
+        # People write the toolset's name as the console shows it, with its spaces.
+        spelt = text.replace(" ", "_")
         return (
-            [each for each in known if _folded(self._operation_label(*each)) == _folded(text)]
-            or [each for each in known if each[1] == text]
-            or [
-                (each, text.removeprefix(start)) for each, start in prefixes.items() if text.startswith(start)
+            [
+                each
+                for each in known
+                if _folded(self._operation_label(*each).replace(" ", "_")) == _folded(spelt)
             ]
+            or [each for each in known if each[1] == text]
+            or [(each, text[len(start) :]) for each, start in prefixes.items() if spelt.startswith(start)]
         )
 
     def _is_here(self, name: str) -> bool:

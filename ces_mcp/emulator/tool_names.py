@@ -11,7 +11,7 @@ SYSTEM_TOOLS = ("end_session", "customize_response")
 
 
 def display_name(toolset: Json, tool_id: str) -> str:
-    return f"{toolset.get('displayName', '')}_{tool_id}"
+    return f"{toolset.get('displayName', '').replace(' ', '_')}_{tool_id}"
 
 
 def tools_of(toolset: Json) -> dict[str, Json]:

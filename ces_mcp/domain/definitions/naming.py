@@ -42,7 +42,9 @@ def display_name(index: AppIndex, kind: Kind, text: str) -> str:
 
 def tool_label(use: Json) -> str:
     """Of a portable call or response. A toolset's tool is shown as TOOLSET_TOOL."""
-    return str(use.get("tool") or "_".join(map(str, use.get("toolsetTool", {}).values())))
+    if use.get("tool") or not (inner := use.get("toolsetTool")):
+        return str(use.get("tool") or "")
+    return names.operation_label(str(inner.get("toolset", "")), str(inner.get("toolId", "")))
 
 
 def resolved(model: type[BaseModel], body: Json, index: AppIndex) -> tuple[Json, list[FieldProblem]]:

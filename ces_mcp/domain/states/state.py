@@ -86,7 +86,8 @@ class State:
         def reference(name: str) -> Reference:
             path = path_in_app(name)
             toolset, _, operation = path.partition("/tools/")
-            known = f"{labels[toolset]}_{operation}" if operation and toolset in labels else labels.get(path)
+            is_operation = operation and toolset in labels
+            known = names.operation_label(labels[toolset], operation) if is_operation else labels.get(path)
             return Reference.to(names.collection_of(path), known or names.id_of(name))
 
         def exported(path: str, resource: Json) -> Json:
