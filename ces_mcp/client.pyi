@@ -31,6 +31,7 @@ from ces_mcp.jobs.search.summary import SearchSummary
 from ces_mcp.jobs.snapshot.recording import SavedSnapshot
 from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
 from ces_mcp.jobs.suite.checks import SuiteCheck
+from ces_mcp.jobs.tool_tests.answer import ToolTestRun
 from ces_mcp.settings import Settings
 
 class Client:
@@ -96,20 +97,39 @@ class Client:
         """Show where a run's time went.
 
         RUN is as for `diagnose`, and `latest` by default."""
-    async def suite_check(self, folder: str | PathLike[str]) -> SuiteCheck:
+    async def suite_check(
+        self, folder: str | PathLike[str] | None = None, *, include: Sequence[Literal["simulations"]] = ()
+    ) -> SuiteCheck:
         """List every problem in DIR; exit 1 on an error.
 
-        It needs no credentials. Names are looked up in --app if there is one, and else in the folder."""
+        It needs no credentials. Names are looked up in --app if there is one, and else in the exported app."""
     async def suite_pull(
-        self, folder: str | PathLike[str], *, force: bool = False, dry_run: bool = False
+        self,
+        folder: str | PathLike[str] | None = None,
+        *,
+        include: Sequence[Literal["simulations"]] = (),
+        force: bool = False,
+        dry_run: bool = False,
     ) -> SuitePull:
         """Write the app's changes to DIR; exit 1 on a conflict.
 
         Your own edits stay, and no file is deleted."""
-    async def suite_diff(self, folder: str | PathLike[str], *, prune: bool = False) -> SuiteDiff:
+    async def suite_diff(
+        self,
+        folder: str | PathLike[str] | None = None,
+        *,
+        include: Sequence[Literal["simulations"]] = (),
+        prune: bool = False,
+    ) -> SuiteDiff:
         """Show what differs, and on which side; exit 1 if anything."""
     async def suite_push(
-        self, folder: str | PathLike[str], *, prune: bool = False, force: bool = False, dry_run: bool = False
+        self,
+        folder: str | PathLike[str] | None = None,
+        *,
+        include: Sequence[Literal["simulations"]] = (),
+        prune: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
     ) -> SuitePush:
         """Check DIR, then write its changes to the app, in place.
 
@@ -128,11 +148,17 @@ class Client:
 
         RESULT is as for `explain`. Only the steps that failed change. Updating the app needs --allow-write. One result
         that is refused is an error. Of several, it is listed, and the others go ahead."""
-    async def coverage(self, folder: str | PathLike[str] = "", *, run: str | PathLike[str] = "") -> Coverage:
-        """Show which tools, agents, transfers and guardrails no evaluation checks.
+    async def coverage(
+        self,
+        folder: str | PathLike[str] = "",
+        *,
+        run: str | PathLike[str] = "",
+        include: Sequence[Literal["simulations"]] = (),
+    ) -> Coverage:
+        """Show which tools, agents, transfers and guardrails no test checks.
 
-        It covers the app of --app, or DIR. An exported app folder needs no credentials; a folder that holds only
-        evaluations is set against the tools and agents of --app."""
+        It covers DIR, or else the app of --app, or else the folders of gecx-config.json. An exported app needs no
+        credentials, and the tests in evals/ beside it count too. Other folders are set against the parts of --app."""
     async def search_apps(self, *, parent: str = "") -> SearchAppList:
         """List the search apps of --project, and say which can be evaluated."""
     async def search_evaluate(
@@ -230,6 +256,7 @@ class Client:
         timeout: float = 3600,
         start: bool = False,
         suite: str | PathLike[str] | None = None,
+        include: Sequence[str] = (),
         force: bool = False,
         dataset: str = "",
         evaluation: Sequence[str] = (),
@@ -312,3 +339,10 @@ class Client:
 
         RUN is as for `diagnose`, and `latest` by default. It exits 3 if some of the run could not be read; the file
         then says so too."""
+    async def suite_test_tools(
+        self, folder: str | PathLike[str] | None = None, *, only: Sequence[str] = (), skip: int = 0
+    ) -> ToolTestRun:
+        """Run the tool tests in DIR; exit 1 if one fails, or 2 if one could not be run.
+
+        Each calls the real tool of the app's draft, once, so it needs --allow-write. With --demo and no DIR, it runs
+        those of the sample app."""

@@ -34,7 +34,7 @@ class Session:
         self.sources = Sources(apps, self.resolver, self.workspace)
         self.reply_chars = 0
         """The most that a tool's reply may hold. There is no limit for a command or a program."""
-        self.sample_id = upstream.sample_id
+        self.sample_id, self.sample_tool_tests = upstream.sample_id, upstream.sample_tool_tests
 
     def require(self, effect: Effect, what: str) -> None:
         effect.require(self.settings, what)

@@ -20,7 +20,8 @@ from pydantic import (
 )
 
 from ces_mcp import names
-from ces_mcp.errors import ArgumentError, ConfigurationError, did_you_mean
+from ces_mcp.errors import ArgumentError, ConfigurationError, did_you_mean, quoted
+from ces_mcp.repository import CONFIG, Repository
 
 TOOLSETS = ("evaluations", "analysis", "goldens", "search", "app", "admin", "suite")
 DEFAULT_TOOLSETS = TOOLSETS[:4]
@@ -95,13 +96,14 @@ class Settings(Options):
     demo: bool = Field(False, description="Use the built-in emulator and its sample data, not Google.")
     app: str = Field(
         "",
-        description="Default app: projects/*/locations/*/apps/*, or its address in the console. Short names "
-        "resolve under it.",
+        description="Default app: projects/*/locations/*/apps/*, its address in the console or, if the project is "
+        f"known, its display name. Short names resolve under it. Without it, that of {CONFIG}.",
     )
     project: str = Field(
         "",
         title="ID",
-        description="Project for Vertex AI Search, if not that of --app; or projects/*/locations/* for one location.",
+        description="Project for Vertex AI Search and for an app's display name, if not that of --app; or "
+        "projects/*/locations/* for one location.",
     )
     toolsets: tuple[str, ...] = Field(DEFAULT_TOOLSETS, description=f"Any of {', '.join(TOOLSETS)}; or all.")
     allow_write: bool = Field(False, description="Offer the tools that create, update and run.")
@@ -140,6 +142,42 @@ class Settings(Options):
         None, description="Folder that `path` arguments may read over stdio, beside the working directory."
     )
 
+    _repository: Repository | None = PrivateAttr(None)
+    _names_the_app: bool = PrivateAttr(True)
+
+    def within(self, repository: Repository | None) -> Self:
+        """The settings of a process that runs in that repository. Raises if `app` cannot be looked up."""
+        placed = self.model_copy(update={"app": self.app or (repository.app if repository else "")})
+        placed._repository, placed._names_the_app = repository, bool(self.app)
+        if placed.app and not placed.app_locations:
+            raise ConfigurationError(
+                f"--app ({variable('app')}): {quoted(self.app)} is not a full name such as {names.APP.template}. "
+                f"A display name needs --project, or a {CONFIG} that has gcp_project_id."
+            )
+        return placed
+
+    @property
+    def repository(self) -> Repository | None:
+        return self._repository
+
+    @property
+    def names_the_app(self) -> bool:
+        """Whether someone gave `app`. If not, it may be the repository's."""
+        return self._names_the_app and bool(self.app)
+
+    @property
+    def app_locations(self) -> list[str]:
+        """Where the default app is, or may be."""
+        if names.is_full(self.app):
+            return [names.parent_of(self.app)]
+        own = [self._repository.location] if self._repository and self._repository.location else []
+        given = names.search_locations(self.project) if self.project else []
+        if len(given) == 1 and names.location_of(given[0]) in names.APP_REGIONS:
+            return given
+        if not given or (own and names.project_of(own[0]) == names.project_of(given[0])):
+            return own
+        return [f"projects/{names.project_of(given[0])}/locations/{region}" for region in names.APP_REGIONS]
+
     @property
     def origin(self) -> str:
         """Where the API's data comes from, unless from Google."""
@@ -151,7 +189,7 @@ class Settings(Options):
     @classmethod
     def _is_an_app(cls, app: str) -> str:
         try:
-            if app := names.as_meant(app, names.APP):
+            if (app := names.as_meant(app, names.APP)).startswith("projects/"):
                 names.check(app, names.APP)
         except ArgumentError as error:
             raise ValueError(str(error)) from None

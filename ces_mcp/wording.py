@@ -18,7 +18,11 @@ _SEEN_SPACE_OR_CHARACTER = re.compile(r"(?P<seen>(?<=\S) (?=\s*\S))|.", re.DOTAL
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else as_json(value)
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def clip(text: str, limit: int) -> str:

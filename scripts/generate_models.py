@@ -36,6 +36,7 @@ ROOTS = {
     "ces_app": """
         ListAgentsResponse ListAppVersionsResponse ListToolsResponse ListToolsetsResponse
         ListGuardrailsResponse ListExamplesResponse RetrieveToolsRequest RetrieveToolsResponse
+        ExecuteToolRequest ExecuteToolResponse
     """,
     "search": """
         Answer ListEvaluationResultsResponse ListEvaluationsResponse ListSampleQueriesResponse

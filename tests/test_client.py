@@ -32,7 +32,11 @@ def command_names(group, prefix=""):
     context = click.Context(group)
     for name in group.list_commands(context):
         command = group.get_command(context, name)
-        yield from command_names(command, f"{name}_") if isinstance(command, click.Group) else [prefix + name]
+        yield from (
+            command_names(command, f"{name}_")
+            if isinstance(command, click.Group)
+            else [prefix + name.replace("-", "_")]
+        )
 
 
 def test_each_command_is_a_method():

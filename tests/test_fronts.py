@@ -75,7 +75,7 @@ def test_a_job_is_declared_so_that_its_fronts_can_take_it(job):
 
 
 def words_of(job):
-    return job.name.split("_", 1) if job.command.group else [job.name.replace("_", "-")]
+    return job.name.replace("_", "-").split("-", 1) if job.command.group else [job.name.replace("_", "-")]
 
 
 def sample(parameter):
@@ -186,8 +186,8 @@ async def test_a_method_takes_a_value_beside_a_keyword_and_names_a_slip():
             await ces.compare("a", "b", "c")
         with pytest.raises(ArgumentError, match="Did you mean 'baseline'"):
             await ces.compare(basline=first)
-        with pytest.raises(ArgumentError, match="folder: Missing required"):
-            await ces.suite_diff()
+        with pytest.raises(ArgumentError, match="name: Missing required"):
+            await ces.conversations_show()
 
 
 @pytest.mark.parametrize("job", [j for j in all_jobs() if j.effect.value != "read"], ids=lambda job: job.name)

@@ -66,6 +66,8 @@ def api_error(
 
 def unknown_fate(request: Request) -> str:
     """Says how to find out what became of a write that was sent and never confirmed."""
+    if request.suffix == ":executeTool":
+        return "The tool may or may not have done its work, and was not called again."
     if request.suffix == ":runEvaluation":
         check = "call list_evaluation_runs with orderBy create_time and look for a new run"
     elif request.suffix == ":importEvaluations":

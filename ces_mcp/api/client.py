@@ -187,7 +187,7 @@ class Api:
             if outcome.fault:
                 raise _unreachable(outcome)
             if is_accepted:
-                return hide_secrets(_decoded(outcome), request.collection)
+                return _as_handed_on(_decoded(outcome), request)
         elif is_accepted:
             return self._confirmed(request, outcome)
         elif not outcome.status and outcome.sent:
@@ -200,7 +200,7 @@ class Api:
         """A write that succeeded is never reported as failed, whatever its reply is like."""
         self.confirmed_writes += 1
         try:
-            return hide_secrets(decode(outcome.body), write.collection)
+            return _as_handed_on(decode(outcome.body), write)
         except ValueError as what:
             if outcome.status != 204:
                 self.journal.warn(
@@ -209,6 +209,10 @@ class Api:
                     "Do not repeat it; read the result instead."
                 )
             return {}
+
+
+def _as_handed_on(reply: Json, request: Request) -> Json:
+    return reply if request.shows_keys else hide_secrets(reply, request.collection)
 
 
 def _is_about_a_spare_mask(request: Request, failure: UpstreamError) -> bool:

@@ -8,7 +8,7 @@ from ces_mcp.errors import RefusedError, quoted
 
 _NAME = re.compile(r"projects/([^/\s]+)/locations/\S+")
 # These hold a conversation's own words and data, where a name is only text.
-_CONTENT = {"text", "transcript", "args", "response", "payload", "variables", "updatedVariables"}
+_CONTENT = {"text", "transcript", "args", "response", "payload", "variables", "updatedVariables", "context"}
 
 
 def confine(allowed: Collection[str], *values: Any) -> None:

@@ -33,6 +33,8 @@ class Request:
     is_page: bool = False
     waits_for_quota: bool = False
     """A write that is refused for the quota has done nothing, so it may be sent again."""
+    shows_keys: bool = False
+    """The reply comes with its keys, so whoever asks must hide them in all that it shows."""
 
     @classmethod
     def get(cls, kind: Kind, name: str, **query: Any) -> "Request":

@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import cached_property
+from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -61,8 +62,15 @@ class Pacer:
 
 
 class Upstream:
-    def __init__(self, settings: Settings, transport: "httpx.AsyncBaseTransport | None" = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        transport: "httpx.AsyncBaseTransport | None" = None,
+        sample_tool_tests: Path | None = None,
+    ) -> None:
         self.settings = settings
+        self.sample_tool_tests = sample_tool_tests
+        """Under --demo, the folder of the sample app's."""
         self.credentials = credentials.from_settings(settings)
         self.cache: TTLCache[tuple[str, str], tuple[Any, int]] = TTLCache(
             CACHE_BYTES, settings.cache_ttl, getsizeof=lambda entry: entry[1]

@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 import click
 from pydantic import Field, field_validator
 
+from ces_mcp import names
 from ces_mcp.cli.assistants import ASSISTANTS, Local, Remote
 from ces_mcp.cli.options import server_settings, with_options
+from ces_mcp.repository import Repository
 from ces_mcp.server.http.settings import DEFAULT_PORT, AuthMode, check_url
 from ces_mcp.settings import Options, Settings, flag, is_loopback, variable
 
@@ -58,6 +60,10 @@ def _local(target: Target, settings: Settings) -> Local:
     target.refuse_given(["auth"], "without --url")
     paths = {name: str(Path(os.environ[name]).absolute()) for name in _PATH_VARIABLES if os.environ.get(name)}
     secrets = (variable("access_token"),) if settings.access_token else ()
+    if not settings.demo and settings.app and not names.is_full(settings.app):
+        # The assistant may start the server outside the repository that knows the project.
+        project = names.project_of(settings.within(Repository.here()).app_locations[0])
+        settings = settings.model_copy(update={"project": settings.project or project})
     command = [*_installed_command(), "serve", *_flags(settings)]
     return Local(command) if settings.demo else Local(command, paths, secrets)
 

@@ -18,6 +18,7 @@ from ces_mcp.jobs.search.job import search_apps
 from ces_mcp.models.base import Json
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.render.streams import print_json, say
+from ces_mcp.repository import CONFIG
 from ces_mcp.session import Caller
 from ces_mcp.settings import SAMPLE_NOTICE, Settings
 from ces_mcp.wording import printable, sentences
@@ -33,7 +34,6 @@ CREDENTIALS, QUOTA, API, APP, EVALUATIONS, SEARCH = CHECKS = (
     "Evaluations readable",
     "Vertex AI Search",
 )
-LOCATIONS = ("us", "eu")
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
@@ -85,7 +85,7 @@ class _Examination:
 
     async def run(self, *, search: bool) -> list[CheckResult]:
         if await self._find_credentials():
-            of_the_app = self._settings.app and names.project_of(self._settings.app)
+            of_the_app = next(map(names.project_of, self._settings.app_locations), "")
             if place := self._settings.project or of_the_app or self._credentials.quota_project:
                 await self._examine(place, search=search)
             else:
@@ -134,18 +134,22 @@ class _Examination:
             return ""
         self._pass_those_before(APP)
         if not apps:
-            self._note(APP, "failed", f"{project} has no app in {' or '.join(LOCATIONS)}. Check the project.")
+            self._note(
+                APP, "failed", f"{project} has no app in {' or '.join(names.APP_REGIONS)}. Check the project."
+            )
             return ""
         lines = [f"{app.get('name')} ({app.get('displayName', 'no display name')})" for app in apps]
         hint = [] if self._settings.app else ["Give one as --app. The checks below use the first."]
+        if self._settings.app and not self._settings.names_the_app:
+            hint = [f"From {CONFIG}."]
         self._note(APP, "ok", "\n".join([*lines, *hint]))
-        return self._settings.app or str(apps[0].get("name"))
+        return self._settings.app if names.is_full(self._settings.app) else str(apps[0].get("name"))
 
     async def _apps(self, project: str) -> list[Json]:
         if self._settings.app:
             return [await self._call("get_app", name=self._settings.app, fields="name,displayName")]
         apps, errors = list[Json](), []
-        for location in LOCATIONS:
+        for location in names.APP_REGIONS:
             parent = f"projects/{project}/locations/{location}"
             try:
                 page = await self._call("list_apps", parent=parent, pageSize=10, fields="name,displayName")

@@ -41,7 +41,7 @@ def _over_http(settings: Settings, http: HttpSettings, log: logs.LogSettings) ->
     from ces_mcp.server.http.app import build_app
     from ces_mcp.server.http.listener import Listener
 
-    app = build_app(_observed_dispatcher(settings, log), http)
+    app = build_app(_observed_dispatcher(settings, log, is_deployed=True), http)
     if log.otel:
         from ces_mcp.server.telemetry import continuing_traces
 
@@ -49,9 +49,11 @@ def _over_http(settings: Settings, http: HttpSettings, log: logs.LogSettings) ->
     Listener(app, http, settings.call_timeout).run()
 
 
-def _observed_dispatcher(settings: Settings, log: logs.LogSettings) -> Dispatcher:
+def _observed_dispatcher(
+    settings: Settings, log: logs.LogSettings, *, is_deployed: bool = False
+) -> Dispatcher:
     logs.start(log)
-    dispatcher = build_dispatcher(settings)
+    dispatcher = build_dispatcher(settings, is_deployed=is_deployed)
     dispatcher.observers.append(logs.log_call)
     if log.otel:
         from ces_mcp.server import telemetry

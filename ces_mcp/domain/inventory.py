@@ -82,6 +82,9 @@ class Inventory:
                 case "reply":
                     yield from ((each, touch.checked) for each in self._canned.get(touch.spellings[0], ()))
 
+    def tool(self, text: str) -> Part | None:
+        return self._tools.get(self._tool_path(text))
+
     def gone(self, trail: Trail, custom: Iterable[str]) -> list[str]:
         """Returns what an evaluation refers to and the app does not have, such as "tools/old"."""
         gone = []
@@ -140,7 +143,7 @@ class Inventory:
         return self._root if touch.spellings == (ROOT_AGENT,) else self._named(names.AGENT, *touch.spellings)
 
     def _tool(self, touch: Touch) -> Part | None:
-        return next(filter(None, (self._tools.get(self._tool_path(text)) for text in touch.spellings)), None)
+        return next(filter(None, map(self.tool, touch.spellings)), None)
 
     def _may_exist(self, name: str) -> bool:
         match (path := self._tool_path(name)).split("/"):

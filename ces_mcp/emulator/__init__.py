@@ -3,6 +3,7 @@
 from ces_mcp.emulator.faults import Fault
 from ces_mcp.emulator.service import Emulator
 from ces_mcp.emulator.shop.changes import PLANTED_FAULTS
+from ces_mcp.emulator.shop.parts import SAMPLE_TOOL_TESTS
 from ces_mcp.emulator.state import SAMPLE_APP
 
-__all__ = ["PLANTED_FAULTS", "SAMPLE_APP", "Emulator", "Fault"]
+__all__ = ["PLANTED_FAULTS", "SAMPLE_APP", "SAMPLE_TOOL_TESTS", "Emulator", "Fault"]

@@ -87,6 +87,8 @@ class State:
         self.run_seconds = run_seconds
         self.caller = CALLER
         """Whom writes to definitions are put down to."""
+        self.tool_answers: dict[str, Callable[[Json, Json], Any]] = {}
+        """What executeTool answers, by the tool's display name. It takes the arguments, and variables to change."""
         self.clock: Callable[[], float] = time.time
         self.listings: LRUCache[str, tuple[object, list[Any]]] = LRUCache(32)
         """Sorted lists that are being paged, each with the moment at which it was right."""

@@ -79,6 +79,7 @@ class Dispatcher:
             tool = self.catalog.find(name)
             call.require(tool.effect, tool.name)
             with anyio.fail_after(self.settings.call_timeout * _HARD_STOP or None):
+                await call.resolver.look_up_app()
                 return await _run(call, tool, dict(arguments), record)
 
     async def ask(
@@ -91,6 +92,7 @@ class Dispatcher:
         """Does a job for a command or a program. Returns its answer and its notices, which an `Answer` holds too."""
         call = self.begin(LOCAL, progress, on_message)
         with self.attending(call, job.name):
+            await call.resolver.look_up_app()
             answer = await job.run(call, given)
         if isinstance(answer, Answer):
             answer.add_notices(call.journal.warnings)

@@ -55,7 +55,10 @@ class Arg:
     has_variable: bool = False
     """If it is not given, it is read from its CES_MCP_ variable."""
     harmless: bool = False
-    """With it the job changes nothing in the app, so whoever runs the process needs no flag for its effect."""
+    """With it the job changes nothing in the app, so whoever runs the process needs no flag for its effect.
+
+    A positional one counts even if it is left out.
+    """
 
 
 class AppArgument(NamedTuple):
@@ -74,6 +77,7 @@ class AsTool:
     app: AppArgument | None = None
     reply: Callable[[Any], Answer] | None = None
     """A typed function that picks the tool's reply from the job's answer."""
+    reaches_out: bool = False
 
 
 class Heading(Enum):
@@ -215,7 +219,8 @@ class Job(Generic[P, R]):
     async def run(self, session: Session, given: Mapping[str, Any]) -> R:
         """`given` has values of the right types, by parameter."""
         values = {each.name: each.value(given.get(each.name)) for each in self.parameters}
-        if not any(each.arg.harmless and values[each.name] != each.default for each in self.parameters):
+        harmless = (each for each in self.parameters if each.arg.harmless)
+        if not any(each.is_positional or values[each.name] != each.default for each in harmless):
             session.require(self.effect, self.name.replace("_", " "))
         # Short names resolve beside the first full one.
         session.resolver.take_context(

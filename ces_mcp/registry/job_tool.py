@@ -40,7 +40,15 @@ def tool_of(job: Job[..., Any], declared: AsTool) -> Tool:
         return declared.reply(answer) if declared.reply else answer
 
     arguments = create_model(f"{camel(declared.name)}Arguments", __base__=Arguments, **fields)
-    return Tool(declared.name, declared.description, job.effect, arguments, output, handler)
+    return Tool(
+        declared.name,
+        declared.description,
+        job.effect,
+        arguments,
+        output,
+        handler,
+        reaches_out=declared.reaches_out,
+    )
 
 
 def _keeps_a_blank(parameter: Parameter) -> bool:

@@ -56,6 +56,8 @@ class Tool:
     items: str = ""
     """For a tool that takes pageSize and pageToken: the list in its reply. A page too large is split."""
     toolset: str = ""
+    reaches_out: bool = False
+    """It calls a team's own tools, which may do anything to any system."""
 
     @property
     def title(self) -> str:
@@ -65,9 +67,9 @@ class Tool:
     def annotations(self) -> dict[str, bool]:
         return {
             "readOnlyHint": self.effect is Effect.READ,
-            "destructiveHint": self.effect is Effect.DELETE,
+            "destructiveHint": self.effect is Effect.DELETE or self.reaches_out,
             "idempotentHint": self.effect is Effect.READ,
-            "openWorldHint": False,
+            "openWorldHint": self.reaches_out,
         }
 
 

@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from ces_mcp.errors import ArgumentError, CesMcpError, UnknownToolError, did_you_mean, quoted
 from ces_mcp.registry.dispatch import Dispatcher
 from ces_mcp.registry.schemas import declaration
+from ces_mcp.repository import CONFIG
 from ces_mcp.server.views import Views, with_view
 from ces_mcp.session import Caller
 from ces_mcp.settings import Settings
@@ -136,8 +137,9 @@ def _instructions(settings: Settings) -> str:
     if "search" in settings.toolsets:
         parts.append(_SEARCH)
     if settings.app:
+        source = "" if settings.names_the_app else f", from {CONFIG}"
         parts.append(
-            f"The default app is {settings.app}: leave out parent and app, and name things by id, by display "
+            f"The default app is {settings.app}{source}: leave out parent and app, and name things by id, by display "
             "name, or a run by `latest`."
         )
     else:

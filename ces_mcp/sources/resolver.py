@@ -13,6 +13,7 @@ from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 from ces_mcp.names import Kind, Service
 from ces_mcp.settings import Settings
+from ces_mcp.sources.default_app import DefaultApp
 from ces_mcp.sources.search_apps import SearchApps
 from ces_mcp.sources.source import MAX_RUNS_SEARCHED, RUNS_A_PAGE, LiveApps
 
@@ -71,11 +72,25 @@ class Resolver:
     """It knows which app a call is about, and lives for that one call."""
 
     def __init__(self, apps: LiveApps, settings: Settings) -> None:
-        self._apps, self._project = apps, settings.project
+        self._apps, self._settings = apps, settings
         self.search_apps = SearchApps(apps.store)
-        self.app = settings.app
-        """The app of the call's first full name, else --app, else empty."""
-        self._search_location = ""
+        self._default = DefaultApp(apps, settings)
+        self.look_up_app, self.enter = self._default.look_up, self._default.enter
+        self._app = self._search_location = ""
+
+    @property
+    def app(self) -> str:
+        """The app of the call's first full name, else the default one, else empty."""
+        return self._app or self._default.take()
+
+    @app.setter
+    def app(self, name: str) -> None:
+        self._app = name
+
+    @property
+    def app_is_named(self) -> bool:
+        """Whether someone chose the app. What can do without Google must not ask it only for a repository's sake."""
+        return bool(self._app) or self._settings.names_the_app
 
     def place(self, kind: Kind, *texts: object) -> None:
         """Makes short names resolve beside the first full name among these."""
@@ -90,18 +105,21 @@ class Resolver:
             if kind.service is Service.SEARCH:
                 self._search_location = names.ancestor(name, names.SEARCH_LOCATION) or ""
             else:
-                self.app = names.ancestor(name, names.APP) or self.app
+                self._app = names.ancestor(name, names.APP) or self._app
 
     def default(self, kind: Kind) -> str:
         """The app, location or search location that the call is about; empty if there is none."""
         if kind is names.SEARCH_LOCATION:
             return next(iter(self.search_locations), "")
+        if kind is names.LOCATION and not (self._app or self._settings.app):
+            return self._settings.repository.location if self._settings.repository else ""
         return names.ancestor(self.app, kind) or ""
 
     @property
     def search_locations(self) -> list[str]:
         """A search app's short name is looked for in all of these, and any other only in the first."""
-        place = self._search_location or self._project or (self.app and names.project_of(self.app))
+        projects = map(names.project_of, filter(None, (self._app, *self._settings.app_locations)))
+        place = self._search_location or self._settings.project or next(projects, "")
         return names.search_locations(place) if place else []
 
     async def resolve_all(self, texts: Sequence[str], *kinds: Kind) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
+from ces_mcp import names
 from ces_mcp.api.request import Request
 from ces_mcp.errors import ArgumentError, did_you_mean, quoted
 from ces_mcp.models import ces
@@ -16,7 +17,7 @@ from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
 from ces_mcp.session import Session
 from ces_mcp.wording import listing
-from ces_mcp.writes.bodies import IDENTITY, SELECTIONS, for_update, warn_if_datasets_ignored
+from ces_mcp.writes.bodies import IDENTITY, SELECTIONS, for_update, warn_if_datasets_ignored, warn_of_doubts
 
 
 async def update_resource(session: Session, kind: Kind, model: type[Wire], given: Json, mask: str) -> Json:
@@ -43,6 +44,8 @@ async def update_resource(session: Session, kind: Kind, model: type[Wire], given
         )
     if not tops:
         raise ArgumentError("There is nothing to update: give a field that can be changed.")
+    if kind is names.EVALUATION:
+        await warn_of_doubts(session, {k: v for k, v in body.items() if {k, "*"} & set(tops)}, camel(field))
     query = {"updateMask": ",".join(tops)}
     reply = await session.api.send(Request(kind.service, "PATCH", name, "", query, body, f"{field}.name"))
     warn_if_datasets_ignored(session, given, reply)

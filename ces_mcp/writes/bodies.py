@@ -1,13 +1,17 @@
 """Request bodies: from a resource as a caller gave it to what Google takes."""
 
+from itertools import islice
+
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
 from ces_mcp import names
 from ces_mcp.api.request import Request
+from ces_mcp.domain.definitions.doubts import doubts_about, has_names_to_look_up
 from ces_mcp.domain.definitions.evaluation import MAX_TURNS, NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.domain.definitions.references import Reference, messages_in, references_in
 from ces_mcp.domain.directives import directives_in
+from ces_mcp.domain.signatures import Declared
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json, Wire
@@ -15,10 +19,12 @@ from ces_mcp.models.repair import FieldPath, FieldProblem, Repair, refuse
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
 from ces_mcp.session import Session
+from ces_mcp.sources.declarations import read_declared
 from ces_mcp.wording import as_text
 
 SELECTIONS = ("evaluations", "evaluationDataset")
 IDENTITY = ("name", "etag")
+_MOST_DOUBTS = 10
 
 
 async def for_create(session: Session, model: type[Wire], given: Json, parent: str, argument: str) -> Json:
@@ -44,6 +50,8 @@ async def for_create(session: Session, model: type[Wire], given: Json, parent: s
         given["request"].setdefault("app", parent)
     body = {key: value for key, value in given.items() if key not in (*model.output_only_fields, *IDENTITY)}
     await resolve_names(session, model, body, parent, (argument,))
+    if model is ces.Evaluation:
+        await warn_of_doubts(session, body, argument)
     return body
 
 
@@ -114,13 +122,22 @@ async def resolve_names(
     refuse(problems)
 
 
+async def warn_of_doubts(session: Session, evaluation: Json, argument: str) -> None:
+    """Of the golden or scenario as it will be stored. The app is read only if that has anything to look up."""
+    source, declared = session.sources.live(), None
+    if has_names_to_look_up(evaluation):
+        declared = await source.reader.if_readable(read_declared(source))
+    for doubt in islice(doubts_about(evaluation, declared or Declared(), (argument,)), _MOST_DOUBTS):
+        session.journal.warn(f"{path_text(doubt.path)}: {doubt.message}")
+
+
 async def _resolve(session: Session, reference: Reference) -> None:
     message, key, kind, _ = reference
     if kind is names.TOOL:
         message |= await session.resolver.tool(message.pop(key))
-    elif kind is names.TOOLSET and message.get("toolId", "").startswith(f"{message[key]}_"):
+    elif kind is names.TOOLSET and (short := _without_its_toolset(message)):
         # Replies show such a tool as TOOLSET_ID, and a model gives that back as the id. A real id may look so too.
-        given, short = message["toolId"], message["toolId"].removeprefix(f"{message[key]}_")
+        given = message["toolId"]
         message[key] = await session.resolver.resolve(message[key], kind)
         known = (await session.sources.live().lookup.tool_index()).operations.get(
             names.id_of(message[key]), {}
@@ -130,6 +147,12 @@ async def _resolve(session: Session, reference: Reference) -> None:
         message[key] = await session.resolver.resolve_all(message[key], kind)
     else:
         message[key] = await session.resolver.resolve(message[key], kind)
+
+
+def _without_its_toolset(use: Json) -> str:
+    """What follows the toolset's name in the tool's id, if the id begins with it."""
+    prefix, tool_id = names.operation_label(use["toolset"], ""), str(use.get("toolId", ""))
+    return tool_id[len(prefix) :] if tool_id.replace(" ", "_").startswith(prefix) else ""
 
 
 def _novelties(model: type[Wire], body: Json, argument: str) -> list[FieldProblem]:

@@ -37,7 +37,10 @@ def test_an_exported_app_needs_no_credentials(tmp_path):
         "Front desk → Cards": "asserted",
         "No pins": "untouched",
     }
-    assert found["broken"] == [{"name": "Stale", "missing": ["get_ballance"]}]
+    assert found["broken"] == [
+        {"name": "Balance", "invalid": True},
+        {"name": "Stale", "missing": ["get_ballance"]},
+    ]
     assert found["inNoDataset"] == ["Stale"]
     assert not {"_warnings", "complete"} & found.keys()
 

@@ -7,6 +7,7 @@ from tests.support.gating import answer, app_with_no_runs, assert_ends, plant, s
 from tests.support.reporting import command
 from tests.support.results import golden, plant_run, turn
 from tests.support.suites import golden as definition
+from tests.support.suites import says as reply
 from tests.support.suites import write
 
 KNOWN = "known-failure"
@@ -112,6 +113,9 @@ def test_every_output_lists_it(app, tmp_path, results, words):
 
 
 def test_a_check_of_the_suite_finds_a_date_that_is_none(app, tmp_path):
-    write(tmp_path / "suite", {"a.json": definition("A", tags=[KNOWN, until(1), f"{KNOWN}:31.01.2027"])})
+    write(
+        tmp_path / "suite",
+        {"a.json": definition("A", [reply("Hi")], tags=[KNOWN, until(1), f"{KNOWN}:31.01.2027"])},
+    )
     (problem,) = answer(app, "suite", "check", "suite")["problems"]
     assert (problem["path"], "excuses nothing" in problem["message"]) == ("tags[2]", True)

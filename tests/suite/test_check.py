@@ -53,7 +53,7 @@ golden:
 
 
 def test_every_problem_has_its_line_its_path_and_the_nearest_name(tmp_path):
-    found = errors(write(tmp_path, exported_app() | {"slips.yaml": SLIPS}))
+    found = errors(write(tmp_path, exported_app() | {"evals/slips.yaml": SLIPS}))
     assert [
         (line, path.rpartition("].")[2], message.rpartition("mean ")[2]) for _, line, path, message in found
     ] == [
@@ -69,7 +69,7 @@ def test_every_problem_has_its_line_its_path_and_the_nearest_name(tmp_path):
 
 
 def test_a_json_file_has_lines_too(tmp_path):
-    write(tmp_path, exported_app() | {"a.json": golden("🙂", [calls("nothing")])})
+    write(tmp_path, exported_app() | {"evals/a.json": golden("🙂", [calls("nothing")])})
     ((file, line, *_),) = errors(tmp_path)
     assert '"tool": "nothing"' in (tmp_path / file).read_text().splitlines()[line - 1]
 
@@ -82,7 +82,12 @@ def test_a_problem_in_a_scrapi_file_is_at_its_own_line_and_path(tmp_path):
         (25, "conversations[1].turns[0].tool_calls[0].args.agent"),
         (27, "conversations[1].turns[0].agnet"),
     ]
-    assert check(tmp_path, "--demo")["warnings"] == 1
+    warnings = [each for each in check(tmp_path, "--demo")["problems"] if each["severity"] == "warning"]
+    assert [(each["line"], each["path"]) for each in warnings] == [
+        (2, "common_session_parameters.tier"),
+        (8, "conversations[0].session_parameters.account"),
+        (26, "conversations[1].turns[0].tool_call"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -111,8 +116,8 @@ def test_what_google_would_refuse_or_misread_is_an_error(tmp_path, body, words):
 
 
 def test_a_display_name_is_used_once_across_formats(tmp_path):
-    write(tmp_path, {"a.json": golden("Refund"), "shop.yaml": CONVERSATIONS})
-    message = "a.json:2 has another evaluation named 'Refund'."
+    write(tmp_path, {"a.yaml": "displayName: Refund\nturns: [{user: Hi}]", "shop.yaml": CONVERSATIONS})
+    message = "a.yaml:1 has another evaluation named 'Refund'."
     assert errors(tmp_path) == [("shop.yaml", 20, "conversations[1].conversation", message)]
 
 

@@ -101,9 +101,9 @@ def test_what_is_skipped_is_named(tmp_path):
     strays = {
         "README.md": "Hello",
         "evaluations/notes.json": {"owner": "qa"},
-        "sims.yaml": "evals: [{name: a, steps: []}]",
-        "bare.yaml": "- {name: a, steps: []}",
-        "turns.yaml": "conversations: [{conversation: a, user: hi}]",
+        "evals/sims.yaml": "evals: [{name: a, steps: []}]",
+        "evals/bare.yaml": "- {name: a, steps: [{goal: Buy}]}",
+        "evals/turns.yaml": "conversations: [{conversation: a, user: hi}]",
         "old/app.json": {"displayName": "Old"},
         "old/evaluations/a/a.json": golden("Balance"),
         ".git/a.json": "{",
@@ -115,9 +115,9 @@ def test_what_is_skipped_is_named(tmp_path):
     assert {each.file: each.reason.split(",")[0] for each in suite.skipped} == {
         "README.md": "not JSON or YAML",
         "evaluations/notes.json": "not an evaluation",
-        "sims.yaml": "cxas-scrapi simulations",
-        "bare.yaml": "cxas-scrapi simulations",
-        "turns.yaml": "cxas-scrapi turn evals",
+        "evals/sims.yaml": "cxas-scrapi simulations",
+        "evals/bare.yaml": "cxas-scrapi simulations",
+        "evals/turns.yaml": "cxas-scrapi turn evals",
         "old": "another app",
         "linked": "a link",
     }

@@ -222,7 +222,9 @@ async def test_our_request_is_the_one_that_googles_client_sends(
                 request_type.from_json(json.dumps(googles_request)) if request_type else googles_request
             )
     *look_ups, ours, theirs = emulator.requests
-    assert len(look_ups) == ("evaluationDataset" in arguments and tool == "run_evaluation")
+    # A golden's arguments are checked against the app, its tools and its toolsets.
+    reads = {"run_evaluation": "evaluationDataset" in arguments, "create_evaluation": 3}
+    assert [each.method for each in look_ups] == ["GET"] * reads.get(tool, 0)
     assert_same_request(ours, theirs, enums=ENUMS)
 
 

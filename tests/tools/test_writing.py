@@ -305,8 +305,10 @@ async def test_the_directives_that_models_are_taught_are_those_that_draw_no_warn
     async with connect(emulator) as tools:
         taught = (await tools.call("describe_schema", message="Evaluation"))["argumentDirectives"]
         assert "argumentDirectives" not in await tools.call("describe_schema", message="EvaluationDataset")
-        every = {kind: {"$matchType": kind, "$matchValue": "A"} for kind in taught["$matchType"]}
-        call = {"toolCall": {"tool": "lookup_order", "args": taught["example"] | every}}
+        every = [{"$matchType": kind, "$matchValue": "A"} for kind in taught["$matchType"]]
+        call = {
+            "toolCall": {"tool": "lookup_order", "args": {"order_id": [*taught["example"].values(), *every]}}
+        }
         created = await tools.call("create_evaluation", evaluation=with_step({"expectation": call}))
     assert (tuple(taught["$matchType"]), "_warnings" in created) == (directives.TYPES, False)
 

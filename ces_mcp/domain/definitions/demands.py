@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ces_mcp.domain.definitions.evaluation import NEEDS_CORRECTION, Evaluation, Thresholds
+from ces_mcp.domain.directives import Directive
 from ces_mcp.domain.index import ROOT_AGENT
 from ces_mcp.domain.results import acts
 from ces_mcp.domain.results.trail import Touch, Trail
@@ -45,6 +46,8 @@ class Demands(NamedTuple):
     custom: tuple[str, ...]
     """The names of its custom expectations."""
     can_fail: bool
+    arguments: tuple[tuple[str, str], ...]
+    """Each tool's name with each of its parameters that must have the expected value."""
 
 
 def demands_of(evaluation: Evaluation, app: ces.App) -> Demands:
@@ -56,6 +59,7 @@ def demands_of(evaluation: Evaluation, app: ces.App) -> Demands:
     golden = wire.golden or ces.EvaluationGolden()
     thresholds = evaluation.thresholds.over(Thresholds.of(app.evaluation_metrics_thresholds))
     touches: list[Touch] = []
+    calls: list[ces.ToolCall] = []
     can_fail = bool(golden.evaluation_expectations)
     for turn, read in zip(golden.turns, evaluation.turns, strict=True):
         for step in turn.steps:
@@ -65,9 +69,12 @@ def demands_of(evaluation: Evaluation, app: ces.App) -> Demands:
                 checked = _can_fail(step.expectation, read.thresholds.over(thresholds), metrics)
                 touches += _expected(step.expectation, checked=checked)
                 can_fail |= checked
+                if checked and step.expectation.tool_call and metrics.arguments is not False:
+                    calls.append(step.expectation.tool_call)
     first = next((step for turn in golden.turns for step in turn.steps), None)
     opening = first.agent_transfer.target_agent if first and first.agent_transfer else ROOT_AGENT
-    return Demands((Touch("start", (opening,), can_fail), *touches), golden.evaluation_expectations, can_fail)
+    trail = (Touch("start", (opening,), can_fail), *touches)
+    return Demands(trail, golden.evaluation_expectations, can_fail, _arguments(calls))
 
 
 def _can_fail(wanted: ces.EvaluationGoldenExpectation, thresholds: Thresholds, metrics: Metrics) -> bool:
@@ -97,16 +104,27 @@ def _expected(wanted: ces.EvaluationGoldenExpectation, *, checked: bool) -> Iter
 def _of_scenario(scenario: ces.EvaluationScenario, evaluation: Evaluation, metrics: Metrics) -> Demands:
     checked = metrics.expectations is not False
     touches: list[Touch] = []
+    calls: list[ces.ToolCall] = []
     for wanted in scenario.scenario_expectations:
         if wanted.tool_expectation and wanted.tool_expectation.expected_tool_call:
             touches += _call(wanted.tool_expectation.expected_tool_call, checked=checked)
+            calls += [wanted.tool_expectation.expected_tool_call] if checked else []
         if wanted.agent_response:
             touches += _reply(wanted.agent_response, checked=checked)
     has_goal = bool(scenario.task) and evaluation.wants_goal != "ignored" and metrics.goal is not False
     is_judged = has_goal or bool(scenario.evaluation_expectations or scenario.milestones or scenario.rubrics)
     can_fail = is_judged or any(touch.checked for touch in touches)
-    return Demands(
-        (Touch("start", (ROOT_AGENT,), can_fail), *touches), scenario.evaluation_expectations, can_fail
+    trail = (Touch("start", (ROOT_AGENT,), can_fail), *touches)
+    return Demands(trail, scenario.evaluation_expectations, can_fail, _arguments(calls))
+
+
+def _arguments(calls: list[ces.ToolCall]) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (touch.spellings[0], name)
+        for call in calls
+        for touch in _call(call, checked=True)
+        for name, value in (call.args or {}).items()
+        if not ((directive := Directive.of(value)) and directive.type == "ignore")
     )
 
 

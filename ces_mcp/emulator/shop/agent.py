@@ -98,11 +98,13 @@ class Session:
         self.calls += 1
         call_id = "adk-" + stable_id(f"{self.seed} {self.calls}")
         identity = {"id": call_id, **tool.reference, "displayName": tool.display_name}
-        call, answer, seconds = identity | {"args": args}, tool.answer(args), tool.seconds + self.backlog
+        call, answer, seconds = (
+            identity | {"args": args},
+            changes.answer_of(tool, args, self.edits),
+            tool.seconds + self.backlog,
+        )
         if changes.ARCHIVE_LOOKUP in self.edits and tool is parts.LOOKUP_ORDER:
             seconds *= 8
-        if changes.NEW_PRICES in self.edits and tool is parts.QUOTE_DELIVERY:
-            answer = {"price": 8.5}
         if mocked := self.mock(call):
             answer = {key: value for key, value in answer.items() if key not in ("error", "result")} | mocked
         self.emit(toolCall=call)

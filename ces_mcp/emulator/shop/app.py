@@ -114,17 +114,21 @@ def _tool(tool: parts.Tool) -> Json:
 
 
 def _toolset() -> Json:
-    paths = {
-        f"/{tool.function}": {"post": {"operationId": tool.function, "summary": tool.description}}
-        for tool in parts.TOOLS
-        if tool.in_toolset
-    }
+    paths = {f"/{tool.function}": {"post": _operation(tool)} for tool in parts.TOOLS if tool.in_toolset}
     return {
         "name": parts.TOOLSET,
         "displayName": parts.TOOLSET_NAME,
         "description": "The shop's customer records.",
         "openApiToolset": {"openApiSchema": json.dumps({"openapi": "3.0.0", "paths": paths}, indent=2)},
     }
+
+
+def _operation(tool: parts.Tool) -> Json:
+    parameters = [
+        {"name": name, "in": "query", "required": True, "schema": {"type": "string"}}
+        for name in tool.parameters
+    ]
+    return message(operationId=tool.function, summary=tool.description, parameters=parameters)
 
 
 def _guardrails() -> list[Json]:

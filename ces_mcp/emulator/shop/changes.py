@@ -1,10 +1,12 @@
 """The edits between v1 and v2, the versions that hold them, and what each did to the sample evaluations."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ces_mcp.emulator.shop import parts
 from ces_mcp.emulator.shop.parts import RETURNS, ROOT, Agent, Tool
 from ces_mcp.emulator.state import SAMPLE_APP, stable_id
+from ces_mcp.models.base import Json
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,3 +194,8 @@ CHANGES = tuple(change for version in VERSIONS for change in version.changes)
 
 PLANTED_FAULTS = tuple(change for change in CHANGES if change.cause)
 """Those that turn a pass on v1 into a failure on v2."""
+
+
+def answer_of(tool: parts.Tool, args: Json, edits: Collection[Change]) -> Json:
+    """What the tool answers once those edits are made."""
+    return {"price": 8.5} if NEW_PRICES in edits and tool is parts.QUOTE_DELIVERY else tool.answer(args)

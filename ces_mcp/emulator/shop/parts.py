@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ces_mcp.emulator.state import SAMPLE_APP
 from ces_mcp.models.base import Json
 
+SAMPLE_TOOL_TESTS = Path(__file__).with_name("tool_tests")
 MODEL = "sample-model"
 GUARDRAIL = f"{SAMPLE_APP}/guardrails/card-numbers"
 GUARDRAIL_NAME = "No card numbers"

@@ -24,19 +24,33 @@ def accept_in_file(
 ) -> str:
     """Returns the file's path. `ran` is the evaluation that was run, and `turns` are its replay."""
     definition = _sound_definition(suite, ran["displayName"])
-    path, golden = str(suite.tree.root / definition.document.file), definition.body.get("golden", {})
+    # The two would no longer agree if only one were edited.
+    files = [definition, *filter(None, [definition.export])]
+    texts = [_accepted(suite, each, ran, turns, stale, index) for each in files]
+    for each, text in () if dry_run else zip(files, texts, strict=True):
+        replace_within(suite, each.document, text)
+    return str(suite.tree.root / definition.document.file)
+
+
+def _accepted(
+    suite: Suite,
+    definition: Definition,
+    ran: Json,
+    turns: Sequence[Turn],
+    stale: list[Stale],
+    index: AppIndex,
+) -> str:
+    """Returns the file's new text."""
+    path, golden = suite.tree.root / definition.document.file, definition.body.get("golden", {})
     if edits := step_edits(ran["golden"], resolved(ces.EvaluationGolden, golden, index)[0], index):
         raise ArgumentError(
             f"{path} is not the golden that was run ({edits[0].clipped(80)}). Push it, and run it again."
         )
     wanted = portable(ces.EvaluationGolden, revised(golden, turns, stale, index), index)
     try:
-        text = edited(definition.document, _patches(definition, golden, wanted))
+        return edited(definition.document, _patches(definition, golden, wanted))
     except UneditableError as error:
         raise ArgumentError(f"{path} {error}. Edit it by hand.") from None
-    if not dry_run:
-        replace_within(suite, definition.document, text)
-    return path
 
 
 def _sound_definition(suite: Suite, display_name: str) -> Definition:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, get_args
 
 from pydantic import Field, PrivateAttr
 
@@ -12,8 +12,11 @@ from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.definitions.demands import demands_of
 from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.inventory import Inventory, Part, PartKind
-from ces_mcp.domain.results.trail import Trail
+from ces_mcp.domain.results.trail import Touch, Trail
+from ces_mcp.domain.signatures import Signature
 from ces_mcp.models.base import Report
+from ces_mcp.sources.folder.problems import Skipped
+from ces_mcp.sources.folder.tool_tests import ToolTest
 from ces_mcp.wording import MAX_LABEL, clip, counted, percent, sentences, some
 
 CoverageStatus = Literal["untouched", "exercised", "asserted"]
@@ -28,6 +31,11 @@ class Covered(Report):
     evaluations: list[str] = Field(default_factory=list)
     """Those that give it its status."""
     more_evaluations: int = 0
+    tool_tests: int = 0
+    parameters: dict[str, str] = Field(default_factory=dict)
+    """Of a tool that nothing asserts: the type of each."""
+    unasserted_parameters: list[str] = Field(default_factory=list)
+    """Of a tool that is asserted: those that no expected call checks, and no tool test gives."""
     note: str = ""
 
     def naming(self, most: int) -> Self:
@@ -53,6 +61,7 @@ class CoverageCounts(Report):
     transfers: StatusCounts
     guardrails: StatusCounts
     evaluations: int
+    tool_tests: int = 0
 
 
 class BrokenEvaluation(Report):
@@ -77,6 +86,7 @@ class Coverage(Answer):
         "broken": 0.3,
         "assert_nothing": 0.3,
         "in_no_dataset": 0.2,
+        "skipped": 0.2,
     }
 
     headline: str
@@ -88,6 +98,10 @@ class Coverage(Answer):
     broken: list[BrokenEvaluation] = Field(default_factory=list)
     assert_nothing: list[str] = Field(default_factory=list)
     in_no_dataset: list[str] = Field(default_factory=list)
+    folders: list[str] = Field(default_factory=list)
+    """Those of a repository that were read."""
+    skipped: list[Skipped] = Field(default_factory=list)
+    """The files of tests that were not counted."""
     complete: bool = True
     """False if a toolset's tools, a folder's files or a run's results could not be read, and notices say which."""
     _knows_every_tool: bool = PrivateAttr(True)
@@ -119,6 +133,8 @@ class Ledger:
         self._parts = dict(inventory.parts)
         self._asserting: defaultdict[Part, set[str]] = defaultdict(set)
         self._exercising: defaultdict[Part, set[str]] = defaultdict(set)
+        self._tool_tests: Counter[Part | None] = Counter()
+        self._arguments: set[tuple[Part | None, str]] = set()
         self._broken: list[BrokenEvaluation] = []
         self._assert_nothing: list[str] = []
         self._in_no_dataset: list[str] = []
@@ -135,6 +151,7 @@ class Ledger:
             # An evaluation can expect a transfer that the app does not declare, such as one back to a parent.
             self._parts.setdefault(part, "")
             (self._asserting if checked else self._exercising)[part].add(label)
+        self._arguments |= {(self._inventory.tool(tool), name) for tool, name in demands.arguments}
         missing = [clip(name, 2 * MAX_LABEL) for name in self._inventory.gone(demands.trail, demands.custom)]
         if missing or evaluation.invalid:
             self._broken.append(
@@ -144,6 +161,16 @@ class Ledger:
             self._assert_nothing.append(label)
         if not evaluation.datasets:
             self._in_no_dataset.append(label)
+
+    def add_tool_tests(self, tests: Iterable[ToolTest]) -> None:
+        for test in tests:
+            tool, label = self._inventory.tool(test.tool), clip(f"{test.name} (tool test)", 2 * MAX_LABEL)
+            self._tool_tests[tool if test.checks else None] += 1
+            self._arguments |= {(tool, name) for name in test.args if test.checks}
+            if self._inventory.gone((Touch("call", (test.tool,)),), ()):
+                self._broken.append(BrokenEvaluation(name=label, missing=[clip(test.tool, 2 * MAX_LABEL)]))
+            if not test.checks:
+                self._assert_nothing.append(label)
 
     def add_run(self, results: RunResults) -> None:
         self._results = results
@@ -156,15 +183,17 @@ class Ledger:
         passed = dict.fromkeys(part for part, _ in self._inventory.passed(trail))
         return [f"{part.kind} {clip(part.label, MAX_LABEL)}" for part in passed if not self._asserting[part]]
 
-    def coverage(self) -> Coverage:
-        tools, agents = self._listed("tool"), self._listed("agent")
-        transfers, guardrails = self._listed("transfer"), self._listed("guardrail")
+    def coverage(self, signatures: Mapping[str, Signature] | None = None) -> Coverage:
+        tools, agents, transfers, guardrails = (
+            self._listed(kind, signatures or {}) for kind in get_args(PartKind)
+        )
         counts = CoverageCounts(
             tools=StatusCounts.of(tools),
             agents=StatusCounts.of(agents),
             transfers=StatusCounts.of(transfers),
             guardrails=StatusCounts.of(guardrails),
             evaluations=self._count,
+            tool_tests=self._tool_tests.total(),
         )
         coverage = Coverage(
             headline=_headline(counts, [tool.name for tool in tools if tool.status != "asserted"]),
@@ -181,22 +210,32 @@ class Ledger:
         coverage._knows_every_tool = self._inventory.knows_every_tool
         return coverage
 
-    def _listed(self, kind: PartKind) -> list[Covered]:
-        listed = [self._covered(part) for part in self._parts if part.kind == kind]
+    def _listed(self, kind: PartKind, signatures: Mapping[str, Signature]) -> list[Covered]:
+        listed = [self._covered(part, signatures.get(part.key)) for part in self._parts if part.kind == kind]
         return sorted(listed, key=lambda each: (STATUSES.index(each.status), each.name.casefold()))
 
-    def _covered(self, part: Part) -> Covered:
-        asserting, exercising = self._asserting[part], self._exercising[part]
+    def _covered(self, part: Part, signature: Signature | None) -> Covered:
+        asserting, exercising, tool_tests = (
+            self._asserting[part],
+            self._exercising[part],
+            self._tool_tests[part],
+        )
+        is_asserted, parameters = asserting or tool_tests, signature.parameters if signature else {}
+        alone = "No evaluation expects the agent to call it." if tool_tests and not asserting else ""
         return Covered(
             name=clip(part.label, 2 * MAX_LABEL),
-            status="asserted" if asserting else "exercised" if exercising else "untouched",
-            evaluations=sorted(asserting or exercising),
-            note=self._parts[part],
+            status="asserted" if is_asserted else "exercised" if exercising else "untouched",
+            evaluations=sorted(asserting if is_asserted else exercising),
+            tool_tests=tool_tests,
+            parameters={} if is_asserted else parameters,
+            unasserted_parameters=[n for n in parameters if is_asserted and (part, n) not in self._arguments],
+            note=self._parts[part] or alone,
         )
 
 
 def _headline(counts: CoverageCounts, gaps: list[str]) -> str:
     tools, evaluations = counts.tools, counted(counts.evaluations, "evaluation")
+    evaluations += f" and {counted(counts.tool_tests, 'tool test')}" if counts.tool_tests else ""
     if not tools.total:
         return f"The app has no tools, and {evaluations}."
     share = f"{tools.asserted} of {counted(tools.total, 'tool')} ({percent(tools.asserted / tools.total)})"
@@ -205,11 +244,14 @@ def _headline(counts: CoverageCounts, gaps: list[str]) -> str:
     )
 
 
-def coverage_in(evidence: Evidence, only: Collection[str] | None = None) -> Coverage | None:
+def coverage_in(
+    evidence: Evidence, only: Collection[str] | None = None, tool_tests: Iterable[ToolTest] = ()
+) -> Coverage | None:
     """`only` are the ids of the evaluations to count, where that is not all of the app's."""
     if not evidence.app:
         return None
     inventory, evaluations = evidence.app
     ledger = Ledger(inventory, [each for id_, each in evaluations.items() if only is None or id_ in only])
+    ledger.add_tool_tests(tool_tests)
     ledger.add_run(evidence.results)
     return ledger.coverage()

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 
 from ces_mcp.jobs.coverage.ledger import Coverage, Covered
 from ces_mcp.render.terminal import Blocks, joined, lines, plain, section, table
-from ces_mcp.wording import some
+from ces_mcp.wording import counted, some
 
 MOST_NAMED = 20
 
@@ -19,6 +19,7 @@ def coverage(found: Coverage) -> RenderableType:
         *section("Broken evaluations", lines(f"{each.name}: {each.reason}" for each in found.broken)),
         *section("Evaluations that assert nothing", _names(found.assert_nothing)),
         *section("Evaluations in no dataset", _names(found.in_no_dataset)),
+        *section("Not counted", lines(f"{each.file}: {each.reason}" for each in found.skipped[:MOST_NAMED])),
     )
 
 
@@ -28,12 +29,23 @@ def _parts(kind: str, parts: list[Covered]) -> Blocks:
         (
             plain(part.status, _STATUSES[part.status]),
             part.name,
-            joined("\n", some(part.evaluations, 2), plain(part.note, "dim")),
+            joined("\n", _tests(part), plain(part.note, "dim"), plain(_parameters(part), "dim")),
         )
         for part in parts
     ]
     heading = f"{kind.capitalize()}: {asserted} of {len(parts)} asserted"
     return section(heading, table(("Status", "Name", "Evaluations"), rows))
+
+
+def _tests(part: Covered) -> str:
+    tool_tests = counted(part.tool_tests, "tool test") if part.tool_tests else ""
+    return "; ".join(filter(None, (some(part.evaluations, 2), tool_tests)))
+
+
+def _parameters(part: Covered) -> str:
+    if part.parameters:
+        return f"Takes {', '.join(f'{name} ({kind})' for name, kind in part.parameters.items())}."
+    return f"Nothing checks {', '.join(part.unasserted_parameters)}." if part.unasserted_parameters else ""
 
 
 def _names(evaluations: list[str]) -> Blocks:

@@ -15,11 +15,13 @@ from ces_mcp.jobs.gate.rules import KnownFailure
 from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.jobs.search.summary import SearchSummary
+from ces_mcp.jobs.tool_tests.answer import ToolTestRun
 
 
 class GateResult(Decision, Answer):
     summary: Summary | SearchSummary | None = None
     """Of the run itself, whatever a retry then did."""
+    tool_tests: ToolTestRun | None = None
     flaky: list[Flake] = Field(default_factory=list)
     """The evaluations whose failures were excused."""
     known_failures: list[KnownFailure] = Field(default_factory=list)

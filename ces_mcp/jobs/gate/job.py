@@ -43,6 +43,12 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
     if bool(str(run).strip()) == options.start:
         raise ArgumentError("Give either a run to judge, or --start with a selection.")
     kind = _kind_of(run, options)
+    repository, needs_files = (
+        session.settings.repository,
+        "simulations" in options.include or not options.selects,
+    )
+    if repository and needs_files and options.start and kind is names.RUN and not options.suite:
+        options = options.model_copy(update={"suite": repository.root})
     _check_options(session, run, options, is_search=kind is names.SEARCH_EVALUATION)
     files.check_outputs(options.outputs)
     texts = filter(None, (options.junit, options.markdown, options.html))
@@ -108,6 +114,14 @@ def _check_for_run(session: Session, run: RunName, options: GateOptions) -> None
         )
     if options.suite and not options.start:
         raise ArgumentError("--suite needs --start: a run that was already made did not test these files.")
+    if "simulations" in options.include and not options.suite:
+        raise ArgumentError("--include simulations needs --start and --suite: they are pushed, and then run.")
+    if "tool-tests" in options.include:
+        session.require(Effect.WRITE, "--include tool-tests, which calls the agent's real tools,")
+        if options.app_version:
+            raise ArgumentError(
+                "--include tool-tests cannot go with --app-version: Google calls the draft's tools."
+            )
     if options.force and not options.suite:
         raise ArgumentError("--force needs --suite.")
     if options.require_same_tests and not options.baseline:

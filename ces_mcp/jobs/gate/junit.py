@@ -1,4 +1,4 @@
-"""JUnit XML: a suite of the gate's checks and, for a run, a suite with a case for each result."""
+"""JUnit XML: a suite of the gate's checks, one of any tool tests and, for a run, one of its results."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,7 @@ from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.rules import KnownFailure
+from ces_mcp.jobs.tool_tests.answer import ToolTestResult
 from ces_mcp.wording import as_text, printable
 
 _ELEMENTS = {"pass": "", "fail": "failure", "error": "error", "inconclusive": "error"}
@@ -37,6 +38,8 @@ class _TestCase(NamedTuple):
 def junit(ruling: Ruling, warnings: Sequence[str]) -> str:
     result, judged, origin, _ = ruling
     suites = {"Gate": list(map(_check, result.checks))}
+    if result.tool_tests:
+        suites["Tool tests"] = list(map(_tool_test, result.tool_tests.tests))
     if isinstance(judged, Case):
         suites["Results"] = list(_results(judged.results, result))
     everything = [case for cases in suites.values() for case in cases]
@@ -86,6 +89,12 @@ def _check(check: GateCheck) -> _TestCase:
     return _TestCase(
         "gate", check.name, check.outcome, check.outcome, check.reason, check.reason, output=output
     )
+
+
+def _tool_test(test: ToolTestResult) -> _TestCase:
+    outcome = {"passed": "pass", "failed": "fail"}.get(test.status, "error")
+    lines = test.lines(1000) or ["It was not run."]
+    return _TestCase(test.tool, test.name, outcome, test.status, lines[0], "\n".join(lines), test.seconds)
 
 
 def _results(results: RunResults, gate: GateResult) -> Iterator[_TestCase]:

@@ -59,6 +59,9 @@ def _checks(page: MarkdownPage, checks: list[GateCheck]) -> str:
 
 
 def _for_review(page: MarkdownPage, result: GateResult, case: Case) -> Iterator[str]:
+    tests = result.tool_tests.tests if result.tool_tests else []
+    failures = [(test.name, test.tool, line) for test in tests for line in test.lines(page.chars // 3)]
+    yield section("Tool tests that did not pass", page.table(("Test", "Tool", "Why"), failures))
     yield section(
         "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
     )

@@ -3,16 +3,18 @@
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from ces_mcp.errors import ArgumentError
+from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.jobs.arguments import REDACT_HELP
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.jobs.gate.search_checks import Floor
 from ces_mcp.models.base import Json
+from ces_mcp.repository import CONFIG
 from ces_mcp.settings import Options
+from ces_mcp.sources.folder.sorting import OptIn
 from ces_mcp.sources.resolver import is_latest
 from ces_mcp.sources.runs.evidence import Wanted
 from ces_mcp.sources.workspace import RunName
@@ -39,6 +41,7 @@ RUN_RULES = (
     "tolerate_flaky",
     "retry_failed",
     "suite",
+    "include",
     "force",
     "snapshot",
 )
@@ -95,7 +98,11 @@ class GateOptions(Options):
     suite: Path | None = Field(
         None,
         title="DIR",
-        description="Check and push this folder first. Start its evaluations, unless others are selected.",
+        description="Check and push this folder first. Start its evaluations, unless others are selected. With no "
+        f"selection, it defaults to the folders of {CONFIG}.",
+    )
+    include: tuple[str, ...] = Field(
+        (), description="Also run cxas-scrapi's simulations, tool-tests, or both. They need --allow-write."
     )
     force: bool = Field(
         False,
@@ -136,6 +143,13 @@ class GateOptions(Options):
             raise ValueError("The folder's path is empty. For the working directory, give '.'.")
         return folder
 
+    @field_validator("include")
+    @classmethod
+    def _are_opt_ins(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        for kind in (each for each in kinds if each not in get_args(OptIn)):
+            raise ValueError(f"Give {' or '.join(get_args(OptIn))}, not {quoted(kind, 40)}.")
+        return kinds
+
     @field_validator("min_pass_rate", "min_coverage")
     @classmethod
     def _is_a_share(cls, rate: float | None) -> float | None:
@@ -152,6 +166,14 @@ class GateOptions(Options):
         except ArgumentError as error:
             raise ValueError(str(error)) from None
         return floors
+
+    @property
+    def opt_ins(self) -> list[OptIn]:
+        return [kind for kind in get_args(OptIn) if kind in self.include]
+
+    @property
+    def selects(self) -> bool:
+        return bool(self.dataset or self.evaluation or self.tag)
 
     @property
     def outputs(self) -> dict[str, Path]:

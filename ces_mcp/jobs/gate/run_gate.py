@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from ces_mcp import names
 from ces_mcp.analysis.decision import Decision, GateCheck
@@ -21,13 +22,15 @@ from ces_mcp.jobs.gate.checks import Case, is_whole, judge, must_pass
 from ces_mcp.jobs.gate.edited_tests import EditedTest, edited_tests
 from ces_mcp.jobs.gate.exempted_tests import BothRuns, suite_changes
 from ces_mcp.jobs.gate.flakes import after_retries, dips
+from ces_mcp.jobs.gate.opt_ins import Folder, check_of
 from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
 from ces_mcp.jobs.gate.regressions import not_run
 from ces_mcp.jobs.gate.retries import retry_failed
 from ces_mcp.jobs.gate.rules import Rules, known_failures
-from ces_mcp.jobs.gate.start import start
+from ces_mcp.jobs.gate.start import prepare, start
 from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.snapshot.recording import Recording, recording
+from ces_mcp.jobs.tool_tests.answer import ToolTestRun
 from ces_mcp.session import Session
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.resolver import is_latest
@@ -48,6 +51,8 @@ class RunGate:
         self._session, self._sources, self._options = session, sources, options
         self._suite: set[str] | None = None
         """The ids of the evaluations of the folder that was pushed."""
+        self._folder = Folder()
+        self._tool_tests: ToolTestRun | None = None
         self._overwritten: set[str] | None = set()
         self._wider: Run | None = None
         self._keeps_baseline = ""
@@ -55,19 +60,27 @@ class RunGate:
 
     async def judge(self, run: RunName) -> Ruling:
         session, options = self._session, self._options
+        session.resolver.place(names.DATASET, options.dataset)
+        session.resolver.place(names.EVALUATION, *options.evaluation)
+        self._folder = await Folder.open(session, options)
         # A named baseline comes first: `latest` is then the run before this one, and a wrong name costs no run.
         baseline = await self._named_baseline()
         is_unnamed, push = isinstance(run, str) and is_latest(run), None
         if options.start:
-            run, baseline, push = await start(session, options, baseline)
-            self._suite = set(map(names.id_of, push.evaluations())) if push else None
+            request, baseline, push = await prepare(session, options, baseline, self._folder.suite)
+            self._suite = set(map(names.id_of, (*push.evaluations(), *push.left_out()))) if push else None
+        elif not session.workspace.snapshot_path(run):
+            run = await session.resolver.resolve(str(run), names.RUN)
+        # Whatever could be refused has been by now, so no tool is called in vain.
+        if self._folder.tool_tests:
+            self._tool_tests = await self._folder.tool_tests.run()
+        run = await start(session, request) if options.start else run
         deadline, failure = monotonic() + options.timeout, ""
         if not session.workspace.snapshot_path(run):
-            name = str(run) if options.start else await session.resolver.resolve(str(run), names.RUN)
             state = await follow_run(
-                self._sources, name, options.timeout, off_the_clock=True, just_started=options.start
+                self._sources, str(run), options.timeout, off_the_clock=True, just_started=options.start
             )
-            run = state.name or name
+            run = state.name or run
             failure = state.error if state.complete and state.state not in FINISHED else ""
         if failure or names.OPERATION.matches(str(run)):
             return self._not_begun(str(run), failure)
@@ -114,8 +127,17 @@ class RunGate:
         )
         self._warn_unsaved("the run is not whole")
         return Ruling(
-            GateResult(**dict(decision), summary=case.summary), case, evidence.origin, RunContent(evidence)
+            self._result(decision, case.results, summary=case.summary),
+            case,
+            evidence.origin,
+            RunContent(evidence),
         )
+
+    def _result(self, decision: Decision, results: RunResults, **more: Any) -> GateResult:
+        """Adds the tool tests, and what was left out, to the decision on the run."""
+        first = [check_of(self._tool_tests)] if self._tool_tests else []
+        whole = Decision.of([*first, *decision.checks, *self._folder.left_out(results)])
+        return GateResult(**dict(whole), tool_tests=self._tool_tests, **more)
 
     async def _verdict(self, opened: OpenRun, baseline: OpenRun | None, retries: list[RunResults]) -> Ruling:
         options, rules = self._options, self._rules_for(opened)
@@ -137,8 +159,11 @@ class RunGate:
             self._keeps_baseline = await _why_no_baseline(case, baseline, opened)
             edited = await edited_tests(both, case.changes.left)
 
-        result = GateResult(
-            **dict(judge(case, rules)),
+        if self._folder.tool_tests:
+            case = replace(case, coverage=coverage_in(counting, self._suite, self._folder.tool_tests.tests))
+        result = self._result(
+            judge(case, rules),
+            case.results,
             summary=first.summary,
             flaky=list(case.flakes),
             known_failures=known,

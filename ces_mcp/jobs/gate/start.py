@@ -3,7 +3,6 @@
 from collections import defaultdict
 from contextlib import aclosing
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from ces_mcp import names
@@ -18,6 +17,7 @@ from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
 from ces_mcp.jobs.suite.push import Push
 from ces_mcp.models.base import Json
 from ces_mcp.session import Session
+from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER, likeness_in
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
@@ -29,31 +29,51 @@ from ces_mcp.writes.running import check_tags, run_request, send_run, started_na
 _PEERS = 5
 
 
-class Started(NamedTuple):
-    name: str
-    """The name of the run, or of its operation."""
+class Prepared(NamedTuple):
+    request: Json
     baseline: OpenRun | None
     """The baseline that was given, with its set-up as it was found to be."""
     push: Push | None
 
 
-async def start(session: Session, options: GateOptions, baseline: OpenRun | None) -> Started:
+async def prepare(
+    session: Session, options: GateOptions, baseline: OpenRun | None, suite: Suite | None
+) -> Prepared:
     """Refusals come before the push, except over the set-up of `previous`, which is sought by the pushed tests."""
-    session.resolver.place(names.DATASET, options.dataset)
-    session.resolver.place(names.EVALUATION, *options.evaluation)
     source = session.sources.live()
     request = options.run_request | {"personaRunConfigs": await _personas(source, options)}
     if baseline:
         baseline = await with_tools_told(baseline, source)
         request = await _in_setup_of(baseline, source, request)
-    push = await _push(session, options.suite, options) if options.suite else None
-    if push and not (options.dataset or options.evaluation or options.tag):
+    push = await _push(session, suite, options) if suite and options.suite else None
+    if push and not options.selects:
         request["evaluations"] = push.evaluations()
     request = await run_request(session, source.app, request, options.tag)
+    if push and options.tag:
+        request["evaluations"] = _opted_in(request["evaluations"], push, options)
     if options.baseline == PREVIOUS and (last := await _last_alike(source, request)):
         request = await _in_setup_of(await with_tools_told(last, source), source, request)
-    name = started_name(session, await send_run(session, source.app, request), names.RUN, source.app)
-    return Started(name, baseline, push)
+    return Prepared(request, baseline, push)
+
+
+async def start(session: Session, request: Json) -> str:
+    """Returns the name of the run, or of its operation."""
+    app = session.resolver.app
+    return started_name(session, await send_run(session, app, request), names.RUN, app)
+
+
+def _opted_in(chosen: list[str], push: Push, options: GateOptions) -> list[str]:
+    """A tag does not select the simulations of an earlier push, whose files may have changed since."""
+    index = push.index
+    named = {
+        index.find(names.EVALUATION, text) for text in index.rejoined(names.EVALUATION, options.evaluation)
+    }
+    unwanted = set(map(names.id_of, set(push.left_out()) - named))
+    if not (wanted := [name for name in chosen if names.id_of(name) not in unwanted]):
+        raise ArgumentError(
+            "Only simulations have those tags, so nothing was started. Give --include simulations."
+        )
+    return wanted
 
 
 async def _personas(source: Source, options: GateOptions) -> list[Json]:
@@ -126,10 +146,9 @@ async def _members(source: Source, request: Json) -> list[str]:
     return list(holder.get("evaluations") or ())
 
 
-async def _push(session: Session, folder: Path, options: GateOptions) -> Push:
+async def _push(session: Session, suite: Suite, options: GateOptions) -> Push:
     """Returns once the app holds the folder's evaluations as they are written."""
-
-    push = await Push.plan(session, folder, force=options.force)
+    folder, push = options.suite, await Push.plan(session, suite, force=options.force)
     if not push.suite.of_kind(names.EVALUATION):
         raise ArgumentError(f"{folder} holds no evaluation, so nothing was pushed and no run was started.")
     _refuse_drift(push, options)
@@ -154,7 +173,11 @@ async def _push(session: Session, folder: Path, options: GateOptions) -> Push:
     for line in (
         *(f"--force overwrote {each.in_short}" for each in pushed.replaced),
         *map(str, pushed.warnings),
-        *(f"{each.file} was skipped: {each.reason}" for each in pushed.skipped),
+        *(
+            f"{each.file} was skipped: {each.reason}"
+            for each in pushed.skipped
+            if each.holds in ("tests", "other")
+        ),
     ):
         session.journal.warn(line)
     return push

@@ -10,6 +10,7 @@ from ces_mcp.jobs.gate.answer import GateResult
 from ces_mcp.jobs.search.summary import SearchSummary
 from ces_mcp.jobs.search.view import search_summary
 from ces_mcp.jobs.summary.view import counts_and_causes
+from ces_mcp.jobs.tool_tests.view import failures
 from ces_mcp.render import terminal
 from ces_mcp.render.streams import say, warn
 from ces_mcp.render.terminal import joined, plain, section, table
@@ -34,6 +35,7 @@ def _log(result: GateResult, found: Summary | SearchSummary) -> RenderableType:
     known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]
     return Group(
         summary,
+        *section("Tool tests that did not pass", failures(result.tool_tests) if result.tool_tests else ()),
         *section("Known failures", table(("Evaluation", "Passed", "Tag", "Standing"), known)),
         *section("Tests edited since the baseline", table(("Test", "Effect", "Edits"), edited)),
         *section("Checks", table(("Outcome", "Check", "Reason"), rows)),

@@ -63,7 +63,7 @@ async def index_for_csv(source: Source) -> AppIndex:
 
 async def index_if_reachable(session: Session) -> AppIndex | None:
     """The file's own problems are worth having without Google."""
-    if not session.resolver.app:
+    if not session.resolver.app_is_named:
         return None
     try:
         with anyio.fail_after(min(LOOKUP_SECONDS, session.journal.clock.remaining / 2)):

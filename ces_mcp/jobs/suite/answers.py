@@ -55,6 +55,8 @@ class _Merge(Answer):
 
     headline: str
     app: str
+    folders: list[str] = Field(default_factory=list)
+    """Those of a repository that were read."""
     conflicts: list[Drift] = Field(default_factory=list)
     """Nothing is written for a conflict, since that could lose an edit."""
     kept: list[Drift] = Field(default_factory=list)
@@ -99,6 +101,7 @@ class SuiteDiff(_Merge):
         diff = cls(
             headline="",
             app=sides.index.app,
+            folders=sides.suite.folders,
             conflicts=plan.conflicts,
             kept=plan.kept,
             replaced=plan.replaced,

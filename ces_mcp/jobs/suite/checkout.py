@@ -4,15 +4,17 @@ import os
 from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ces_mcp import names
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.suite.git import Git
 from ces_mcp.jobs.suite.record import Pulled, Record
+from ces_mcp.repository import Repository
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import Key
+from ces_mcp.sources.folder.store import whole_repository
 from ces_mcp.sources.folder.tree import COLLECTIONS, TOOLING
 
 _LEVELS_NEARBY = 5
@@ -26,6 +28,8 @@ class Checkout:
         self._path = self._folder / suite.tree.files[0] if suite.tree.is_one_file else self._folder
         top = next(_above_in_the_layout(self._folder), self._folder)
         self.record = Record.covering(top if may_use(top) else self._folder, app, may_use)
+        for folder in () if self.record.exists else suite.folders:
+            self.record.take_over(Record(self._folder / folder, app))
         self.git = Git(self.record.home)
         self.is_part = top != self._path or any(self.is_elsewhere(key) for key in self.record.entries)
         self.whole = min(top, self.record.home, key=lambda folder: len(folder.parts))
@@ -39,6 +43,13 @@ class Checkout:
         definition = self.suite.definitions.get(key)
         file = definition and (self._folder / definition.document.file).relative_to(self.record.home)
         return file.as_posix() if file else ""
+
+    def recorded_file(self, key: Key) -> PurePosixPath | None:
+        """The file of this folder that the record has it from, if there is one."""
+        entry = self.record.entries.get(key)
+        if entry and entry.file and (file := self.record.home / entry.file).is_relative_to(self._folder):
+            return PurePosixPath(file.relative_to(self._folder).as_posix())
+        return None
 
     def is_elsewhere(self, key: Key) -> bool:
         """Whether the record has it from a file that is outside what was read."""
@@ -71,8 +82,17 @@ class Checkout:
         """The members that a part's datasets get from the files of evaluations in the rest of the suite."""
         if self.is_part and self.suite.of_kind(names.DATASET) and self._may_use(self.whole):
             with suppress(ArgumentError):
-                return Suite(self.whole).claims(index)
+                return Suite(self.whole, repository=Repository.at(self.whole)).claims(index)
         return {}
+
+    def repository_that_has(self, wanted: Set[Key]) -> Path | None:
+        """The root of the repository, if this is only some of its tests and the others define any of these."""
+        whole = whole_repository(self.suite, self._may_use) if wanted else None
+        return (
+            whole.tree.root
+            if whole and not wanted.isdisjoint({*whole.definitions, *whole.left_out})
+            else None
+        )
 
     def rest_of_the_suite(self, wanted: Set[Key]) -> Path | None:
         """A neighbour that defines any of these. One that also defines what this folder does is only a copy."""

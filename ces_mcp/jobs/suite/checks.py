@@ -9,6 +9,7 @@ from pydantic import Field
 from ces_mcp import names
 from ces_mcp.domain.answer import EXIT_FAILED, Answer
 from ces_mcp.domain.definitions.bodies import MODELS
+from ces_mcp.domain.definitions.doubts import doubts_about
 from ces_mcp.domain.definitions.evaluation import MAX_TURNS, NEEDS_CORRECTION, NEEDS_TEST_VALUE
 from ces_mcp.domain.definitions.naming import display_name, full_name, resolved
 from ces_mcp.domain.definitions.references import messages_in
@@ -16,14 +17,16 @@ from ces_mcp.domain.directives import directives_in
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.known_failure import TAG, known_failure_tags, last_day
 from ces_mcp.domain.secret_patterns import MARK
+from ces_mcp.domain.signatures import Declared
 from ces_mcp.errors import ArgumentError, quoted
+from ces_mcp.jobs.suite.tool_test_checks import tool_test_problems
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import FieldPath, FieldProblem
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import DATASETS, Definition
 from ces_mcp.sources.folder.problems import FileProblem, Skipped, in_order
-from ces_mcp.wording import some
+from ces_mcp.wording import sentences, some
 
 MAX_ERRORS = 1000
 _UNFILLED = re.compile(rf"\[{NEEDS_TEST_VALUE}[^]]*\]?|{MARK.pattern}")
@@ -41,8 +44,11 @@ class SuiteCheck(Answer):
     evaluations: int
     expectations: int
     datasets: int
+    tool_tests: int = 0
     problems: list[FileProblem] = Field(default_factory=list)
     skipped: list[Skipped] = Field(default_factory=list)
+    folders: list[str] = Field(default_factory=list)
+    """Those of a repository that were read."""
     checked_against: str = ""
     """The app that names were looked up in."""
     unchecked: list[str] = Field(default_factory=list)
@@ -53,8 +59,11 @@ class SuiteCheck(Answer):
         return 0 if self.valid else EXIT_FAILED
 
 
-def check(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> SuiteCheck:
-    problems = problems_of(suite, index, novelties)
+def check(suite: Suite, index: AppIndex, declared: Declared, novelties: Novelties = ()) -> SuiteCheck:
+    problems = problems_of(
+        suite, index, declared, novelties, may_lack_definitions=bool(suite.files.tool_tests)
+    )
+    problems = in_order([*problems, *tool_test_problems(suite, index, declared)])
     errors = sum(problem.severity == "error" for problem in problems)
     return SuiteCheck(
         valid=not errors,
@@ -63,29 +72,53 @@ def check(suite: Suite, index: AppIndex, novelties: Novelties = ()) -> SuiteChec
         evaluations=len(suite.of_kind(names.EVALUATION)),
         expectations=len(suite.of_kind(names.EXPECTATION)),
         datasets=len(suite.of_kind(names.DATASET)),
+        tool_tests=len(suite.files.tool_tests),
         problems=problems,
+        folders=suite.folders,
         skipped=suite.skipped,
-        checked_against=index.app or ("the folder's app" if suite.has_app else ""),
+        checked_against=index.app or ("the folder's app" if index.knows(names.AGENT) else ""),
         unchecked=[kind.collection for kind in (names.TOOL, names.AGENT, *MODELS) if not index.knows(kind)],
     )
 
 
-def problems_of(suite: Suite, index: AppIndex, novelties: Novelties) -> list[FileProblem]:
+def problems_of(
+    suite: Suite,
+    index: AppIndex,
+    declared: Declared,
+    novelties: Novelties,
+    *,
+    may_lack_definitions: bool = False,
+) -> list[FileProblem]:
     warnings = sum(problem.severity == "warning" for problem in suite.problems)
-    found = [*suite.problems, *suite.app.problems]
+    found, doubts = [*suite.problems, *suite.app.problems], list[FileProblem]()
     for definition in (*suite.definitions.values(), *suite.unnamed):
         if len(found) - warnings > MAX_ERRORS:
             message = f"Checking stopped here, after over {MAX_ERRORS:,} problems."
             return [*in_order(found), definition.problem((), message)]
         faults = [fault for fault in definition.faults if not fault.novelty or fault.novelty not in novelties]
-        faults += (*_rules(definition), *resolved(MODELS[definition.kind], definition.body, index)[1])
-        faults += _dangling_datasets(definition, index)
+        body, dangling = resolved(MODELS[definition.kind], definition.body, index)
+        faults += (*_rules(definition), *dangling, *_dangling_datasets(definition, index))
         found += [definition.problem(fault.path, fault.message) for fault in faults]
         found += _misdated_tags(definition)
-    if not (suite.definitions or found):
-        message = "It holds no evaluation, expectation or dataset."
-        found.append(FileProblem(severity="error", file=".", message=message))
-    return in_order([*found, *_unlisted_members(suite, index)])
+        if definition.kind is names.EVALUATION and not definition.faults and len(doubts) < MAX_ERRORS:
+            doubts += (definition.problem(f.path, f.message, "warning") for f in doubts_about(body, declared))
+    if not (suite.definitions or may_lack_definitions or any(each.severity == "error" for each in found)):
+        found.append(FileProblem(severity="error", file=".", message=_why_empty(suite)))
+    return in_order([*found, *doubts, *_unlisted_members(suite, index)])
+
+
+def _why_empty(suite: Suite) -> str:
+    unread = [
+        f"{each.file}: {each.reason}" for each in suite.skipped if each.holds in ("tests", "simulations")
+    ]
+    advice = (
+        "If its tests are beside it, name a folder that holds both."
+        if suite.has_app and not suite.repository
+        else ""
+    )
+    return sentences(
+        "It holds no evaluation, expectation or dataset.", f"Skipped {some(unread, 2)}." if unread else advice
+    )
 
 
 def _rules(definition: Definition) -> Iterator[FieldProblem]:

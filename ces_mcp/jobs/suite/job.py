@@ -11,48 +11,52 @@ from ces_mcp.errors import ArgumentError, CredentialsError
 from ces_mcp.jobs.arguments import DryRun
 from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
 from ces_mcp.jobs.suite.checks import SuiteCheck, check
+from ces_mcp.jobs.suite.opening import FOLDER, Folder, Include, app_beside, open_suite
 from ces_mcp.jobs.suite.pull import Pull
 from ces_mcp.jobs.suite.push import Push
-from ces_mcp.jobs.suite.remote import AppSide, remember
+from ces_mcp.jobs.suite.remote import AppSide, declared_in, remember
 from ces_mcp.registry.job import AppArgument, Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.problems import refuse_errors
-from ces_mcp.sources.folder.store import read_suite
+from ces_mcp.sources.folder.store import folder_source, read_suite
 from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import some
 
-_FOLDER = Arg("A folder in Google's export layout, or of cxas-scrapi golden YAML", metavar="DIR", key="path")
-Folder = Annotated[FilePath, _FOLDER]
 Prune = Annotated[bool, Arg("Also delete from the app what was deleted from the folder")]
 Force = Annotated[bool, Arg("Overwrite the other side's edits, and show those that are lost")]
 
 _COMMAND = AsCommand(Heading.TESTS, group="suite")
-_APP = AppArgument(is_required=True)
+_APP = AppArgument()
 
 
 @job(
     tool=AsTool(
         "check_suite",
-        "List every problem in a folder of evaluations, by file and line: unknown fields, duplicate names, bad "
-        "directives and dangling references. Names are looked up in the app, or without one in the folder.",
+        "List every problem in a folder of evaluations and tool tests, by file and line: unknown fields, arguments "
+        "and variables, duplicate names, bad directives and dangling references. Names are looked up in the app, or "
+        "without one in the folder.",
         "suite",
-        AppArgument(),
+        _APP,
     ),
     command=_COMMAND,
 )
-async def suite_check(session: Session, folder: Folder) -> SuiteCheck:
+async def suite_check(session: Session, folder: Folder = None, *, include: Include = ()) -> SuiteCheck:
     """List every problem in DIR; exit 1 on an error.
 
-    It needs no credentials. Names are looked up in --app if there is one, and else in the folder.
+    It needs no credentials. Names are looked up in --app if there is one, and else in the exported app.
     """
-    suite = await read_suite(session.workspace, folder)
-    if session.resolver.app:
+    suite = await open_suite(session, folder, (*include, "tool-tests"))
+    if session.resolver.app_is_named:
         try:
-            remote = await AppSide.read(session.sources.live(), suite)
-            return check(suite, remote.index, remote.novelties(suite))
+            remote = await AppSide.read(source := session.sources.live(), suite)
+            return await run_sync(
+                check, suite, remote.index, await declared_in(source, remote), remote.novelties(suite)
+            )
         except CredentialsError as error:
             session.journal.warn_unread("the app, so names were looked up only in the folder", error)
-    return check(suite, suite.own_index())
+    with_the_app = await app_beside(session, suite) or suite
+    declared = await declared_in(folder_source(with_the_app, session.journal))
+    return await run_sync(check, suite, with_the_app.own_index(), declared)
 
 
 @job(
@@ -69,8 +73,9 @@ async def suite_check(session: Session, folder: Folder) -> SuiteCheck:
 )
 async def suite_pull(
     session: Session,
-    folder: Annotated[FilePath, replace(_FOLDER, harmless=True)],
+    folder: Annotated[FilePath | None, replace(FOLDER, harmless=True)] = None,
     *,
+    include: Include = (),
     force: Force = False,
     dry_run: DryRun = False,
 ) -> SuitePull:
@@ -78,7 +83,8 @@ async def suite_pull(
 
     Your own edits stay, and no file is deleted.
     """
-    source, suite = session.sources.live(), await read_suite(session.workspace, folder, create=True)
+    suite = await open_suite(session, folder, include, create=True)
+    source, folder = session.sources.live(), folder or suite.tree.root
     # A file that cannot be read may be the one that holds a definition, with edits that were never pushed.
     refuse_errors(suite.problems, "nothing was pulled")
     remote = await AppSide.read(source, suite)
@@ -103,7 +109,7 @@ async def suite_pull(
     pulled = pull.answer()
     if not dry_run:
         if pulled.added or pulled.updated:
-            sides = await remote.beside(session, await read_suite(session.workspace, folder))
+            sides = await remote.beside(session, await read_suite(session.workspace, folder, include=include))
         await remember(session, sides, pulled=pull.written)
     return pulled
 
@@ -118,9 +124,12 @@ async def suite_pull(
     ),
     command=_COMMAND,
 )
-async def suite_diff(session: Session, folder: Folder, *, prune: Prune = False) -> SuiteDiff:
+async def suite_diff(
+    session: Session, folder: Folder = None, *, include: Include = (), prune: Prune = False
+) -> SuiteDiff:
     """Show what differs, and on which side; exit 1 if anything."""
-    return (await Push.plan(session, folder, prune=prune, if_invalid="it cannot be compared")).diff
+    suite = await open_suite(session, folder, include)
+    return (await Push.plan(session, suite, prune=prune, if_invalid="it cannot be compared")).diff
 
 
 @job(
@@ -136,7 +145,13 @@ async def suite_diff(session: Session, folder: Folder, *, prune: Prune = False) 
     command=_COMMAND,
 )
 async def suite_push(
-    session: Session, folder: Folder, *, prune: Prune = False, force: Force = False, dry_run: DryRun = False
+    session: Session,
+    folder: Folder = None,
+    *,
+    include: Include = (),
+    prune: Prune = False,
+    force: Force = False,
+    dry_run: DryRun = False,
 ) -> SuitePush:
     """Check DIR, then write its changes to the app, in place.
 
@@ -146,7 +161,7 @@ async def suite_push(
     """
     if prune and not dry_run:
         session.require(Effect.DELETE, "Pruning")
-    push = await Push.plan(session, folder, prune=prune, force=force)
+    push = await Push.plan(session, await open_suite(session, folder, include), prune=prune, force=force)
     if dry_run:
         complete = not (push.diff.changes or push.diff.conflicts)
         return SuitePush(**dict(push.diff), complete=complete, dry_run=True, evaluations=push.evaluations())

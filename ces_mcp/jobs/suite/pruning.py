@@ -1,18 +1,22 @@
 """What a prune may delete. It needs the whole suite, since all that the folder lacks would go."""
 
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ces_mcp import names
 from ces_mcp.domain.definitions.naming import display_name
+from ces_mcp.domain.values import texts_in
 from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.jobs.suite.sides import Divergence, Sides, members_of
 from ces_mcp.jobs.suite.writing.saving import stem_of
 from ces_mcp.models.base import Json
 from ces_mcp.sources.folder.definitions import EXPECTATIONS, Key
+from ces_mcp.sources.folder.documents import UnreadableDocumentError, shown
 from ces_mcp.sources.folder.problems import refuse_errors
 from ces_mcp.wording import some
 
 _WHOLE = "Pruning needs the whole suite"
+_NOT_READ = "Pruning could delete what these hold, since they were not read"
 
 
 def prunable(sides: Sides) -> list[Divergence]:
@@ -26,6 +30,11 @@ def prunable(sides: Sides) -> list[Divergence]:
     _refuse_listed(sides)
     named = sides.claimed_datasets.union(*map(used_by, sides.in_folder.values()))
     found = [each for each in strangers if each.key not in named]
+    if whole := sides.checkout.repository_that_has({each.key for each in found}):
+        raise ArgumentError(
+            f"{_WHOLE}, and the rest of {whole} holds some of what it would delete. Name that."
+        )
+    _refuse_elsewhere(sides, found)
     # A folder's own record shows that the others were deleted from it.
     has_own_record = sides.checkout.whole == suite.tree.root.resolve()
     unsure = {each.key for each in found if not (each.agreed and has_own_record)}
@@ -48,14 +57,26 @@ def used_by(body: Json) -> set[Key]:
 def _refuse_unread(sides: Sides, undefined: set[str]) -> None:
     suite, stems = sides.suite, set(map(stem_of, undefined))
     unread = [each.file for each in suite.skipped if _is_in_place_of(PurePosixPath(each.file), stems)]
-    unread += [file for file, texts in suite.stray_texts.items() if texts & undefined]
-    if unread := list(dict.fromkeys([*suite.unseen, *unread])):
-        raise ArgumentError(
-            f"Pruning could delete what these hold, since they were not read: {some(unread)}."
-        )
+    unread += [file for file, texts in suite.files.stray_texts.items() if texts & undefined]
+    if unread := list(dict.fromkeys(unread)):
+        raise ArgumentError(f"{_NOT_READ}: {some(unread)}.")
+
+
+def _refuse_elsewhere(sides: Sides, found: list[Divergence]) -> None:
+    """Another app's or a variant's test may be in this app on purpose, unless the record has it from a file here."""
+    suite, checkout, unread = sides.suite, sides.checkout, []
+    sources = {each.key[1]: checkout.recorded_file(each.key) for each in found}
+    for file in suite.files.elsewhere if found else ():
+        with suppress(UnreadableDocumentError):
+            named = sources.keys() & set(texts_in(suite.tree.document(file).value))
+            if any(sources[name] in (None, file) for name in named):
+                unread.append(shown(file))
+    if unread:
+        raise ArgumentError(f"{_NOT_READ}: {some(unread)}.")
 
 
 def _refuse_listed(sides: Sides) -> None:
+    defined = {*sides.in_folder, *sides.suite.left_out}
     problems = [
         dataset.problem(
             ("evaluations", position),
@@ -63,7 +84,7 @@ def _refuse_listed(sides: Sides) -> None:
         )
         for dataset in sides.suite.of_kind(names.DATASET)
         for position, name in enumerate(dataset.body.get("evaluations", ()))
-        if (names.EVALUATION, display_name(sides.index, names.EVALUATION, name)) not in sides.in_folder
+        if (names.EVALUATION, display_name(sides.index, names.EVALUATION, name)) not in defined
     ]
     refuse_errors(problems, "it cannot be pruned")
 

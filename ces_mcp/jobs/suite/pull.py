@@ -22,7 +22,12 @@ class Pull:
     def __init__(self, sides: Sides, *, force: bool, dry_run: bool) -> None:
         self._sides, self._suite, self._force, self._dry_run = sides, sides.suite, force, dry_run
         self._answer = SuitePull(
-            headline="", complete=False, app=sides.index.app, unchanged=0, dry_run=dry_run
+            headline="",
+            complete=False,
+            app=sides.index.app,
+            folders=sides.suite.folders,
+            unchanged=0,
+            dry_run=dry_run,
         )
         self._taking: dict[Key, list[Divergence]] = {}
         self._staying: list[Divergence] = []

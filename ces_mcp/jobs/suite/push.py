@@ -1,5 +1,6 @@
 """Comparing a folder with an app, and making the app hold what the folder does."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import get_args
 
@@ -17,16 +18,22 @@ from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePush, WriteStatus
 from ces_mcp.jobs.suite.checks import problems_of
 from ces_mcp.jobs.suite.plan import Plan, Write
 from ces_mcp.jobs.suite.pruning import prunable, used_by
-from ces_mcp.jobs.suite.remote import AppSide, add_authors, read_definitions, read_schedules, remember
+from ces_mcp.jobs.suite.remote import (
+    AppSide,
+    add_authors,
+    declared_in,
+    read_definitions,
+    read_schedules,
+    remember,
+)
 from ces_mcp.jobs.suite.sides import Sides, are_alike
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.session import Session
+from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import Key
 from ces_mcp.sources.folder.problems import refuse_errors
-from ces_mcp.sources.folder.store import read_suite
 from ces_mcp.sources.pool import for_each
-from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import counted, sentences
 from ces_mcp.writes.bodies import update_request
 
@@ -48,16 +55,17 @@ class Push:
     async def plan(
         cls,
         session: Session,
-        folder: FilePath,
+        suite: Suite,
         *,
         prune: bool = False,
         force: bool = False,
         if_invalid: str = "nothing was pushed",
     ) -> "Push":
-        source, suite = session.sources.live(), await read_suite(session.workspace, folder)
+        source = session.sources.live()
         remote = await AppSide.read(source, suite)
+        declared = await declared_in(source, remote)
         # A large suite takes seconds, in which a server must go on answering.
-        problems = await run_sync(problems_of, suite, remote.index, remote.novelties(suite))
+        problems = await run_sync(problems_of, suite, remote.index, declared, remote.novelties(suite))
         refuse_errors(problems, if_invalid)
         sides = await remote.beside(session, suite)
         pruned = await run_sync(prunable, sides) if prune else []
@@ -182,9 +190,15 @@ class Push:
         return sum(change.status == status for change in self._changes.values())
 
     def evaluations(self) -> list[str]:
+        return self._held_of(self.suite.definitions)
+
+    def left_out(self) -> list[str]:
+        """The full names of the folder's simulations that were not included, and that the app has."""
+        return self._held_of(self.suite.left_out)
+
+    def _held_of(self, keys: Iterable[Key]) -> list[str]:
         held = {each.get("displayName"): each["name"] for each in self._remote.held[names.EVALUATION]}
-        own = self.suite.of_kind(names.EVALUATION)
-        return [held[each.display_name] for each in own if each.display_name in held]
+        return [held[name] for kind, name in keys if kind is names.EVALUATION and name in held]
 
     @property
     def is_finished(self) -> bool:

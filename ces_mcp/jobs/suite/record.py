@@ -71,6 +71,16 @@ class Record:
         above = (cls(each, app) for each in reversed(folder.parents) if may_use(each))
         return next((record for record in above if record.is_whole), None) or cls(folder, app)
 
+    def take_over(self, inner: "Record") -> None:
+        """Begins with what is on record for a folder within, which was a suite of its own until now."""
+        within = inner.home.relative_to(self.home)
+        for key, entry in inner.entries.items():
+            if key not in self.entries or not self.entries[key].file:
+                self.entries[key] = entry.model_copy(
+                    update={"file": entry.file and (within / entry.file).as_posix()}
+                )
+        self.exists |= inner.exists
+
     def note(self, key: Key, body: Json | None, **more: object) -> None:
         fields = {"collection": key[0].collection, "display_name": key[1], "body": body}
         self.entries[key] = Agreed.model_validate(fields | more)

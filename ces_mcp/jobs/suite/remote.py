@@ -9,6 +9,7 @@ from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.definitions.bodies import MODELS, writable_fields
 from ces_mcp.domain.index import AppIndex
+from ces_mcp.domain.signatures import Declared
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.suite.checkout import Checkout
 from ces_mcp.jobs.suite.checks import Novelties
@@ -19,6 +20,7 @@ from ces_mcp.models.repair import Repair
 from ces_mcp.models.shape import fields_of
 from ces_mcp.names import Kind
 from ces_mcp.session import Session
+from ces_mcp.sources.declarations import SIGNATURE_FIELDS, read_declared
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import Key
 from ces_mcp.sources.folder.exported_app import add_operations
@@ -27,11 +29,7 @@ from ces_mcp.sources.source import Source
 
 _Bodies = Mapping[Key, Json | None]
 _STAMPS = ("name", "etag", "updateTime", "lastUpdatedBy")
-_PART_FIELDS = {
-    names.TOOL: "name,displayName",
-    names.TOOLSET: "name,displayName,openApiToolset(openApiSchema)",
-    names.AGENT: "name,displayName,toolsets",
-}
+_PART_FIELDS = SIGNATURE_FIELDS | {names.AGENT: "name,displayName,toolsets"}
 
 
 @dataclass
@@ -58,6 +56,12 @@ class AppSide:
         suite.add_to(index, held)
         return cls(held, index)
 
+    @property
+    def tools(self) -> dict[str, Json]:
+        """The tools and the toolsets, by their paths under the app."""
+        held = {kind.collection: self.index.resources(kind) for kind in SIGNATURE_FIELDS}
+        return {f"{collection}/{id_}": each for collection, own in held.items() for id_, each in own.items()}
+
     async def beside(self, session: Session, suite: Suite) -> Sides:
         # Google's own spelling gives an app one record, whether its project is named by id or by number.
         agents = (str(each.get("name")) for each in self.index.resources(names.AGENT).values())
@@ -72,6 +76,12 @@ class AppSide:
             for resource in self.held[kind]:
                 repair.message(MODELS[kind], resource)
         return {problem.novelty for problem in repair.problems}
+
+
+async def declared_in(source: Source, remote: AppSide | None = None) -> Declared:
+    """Only warnings rest on it, so a push can do without."""
+    reading = read_declared(source, remote.tools if remote else None)
+    return await source.journal.optional("the app's parameters and variables", reading) or Declared()
 
 
 async def remember(

@@ -76,7 +76,8 @@ class Sides:
 
     def only_in_app(self) -> list[Divergence]:
         """A part of a suite cannot tell what the rest of it holds."""
-        strangers = () if self.checkout.is_part else (key for key in self.held if key not in self.in_folder)
+        own = {*self.in_folder, *self.suite.left_out}
+        strangers = () if self.checkout.is_part else (key for key in self.held if key not in own)
         return [self._whole(key, None) for key in strangers]
 
     def divergences(self, leaving: Mapping[Key, Collection[str]] | None = None) -> Iterator[Divergence]:

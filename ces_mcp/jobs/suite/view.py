@@ -10,7 +10,7 @@ from ces_mcp.jobs.suite.drift import Drift, ListedDefinition
 from ces_mcp.jobs.suite.sides import ChangedSide
 from ces_mcp.render.terminal import Blocks, joined, lines, plain, section, to_the_minute
 from ces_mcp.sources.folder.problems import FileProblem, Skipped
-from ces_mcp.wording import counted
+from ces_mcp.wording import counted, listing
 
 MOST_LISTED = 20
 MAX_TEXT = 400
@@ -26,14 +26,13 @@ _SEVERITIES = {"error": "bold red", "warning": "yellow"}
 
 
 def suite_check(found: SuiteCheck) -> RenderableType:
-    held = (
-        f"{counted(found.evaluations, 'evaluation')}, {counted(found.expectations, 'expectation')} and "
-        f"{counted(found.datasets, 'dataset')}"
-    )
+    counts = {"evaluation": found.evaluations, "expectation": found.expectations, "dataset": found.datasets}
+    counts |= {"tool test": found.tool_tests} if found.tool_tests else {}
+    held = listing([counted(count, noun) for noun, count in counts.items()])
     verdict = f"{counted(found.errors, 'error')}, {counted(found.warnings, 'warning')} in {held}."
     unchecked = f"References to {', '.join(found.unchecked)} were not checked: give --app."
     return Group(
-        *map(_problem, found.problems),
+        *map(problem_line, found.problems),
         plain(verdict, "bold green" if found.valid else "bold red"),
         *lines([unchecked] if found.unchecked else [], indent=0),
         *_skipped(found.skipped),
@@ -42,7 +41,7 @@ def suite_check(found: SuiteCheck) -> RenderableType:
 
 def suite_diff(found: SuiteDiff) -> RenderableType:
     return Group(
-        *map(_problem, found.warnings),
+        *map(problem_line, found.warnings),
         *(block for change in found.changes for block in _change(change)),
         *_drifts(found, "Kept as the app has them"),
         plain(found.headline, "bold"),
@@ -119,7 +118,7 @@ def _item(item: ListedDefinition, holder: ChangedSide) -> str:
     return f"{item.kind} {item.display_name}" + (f" ({about})" if about else "")
 
 
-def _problem(problem: FileProblem) -> Text:
+def problem_line(problem: FileProblem) -> Text:
     """On one line, as compilers write it, so that an editor can jump to it."""
     severity = plain(problem.severity, _SEVERITIES[problem.severity])
     line = joined(": ", plain(problem.place, "bold"), severity, problem.path, problem.message)

@@ -37,6 +37,10 @@ class Definition:
     datasets: list[str] | None = None
     """The datasets that an evaluation says it is in, if it has the field."""
     faults: list[FieldProblem] = field(default_factory=list)
+    is_invalid: bool = False
+    """Whether Google marked it so when it was exported."""
+    export: "Definition | None" = None
+    """For a test in cxas-scrapi's form: its own export, if the folder has that too and the two agree."""
 
     @property
     def display_name(self) -> str:
@@ -45,6 +49,11 @@ class Definition:
     @property
     def key(self) -> Key:
         return self.kind, self.display_name
+
+    @property
+    def as_exported(self) -> Json:
+        """The body, with what Google had added to it."""
+        return self.body | {"name": self.given_id} | ({"invalid": True} if self.is_invalid else {})
 
     def place(self, path: FieldPath) -> FieldPath:
         known = next((path[:end] for end in range(len(path), -1, -1) if path[:end] in self.places), None)
@@ -60,6 +69,7 @@ class Definition:
         inline = list(self._inline_expectations(given, plain))
         mended = repair.message(model, plain)
         self.faults, self.given_id = repair.problems, mended.get("name") or ""
+        self.is_invalid = mended.get("invalid") is True
         if self.kind is names.EVALUATION and any(camel(key) == DATASETS for key in plain):
             claimed = mended.get(DATASETS, [])
             self.datasets = list(map(str, claimed if isinstance(claimed, list) else [claimed]))

@@ -8,8 +8,9 @@ from typing import Any
 from ces_mcp import names
 from ces_mcp.domain.definitions.naming import full_name
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.domain.states.parts import LONG_TEXTS
-from ces_mcp.errors import ArgumentError
+from ces_mcp.domain.signatures import Signature, operations_in
+from ces_mcp.domain.states.parts import LONG_TEXTS, folder_name
+from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.models import ces, ces_app
 from ces_mcp.models.base import Json, Wire
 from ces_mcp.models.repair import Repair
@@ -39,7 +40,6 @@ _REFERENCES = {
     "tools": names.TOOL,
     "toolsets.toolset": names.TOOLSET,
 }
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 
 
 class ExportedApp:
@@ -54,6 +54,8 @@ class ExportedApp:
         self.resource = self._read(file, ces.App) if file else {}
         self.files = {kind: dict(self.parts_of(kind, model)) for kind, model in PARTS.items()}
         self.parts = {kind: list(own.values()) for kind, own in self.files.items()}
+        for kind in (names.TOOL, names.TOOLSET):
+            self.parts[kind] += self._stand_ins(kind)
 
     def parts_of(self, kind: Kind, model: type[Wire]) -> Iterator[tuple[PurePosixPath, Json]]:
         folder = self._root / kind.collection
@@ -63,6 +65,36 @@ class ExportedApp:
                 # A file that cannot be read, such as a template, still tells that its part exists.
                 if "displayName" in part or file.stem == file.parent.name:
                     yield file, part | {"displayName": part.get("displayName", file.stem)}
+
+    def _stand_ins(self, kind: Kind) -> Iterator[Json]:
+        """For the parts that agents name, and whose files are templates. A toolset may have no file at all."""
+        held = {name: part for part in self.parts[kind] for name in (part.get("name"), part["displayName"])}
+        folder = self._root / kind.collection
+        for agent_file, agent in self.files[names.AGENT].items():
+            uses = agent.get("tools", ()) if kind is names.TOOL else agent.get("toolsets", ())
+            for name in (use if isinstance(use, str) else use.get("toolset") for use in uses):
+                if not name or name in held or names.id_of(name) in held:
+                    continue
+                stem = folder_name(name)
+                own = [each for each in self._tree.files if each.parent == folder / stem]
+                template = next((each for each in own if each.name.startswith(f"{stem}.")), None)
+                if template in self.files[kind] and template not in self.written:
+                    # Its folder's name had to do for its display name.
+                    self.files[kind][template]["displayName"] = name
+                elif template not in self.written and (template or kind is names.TOOLSET):
+                    known = (
+                        "only the operations that agents name are"
+                        if kind is names.TOOLSET
+                        else "only its name is"
+                    )
+                    message = (
+                        f"The {kind.label} {quoted(name, 60)} has no JSON or YAML file, so {known} known."
+                    )
+                    self.problems.append(
+                        FileProblem(severity="warning", file=shown(template or agent_file), message=message)
+                    )
+                    yield {"displayName": name}
+                held[name] = {}
 
     def _read(self, file: PurePosixPath, model: type[Wire]) -> Json:
         try:
@@ -111,24 +143,14 @@ def with_full_names(part: Json, index: AppIndex) -> Json:
 def add_operations(index: AppIndex, toolsets: Iterable[Json]) -> None:
     """Makes the index know the tools that the OpenAPI schema of each toolset names."""
     for toolset in toolsets:
-        if ids := _operation_ids(str(toolset.get("openApiToolset", {}).get("openApiSchema", ""))):
+        if ids := [id_ for id_, _ in operations_of(toolset)]:
             index.add_operations(names.id_of(toolset["name"]), filter(None, ids), are_all=all(ids))
 
 
-def _operation_ids(schema: str) -> list[str]:
-    """An operation without an id gives an empty one: Google makes up its name."""
+def operations_of(resource: Json, field: str = "openApiToolset") -> list[tuple[str, Signature]]:
+    """There are none in a schema that cannot be read."""
+    schema = str(resource.get(field, {}).get("openApiSchema", ""))
     with suppress(UnreadableDocumentError):
-        document = Document.parse(
-            ".json" if schema.lstrip().startswith("{") else ".yaml", schema.encode(errors="replace")
-        )
-        return [
-            str(_mapping(operation).get("operationId", ""))
-            for path in _mapping(_mapping(document.value).get("paths")).values()
-            for method, operation in _mapping(path).items()
-            if method in (*_METHODS, "$ref")
-        ]
+        name = ".json" if schema.lstrip().startswith("{") else ".yaml"
+        return list(operations_in(Document.parse(name, schema.encode(errors="replace")).value))
     return []
-
-
-def _mapping(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -16,6 +16,11 @@ from ces_mcp.sources.folder.tree import MAX_ENTRIES, Tree
 
 _TEST_KEY = re.compile(
     r"""(?:^|[{,])[ \t-]*["']?(?:golden|scenario|conversations?|turns)["']?[ \t]*:""", re.M
+)
+_KEY_OF_ANY_TEST = re.compile(
+    r"""(?:^|[{,])[ \t-]*["']?(?:golden|scenario|conversations?|turns|llm_?criteria|evaluations"""
+    r"""|goal|success_criteria|response_guide|expectations)["']?[ \t]*:""",
+    re.M | re.I,
 )
 _GOLDEN_HEADER = re.compile(r"^(?=.*display.?name)(?=.*turn.?index).*action.?type", re.I | re.M)
 _NAMED_AS_DATA = re.compile(r"\.(\w*json|ya?ml)", re.I)
@@ -39,7 +44,9 @@ def tests_within(value: Any, *, of_scrapi: bool = True) -> Iterator[str]:
             or isinstance(golden.get("turns"), list)
             or isinstance(scenario.get("task"), str)
         )
-        if is_evaluation or (of_scrapi and name and isinstance(fields.get("turns"), list)):
+        # cxas-scrapi has no display_name. A team's own harness may.
+        is_scrapis = name and isinstance(fields.get("turns"), list) and "display_name" not in value
+        if is_evaluation or (of_scrapi and is_scrapis):
             yield name
             return
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
@@ -62,10 +69,15 @@ def tests_in_text(tree: Tree, file: PurePosixPath) -> list[str]:
     return [""] if _NAMED_AS_DATA.search(file.name) or _BEGINS_AS_A_TEST.match(start) else []
 
 
-def may_hide_tests(tree: Tree, link: PurePosixPath) -> bool:
+def reads_like_tests(tree: Tree, file: PurePosixPath) -> bool:
+    """Judges by the keys at its beginning, for a file that cannot be parsed or is not worth parsing."""
+    return bool(_KEY_OF_ANY_TEST.search("\n".join(tree.beginning(file).splitlines())))
+
+
+def may_hide_tests(tree: Tree, link: PurePosixPath, is_read: Callable[[PurePosixPath], bool]) -> bool:
     """Judges by names alone, since what lies behind a link may be outside the folders that may be read."""
     target, root = Path(os.path.realpath(tree.root / link)), Path(os.path.realpath(tree.root))
-    if target.is_relative_to(root) and tree.holds(PurePosixPath(target.relative_to(root).as_posix())):
+    if target.is_relative_to(root) and is_read(PurePosixPath(target.relative_to(root).as_posix())):
         return False
     if not target.is_dir():
         was_a_folder = not (target.exists() or link.suffix)

@@ -3,11 +3,16 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Report
 from ces_mcp.wording import counted
 
 FileSeverity = Literal["error", "warning"]
+Holding = Literal["tests", "simulations", "tool-tests", "callback tests", "other", "nothing of ours"]
+"""What a file that was skipped holds, the most notable first."""
 _MOST_IN_A_MESSAGE = 8
 
 
@@ -29,6 +34,7 @@ class FileProblem(Report):
 class Skipped(Report):
     file: str
     reason: str
+    holds: SkipJsonSchema[Holding] = Field(default="other", exclude=True)
 
 
 def in_order(problems: Iterable[FileProblem]) -> list[FileProblem]:

@@ -30,7 +30,10 @@ def state_in(suite: Suite, journal: Journal) -> State:
         )
     found = {"": (app.file, app.resource)}
     for kind, own in app.files.items():
-        found |= {named["name"]: each for named, each in zip(suite.resources(kind), own.items(), strict=True)}
+        # The parts that have no file come last.
+        found |= {
+            named["name"]: each for named, each in zip(suite.resources(kind), own.items(), strict=False)
+        }
     examples = enumerate(app.parts_of(names.EXAMPLE, ces_app.Example))
     found |= {f"{names.EXAMPLE.collection}/{number}": each for number, each in examples}
     index = suite.own_index(FOLDER_APP, PARTS)
@@ -45,6 +48,8 @@ def state_in(suite: Suite, journal: Journal) -> State:
     if unread := [*sorted(folders), *unread]:
         journal.warn(f"These could not be read in {suite.tree.root}, and are not compared: {some(unread)}.")
     labels = {path: str(fields["displayName"]) for path, (_, fields) in found.items() if path}
+    for kind in PARTS:
+        labels |= {each["name"]: each["displayName"] for each in suite.resources(kind)}
     return State(resources, labels=labels, is_sure=not unread, own_files=own_files, unread=frozenset(folders))
 
 

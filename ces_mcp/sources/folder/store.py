@@ -2,8 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable, Collection
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from anyio.to_thread import run_sync
@@ -16,9 +18,11 @@ from ces_mcp.errors import ArgumentError, MissingError
 from ces_mcp.journal import Journal
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
+from ces_mcp.repository import Repository
 from ces_mcp.sources.folder import exported_app
 from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.folder.definitions import DATASETS
+from ces_mcp.sources.folder.sorting import OptIn
 from ces_mcp.sources.reader import AppReader, Provenance
 from ces_mcp.sources.source import Source
 from ces_mcp.sources.stores import Listing, ListPage
@@ -28,11 +32,29 @@ FOLDER_APP = "projects/local/locations/local/apps/folder"
 """An export does not say where its app was."""
 
 
-async def read_suite(workspace: Workspace, folder: FilePath, *, create: bool = False) -> Suite:
+async def read_suite(
+    workspace: Workspace, folder: FilePath, *, create: bool = False, include: Collection[OptIn] = ()
+) -> Suite:
     """With `create`, a folder that does not exist yet is an empty one."""
     if not os.fspath(folder):
         raise ArgumentError("The folder's path is empty. For the working directory, give '.'.")
-    return await run_sync(Suite, workspace.local_path(os.fspath(folder)), create)
+    path = workspace.local_path(os.fspath(folder))
+    if (repository := Repository.at(path)) and repository.problem:
+        raise ArgumentError(repository.problem)
+    return await run_sync(Suite, path, create, repository, include)
+
+
+def whole_repository(part: Suite, may_use: Callable[[Path], bool]) -> Suite | None:
+    """The suite of the repository, if these are some of its tests."""
+    path = part.tree.root / part.tree.files[0] if part.tree.is_one_file else part.tree.root
+    if part.repository or not (repository := Repository.around(path, may_use)) or repository.problem:
+        return None
+    with suppress(ArgumentError):
+        whole = Suite(repository.root, repository=repository, include=part.include)
+        within = PurePosixPath(Path(os.path.realpath(path)).relative_to(repository.root).as_posix())
+        if whole.places.is_read(within) or whole.home.is_relative_to(within):
+            return whole
+    return None
 
 
 def folder_source(suite: Suite, journal: Journal) -> Source:

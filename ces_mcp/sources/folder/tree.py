@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -21,12 +23,20 @@ _TEMPORARY = re.compile(r"tmp[a-z0-9_]{8}")
 class Tree:
     """Hidden files and folders, and those of package managers, are not part of it."""
 
-    def __init__(self, path: Path, may_be_missing: bool = False) -> None:
-        """`path` may also be one file."""
+    def __init__(
+        self,
+        path: Path,
+        may_be_missing: bool = False,
+        needed: Sequence[PurePosixPath] = (),
+        *,
+        only: bool = False,
+    ) -> None:
+        """`path` may also be one file. If some folders are `needed`, the rest is listed up to the limit, or not."""
         self.files: list[PurePosixPath] = []
         self.links: list[PurePosixPath] = []
         self.unlisted: dict[PurePosixPath, str] = {}
         """Why a folder within could not be listed."""
+        self.is_whole = True
         self._bytes = 0
         try:
             self.is_one_file = path.is_file()
@@ -34,14 +44,19 @@ class Tree:
             if self.is_one_file:
                 self.files.append(PurePosixPath(path.name))
             elif path.exists() or not may_be_missing:
-                self._list()
+                self._list(needed, only=only)
         except (OSError, ValueError) as error:
             raise ArgumentError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
 
-    def _list(self) -> None:
-        pending, count = [PurePosixPath()], 0
+    def _list(self, needed: Sequence[PurePosixPath], *, only: bool) -> None:
+        def is_needed(folder: PurePosixPath) -> bool:
+            return not needed or any(
+                folder.is_relative_to(each) or each.is_relative_to(folder) for each in needed
+            )
+
+        pending, count = deque([PurePosixPath()]), 0
         while pending:
-            folder = pending.pop()
+            folder = pending.popleft()
             try:
                 with os.scandir(self.root / folder) as listing:
                     entries = [entry for entry in listing if not entry.name.startswith(".")]
@@ -51,16 +66,22 @@ class Tree:
                 self.unlisted[folder] = str(error.strerror)
                 continue
             if (count := count + len(entries)) > MAX_ENTRIES:
+                if not is_needed(folder):
+                    self.is_whole = False
+                    break
                 raise ArgumentError(
                     f"{self.root} holds over {MAX_ENTRIES:,} files and folders. Name the one that holds the suite."
                 )
             for entry in entries:
+                if only and not is_needed(folder / entry.name):
+                    continue
                 if entry.is_symlink():
                     self.links.append(folder / entry.name)
                 elif not entry.is_dir():
                     self.files.append(folder / entry.name)
                 elif entry.name not in TOOLING or folder.name in COLLECTIONS:
-                    pending.append(folder / entry.name)
+                    inner = folder / entry.name
+                    (pending.appendleft if is_needed(inner) else pending.append)(inner)
         listed = set(self.files)
         self.files = sorted(file for file in listed if not _is_left_over(file, listed))
 

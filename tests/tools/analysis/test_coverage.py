@@ -54,8 +54,8 @@ async def test_the_sample_has_two_tools_that_nothing_checks(emulator):
     found = await covered(emulator)
     assert found["counts"]["tools"] == {"total": 11, "asserted": 9, "exercised": 0, "untouched": 2}
     assert found["tools"][:3] == [
-        {"name": "redeem_voucher", "status": "untouched"},
-        {"name": "send_return_label", "status": "untouched"},
+        {"name": "redeem_voucher", "status": "untouched", "parameters": {"code": "str"}},
+        {"name": "send_return_label", "status": "untouched", "parameters": {"order_id": "str"}},
         {"name": "cancel_order", "status": "asserted", "evaluations": ["Cancel an order"]},
     ]
     assert statuses(found, "tools")["customer_records_update_address"] == "asserted"
@@ -69,7 +69,7 @@ async def test_a_run_shows_what_is_exercised(emulator, project_number):
     emulator.quirks.project_number = project_number
     found = await covered(emulator, run="Nightly 2026-09-17")
     label = {"name": "send_return_label", "status": "exercised", "evaluations": ["Return a damaged item"]}
-    assert found["tools"][1] == label
+    assert found["tools"][1] == label | {"parameters": {"order_id": "str"}}
     assert statuses(found, "guardrails") == {"No medical advice": "untouched", "No card numbers": "exercised"}
     assert found["guardrails"][0]["note"] == "It is switched off."
     assert "broken" not in found

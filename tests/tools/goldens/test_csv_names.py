@@ -121,7 +121,7 @@ async def test_a_tool_of_another_project_is_not_exported_as_ours(emulator):
 
 @pytest.mark.parametrize(("kind", "said"), [("regex", "Did you mean 'regexp'?"), ("regexp", None)])
 async def test_an_unknown_directive_draws_a_warning_wherever_it_is_written(emulator, kind, said):
-    arguments = {"filter": {"size": {"$matchType": kind, "$matchValue": "^M"}}}
+    arguments = {"product": {"size": {"$matchType": kind, "$matchValue": "^M"}}}
     body = golden(turn("hi", {"toolCall": STOCK | {"args": arguments}}))
     async with connect(emulator) as tools:
         checked = await tools.call("validate_golden_csv", csv=calling("check_stock", arguments))
@@ -131,7 +131,7 @@ async def test_an_unknown_directive_draws_a_warning_wherever_it_is_written(emula
     assert call_in(updated)["args"] == arguments
     in_csv = [problem["message"] for problem in checked["problems"] if problem["row"] == 3]
     for warnings in (in_csv, created.get("_warnings", []), updated.get("_warnings", [])):
-        assert [said in text and "filter.size: " in text for text in warnings] == ([True] if said else [])
+        assert [said in text and "product.size: " in text for text in warnings] == ([True] if said else [])
 
 
 @pytest.mark.parametrize(

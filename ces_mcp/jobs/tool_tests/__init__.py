@@ -1,0 +1,1 @@
+"""Running cxas-scrapi's tool tests, each of which calls one real tool."""
