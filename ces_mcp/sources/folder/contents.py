@@ -21,6 +21,9 @@ from ces_mcp.sources.folder.sorting import OptIn, SortedFiles
 from ces_mcp.sources.folder.tree import Tree
 from ces_mcp.sources.folder.twins import join_twins
 
+FOLDER_APP = "projects/local/locations/local/apps/folder"
+"""An export does not say where its app was."""
+
 
 class Suite:
     def __init__(
@@ -129,7 +132,7 @@ class Suite:
                 )
             else:
                 self._set_aside(new, first)
-        index = self.own_index(kinds=exported_app.PARTS) if exports and self.has_app else AppIndex()
+        index = self.own_index(FOLDER_APP, exported_app.PARTS) if exports and self.has_app else AppIndex()
         for key, export in exports.items():
             if problem := join_twins(self.definitions[key], export, index, self.definitions):
                 self.problems.append(problem)

@@ -12,10 +12,9 @@ from ces_mcp.errors import ArgumentError
 from ces_mcp.journal import Journal
 from ces_mcp.models import ces_app
 from ces_mcp.models.base import Json
-from ces_mcp.sources.folder.contents import Suite
+from ces_mcp.sources.folder.contents import FOLDER_APP, Suite
 from ces_mcp.sources.folder.documents import shown
 from ces_mcp.sources.folder.exported_app import PARTS, with_full_names
-from ces_mcp.sources.folder.store import FOLDER_APP
 from ces_mcp.wording import some
 
 _FILE_NAME = re.compile(r"\S+\.(?:txt|md|py|ya?ml|json)")

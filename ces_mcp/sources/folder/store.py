@@ -20,16 +20,13 @@ from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
 from ces_mcp.repository import Repository
 from ces_mcp.sources.folder import exported_app
-from ces_mcp.sources.folder.contents import Suite
+from ces_mcp.sources.folder.contents import FOLDER_APP, Suite
 from ces_mcp.sources.folder.definitions import DATASETS
 from ces_mcp.sources.folder.sorting import OptIn
 from ces_mcp.sources.reader import AppReader, Provenance
 from ces_mcp.sources.source import Source
 from ces_mcp.sources.stores import Listing, ListPage
 from ces_mcp.sources.workspace import FilePath, Workspace
-
-FOLDER_APP = "projects/local/locations/local/apps/folder"
-"""An export does not say where its app was."""
 
 
 async def read_suite(
