@@ -5,9 +5,9 @@ Whoever can commit to the repository writes that file, so only the names of fold
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from ces_mcp import names
@@ -15,7 +15,7 @@ from ces_mcp.errors import ArgumentError, quoted
 
 CONFIG = "gecx-config.json"
 APPS_FOLDER, TESTS_FOLDER = PurePosixPath("cxas_app"), PurePosixPath("evals")
-_POINTER = ".active-project"
+_ACTIVE_FILE, _ACTIVE_VARIABLE = ".active-project", "GECX_PROJECT"
 _TEST_FOLDER_KEYS = ("evals_dir", "goldens_dir", "simulations_dir", "tool_tests_dir")
 _MAX_BYTES = 2**20
 
@@ -25,7 +25,8 @@ class Repository:
     root: Path
     app_folder: PurePosixPath = APPS_FOLDER
     """The exported app, or a folder that holds it."""
-    test_folders: tuple[PurePosixPath, ...] = (TESTS_FOLDER,)
+    test_folders: Mapping[str, PurePosixPath] = field(default_factory=dict)
+    """Those that the file gives, by their keys in it."""
     location: str = ""
     app: str = ""
     """Both are full names, if the file gives them."""
@@ -42,14 +43,20 @@ class Repository:
         return self.root / CONFIG
 
     @property
+    def folder(self) -> Path:
+        """The root, for whoever needs its folders."""
+        if self.problem:
+            raise ArgumentError(self.problem)
+        return self.root
+
+    @property
     def lacks_an_app(self) -> ArgumentError:
         """What to tell someone who needs the app, and has named none."""
+        why = self.problem or self.bad_name
         example = f", such as --app {quoted(self.app_display_name, 60)}" if self.app_display_name else ""
-        lacking = "deployed_app_id" if self.location else "gcp_project_id"
-        why = self.problem or self.bad_name or f"{self.config} has no {lacking}."
-        return ArgumentError(
-            f"No app is named. {why} Give one with --app (CES_MCP_APP){example if self.location else ''}."
-        )
+        lacking = f"{self.config} has no {'deployed_app_id' if self.location else 'gcp_project_id'}."
+        advice = f"Give one with --app (CES_MCP_APP){example if self.location and not why else ''}."
+        return ArgumentError(f"No app is named. {why or lacking} {advice}")
 
     @classmethod
     def at(cls, folder: Path) -> "Repository | None":
@@ -57,22 +64,42 @@ class Repository:
         return cls._read(folder) if os.path.isfile(folder / CONFIG) else None  # noqa: PTH113
 
     @classmethod
-    def around(cls, path: Path, may_use: Callable[[Path], bool] = lambda _: True) -> "Repository | None":
+    def around(cls, path: Path, may_use: Callable[[Path], bool]) -> "Repository | None":
         """The nearest one that holds the path, within its git repository and the folders that it `may_use`."""
-        path = Path(os.path.realpath(path))
-        for folder in filter(may_use, (path, *path.parents)):
-            if found := cls.at(folder):
-                return found
-            if os.path.lexists(folder / ".git"):
-                break
-        return None
+        return next(filter(None, map(cls.at, filter(may_use, _upwards(path)))), None)
 
     @classmethod
     def here(cls) -> "Repository | None":
-        """That of the working directory. At the top of a workspace with several, it is the active one."""
+        """That of the working directory. In a workspace with a folder for each project, it is the active one."""
         with suppress(OSError, ValueError):
-            return cls.around(Path()) or next(map(cls._read, _active_in(Path.cwd())), None)
+            folders = _upwards(Path.cwd())
+            if name := os.environ.get(_ACTIVE_VARIABLE):
+                found = (cls.at(Path(os.path.realpath(folder / name))) for folder in folders)
+                lacking = f"{_ACTIVE_VARIABLE} is {quoted(name)}, and no such folder has a {CONFIG}."
+                return next(filter(None, found), cls(folders[0], problem=lacking))
+            return next(filter(None, map(cls._active_in, folders)), None)
         return None
+
+    @classmethod
+    def _active_in(cls, folder: Path) -> "Repository | None":
+        pointer = folder / _ACTIVE_FILE
+        name = pointer.read_text(encoding="utf-8-sig").strip() if pointer.is_file() else ""
+        projects = (
+            sorted(each.parent.name for each in folder.glob(f"[!.]*/{CONFIG}"))
+            if name or _is_top(folder)
+            else []
+        )
+        if PurePosixPath(name).name in projects:
+            return cls.at(folder / PurePosixPath(name).name)
+        if (own := cls.at(folder)) or not projects:
+            return own
+        if len(projects) == 1 and not name:
+            return cls.at(folder / projects[0])
+        advice = f"Work in one, or name it in {_ACTIVE_FILE} or {_ACTIVE_VARIABLE}."
+        return cls(
+            folder,
+            problem=f"{folder} has these projects, and none is active: {', '.join(projects)}. {advice}",
+        )
 
     @classmethod
     def _read(cls, root: Path) -> "Repository":
@@ -83,11 +110,13 @@ class Repository:
             if not isinstance(given, dict):
                 raise ValueError("expected an object")
             texts = {key: str(value).strip() for key, value in given.items() if type(value) in (str, int)}
-            folders = {key: PurePosixPath(text.replace("\\", "/")) for key, text in texts.items() if text}
+            folders = {
+                key: _within(root, text) for key, text in texts.items() if text and key.endswith("_dir")
+            }
             found = replace(
                 found,
                 app_folder=folders.get("app_dir", APPS_FOLDER),
-                test_folders=(TESTS_FOLDER, *(folders[key] for key in _TEST_FOLDER_KEYS if key in folders)),
+                test_folders={key: folders[key] for key in _TEST_FOLDER_KEYS if key in folders},
                 app_display_name=texts.get("app_name", ""),
             )
             return found._with_its_app(texts)
@@ -96,7 +125,10 @@ class Repository:
             return replace(found, problem=f"{found.config} cannot be read: {why}.")
 
     def _with_its_app(self, texts: dict[str, str]) -> "Repository":
-        project, app = texts.get("gcp_project_id"), texts.get("deployed_app_id", "")
+        project, app = (
+            texts.get("gcp_project_id") or texts.get("project_id"),
+            texts.get("deployed_app_id", ""),
+        )
         location = f"projects/{project}/locations/{texts.get('location') or 'us'}" if project else ""
         try:
             if names.is_full(app):
@@ -111,13 +143,17 @@ class Repository:
         return replace(self, location=location, app=app)
 
 
-def _active_in(workspace: Path) -> Iterator[Path]:
-    """cxas-scrapi keeps each project in a folder of its own, and names one of them in a file."""
-    if not (os.path.lexists(workspace / ".git") or os.path.lexists(workspace / _POINTER)):
-        return
-    projects = [each.parent for each in workspace.glob(f"[!.]*/{CONFIG}") if each.is_file()]
-    if (workspace / _POINTER).is_file():
-        name = (workspace / _POINTER).read_text(encoding="utf-8-sig").strip().rstrip("/")
-        yield from (each for each in projects if each.name == name)
-    elif len(projects) == 1:
-        yield projects[0]
+def _upwards(path: Path) -> list[Path]:
+    """The path and the folders above it, up to the top of its git repository."""
+    chain = [real := Path(os.path.realpath(path)), *real.parents]
+    return chain[: next((n for n, folder in enumerate(chain, 1) if _is_top(folder)), None)]
+
+
+def _is_top(folder: Path) -> bool:
+    return os.path.lexists(folder / ".git")
+
+
+def _within(root: Path, text: str) -> PurePosixPath:
+    """It begins with .. if the folder is outside."""
+    root = root.absolute()
+    return PurePosixPath(Path(os.path.relpath(root / text.replace("\\", "/"), root)).as_posix())

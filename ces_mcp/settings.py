@@ -152,7 +152,7 @@ class Settings(Options):
         if placed.app and not placed.app_locations:
             raise ConfigurationError(
                 f"--app ({variable('app')}): {quoted(self.app)} is not a full name such as {names.APP.template}. "
-                f"A display name needs --project, or a {CONFIG} that has gcp_project_id."
+                f"A display name needs --project, or a {CONFIG} here that has gcp_project_id."
             )
         return placed
 

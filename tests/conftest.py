@@ -14,7 +14,7 @@ LIVE = os.environ.get("CES_MCP_TEST_LIVE") == "1"
 
 if not LIVE:
     for variable in list(os.environ):
-        if variable.startswith(("CES_MCP_", "GOOGLE_")) or variable.lower().endswith("_proxy"):
+        if variable.startswith(("CES_MCP_", "GOOGLE_", "GECX_")) or variable.lower().endswith("_proxy"):
             del os.environ[variable]
     # Before google-auth is imported: without credentials it probes the cloud metadata address.
     os.environ["NO_GCE_CHECK"] = "true"

@@ -98,7 +98,7 @@ class ToolCheck:
             nearest = did_you_mean(self.operator, OPERATORS) or f" Valid: {', '.join(OPERATORS)}."
             yield "operator", f"there is no operator {quoted(self.operator, 40)}.{nearest}"
         elif not self.takes_a_value:
-            if self.value is not None and self.value is not True:
+            if self.value not in (None, "") and self.value is not True:
                 yield "value", f"{self.operator} takes no value, so this would not be checked."
         elif not has_value:
             yield "value", f"{self.operator} needs one."

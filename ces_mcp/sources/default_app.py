@@ -16,8 +16,7 @@ class DefaultApp:
         self._name = settings.app if names.is_full(settings.app) else ""
         self._failure: CesMcpError | None = None
         self._news = ""
-        if settings.repository:
-            self.enter(settings.repository)
+        self._take_from(settings.repository)
 
     def take(self) -> str:
         """Returns the full name, or nothing. The first time, it says where a name that nobody wrote came from."""
@@ -28,9 +27,15 @@ class DefaultApp:
             self._news = ""
         return self._name
 
-    def enter(self, repository: Repository) -> None:
-        """A folder's tests are for the app of their own repository, whichever the working directory is in."""
-        if not self._settings.names_the_app:
+    async def enter(self, repository: Repository) -> None:
+        """A folder's tests are for an app of their own repository, whichever the working directory is in."""
+        self._take_from(repository)
+        if self._settings.names_the_app and repository.location:
+            self._settings = self._settings.within(repository)
+            await self.look_up()
+
+    def _take_from(self, repository: Repository | None) -> None:
+        if repository and not self._settings.names_the_app:
             self._name, self._failure = repository.app, None if repository.app else repository.lacks_an_app
             self._news = f"Taking the app {repository.app} from {CONFIG}."
 
@@ -46,7 +51,7 @@ class DefaultApp:
             self._failure = error
             return
         self._apps.memory.remember(key, self._name, len(self._name))
-        self._news = f"The app {quoted(text)} is {self._name}."
+        self._failure, self._news = None, f"The app {quoted(text)} is {self._name}."
 
     async def _find(self, text: str, locations: list[str]) -> str:
         found: list[str] = []

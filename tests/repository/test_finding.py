@@ -17,7 +17,7 @@ from tests.support.google_clients import serving
 from tests.support.reporting import command
 from tests.support.repositories import CONFIG, GOLDENS, HOME, reply, repository, shop, skipped, under, unnamed
 from tests.support.samples import APP, LOCATION, writes
-from tests.support.suites import edit, held, plant_twin, write
+from tests.support.suites import edit, fresh_checkout, golden, held, plant_twin, says, user, write
 
 PUSH = ("suite", "push", "--allow-write")
 BY_FILES = "2 of 3 tools (66.6%) asserted by 2 evaluations and 1 tool test. Nothing checks redeem_voucher."
@@ -160,9 +160,13 @@ def test_a_workspace_has_an_active_project(app, tmp_path, monkeypatch):
     assert reply(app, "suite", "diff")["app"] == APP
     twin = plant_twin(app)
     repository(tmp_path / "two", {".git/HEAD": None}, deployed_app_id="twin")
-    assert unnamed(app, "suite", "diff").exit_code == 2
-    write(tmp_path, {".active-project": "two\n"})
+    assert "none is active: one, two" in unnamed(app, "suite", "diff").stderr
+    monkeypatch.chdir(write(tmp_path, {".active-project": "./two\n", "docs/a.md": ""}) / "docs")
     assert reply(app, "suite", "diff")["app"] == twin
+    monkeypatch.setenv("GECX_PROJECT", "one")
+    assert reply(app, "suite", "diff")["app"] == APP
+    monkeypatch.setenv("GECX_PROJECT", "three")
+    assert "GECX_PROJECT is 'three'" in unnamed(app, "suite", "diff").stderr
 
 
 def test_a_folder_goes_to_the_app_of_its_own_repository(app, root, tmp_path):
@@ -175,10 +179,79 @@ def test_a_folder_goes_to_the_app_of_its_own_repository(app, root, tmp_path):
     assert not held(app)
 
 
-def test_another_apps_tests_do_not_go_to_the_repositorys_app(app, root):
-    write(root, under("variants/b", shop() | {"evals/a.yaml": GOLDENS}))
-    assert "holds another app" in unnamed(app, *PUSH, "variants/b").stderr
+BANK = shop() | {"app.json": {"displayName": "Bank", "rootAgent": "Shop assistant"}}
+ITS_TEST = {"evaluations/A/A.json": golden("A", [user("Hi"), says("Hello")])}
+
+
+@pytest.mark.parametrize(
+    "named",
+    ["cxas_app/bank", "cxas_app/bank/evaluations", "v2", "v2/evals", "../stranger", "../stranger/evals"],
+)
+def test_another_apps_tests_do_not_go_to_the_repositorys_app(app, root, named):
+    project = under("cxas_app/bank", BANK) | {"evals/a.yaml": GOLDENS}
+    write(
+        root, under("cxas_app/bank", BANK | ITS_TEST) | under("v2", project) | under("../stranger", project)
+    )
+    assert "No app is named" in unnamed(app, *PUSH, named).stderr
     assert not writes(app)
+
+
+def test_another_app_is_covered_by_its_own_tests(app, root):
+    write(
+        root,
+        under("cxas_app/bank", BANK | ITS_TEST)
+        | under("v2/cxas_app/bank", BANK)
+        | {"v2/evals/a.yaml": GOLDENS},
+    )
+    counts = [reply(app, "coverage", each)["counts"] for each in ("cxas_app/bank", "v2/cxas_app/bank")]
+    assert [(each["evaluations"], each.get("toolTests")) for each in counts] == [(1, None), (2, None)]
+
+
+def test_a_display_name_is_looked_up_in_the_project_of_the_folder(app, root, tmp_path):
+    theirs = app.put({"name": "projects/theirs/locations/us/apps/x", "displayName": "Sample shop"})["name"]
+    other = write(tmp_path / "other", {"gecx-config.json": {"project_id": "theirs"}} | ITS_TEST)
+    assert reply(app, *PUSH, other, "--app", "Sample shop")["app"] == theirs
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"app.json": "{,}"},
+        {"app.json": None, "app.json.tftpl": '{"displayName": ${name}}'},
+        {"app.json": None},
+    ],
+    ids=["broken", "a template", "missing"],
+)
+def test_an_app_whose_own_file_cannot_be_read_keeps_its_tests(app, tmp_path, monkeypatch, files):
+    monkeypatch.chdir(repository(tmp_path, under(HOME, files | ITS_TEST)))
+    checked = reply(app, "suite", "check")
+    assert (checked["evaluations"], checked["checkedAgainst"]) == (3, "the folder's app")
+
+
+def test_the_only_app_needs_no_app_dir(app, root):
+    (root / HOME).rename(root / "Shop")
+    write(root, {"gecx-config.json": {}} | under("eval-reports", shop()))
+    assert reply(app, "coverage")["folders"] == ["Shop", "evals"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "severity"), [("../shared", "error"), (".qa", "error"), ("qaa", "warning")]
+)
+def test_a_folder_of_tests_that_is_given_and_not_read_is_named(app, root, folder, severity):
+    repository(root, under("../shared", ITS_TEST) | under(".qa", ITS_TEST), goldens_dir=folder)
+    (problem,) = reply(app, "suite", "check")["problems"]
+    assert (problem["severity"], problem["path"]) == (severity, "goldens_dir")
+
+
+def test_a_folder_may_be_given_by_its_whole_path(app, root):
+    repository(root, under("qa", ITS_TEST), goldens_dir=str(root / "qa"))
+    assert reply(app, "suite", "check")["evaluations"] == 3
+
+
+def test_a_pull_into_a_part_adds_nothing_that_the_rest_has(app, root):
+    assert unnamed(app, *PUSH, write(root, under(HOME, ITS_TEST))).exit_code == 0
+    fresh_checkout(root)
+    assert "added" not in reply(app, "suite", "pull", "evals")
 
 
 def test_a_large_repository_is_read_all_the_same(app, root, monkeypatch):

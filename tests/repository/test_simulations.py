@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.gating import START, assert_ends, started
-from tests.support.repositories import problems, reply, skipped, unnamed
+from tests.support.repositories import SIMULATIONS, problems, reply, skipped, unnamed
 from tests.support.suites import contents, edit, held, write
 
 FILE = "evals/simulations/simulations.yaml"
@@ -54,6 +54,7 @@ def test_a_bare_list_is_read_too(app, root):
         ("sim]\n", "    audio_expectations: [Calm]\n", "warning", "no counterpart"),
         ("sim]\n", "    naturalness_metric: true\n", "warning", "no counterpart"),
         ("polite.]\n", "common_naturalness_metric: true\n", "warning", "no counterpart"),
+        ("utterance: Hello\n", '      - static_utterance: "dtmf: 12"\n', "warning", "key presses"),
         ("sim]\n", "    owner: qa\n", "warning", "unknown field, ignored"),
         ("sim]\n", "    expectatons: [Polite]\n", "error", "Did you mean 'expectations'?"),
         ("max_turns: 2\n", "        expectations: [Polite]\n", "error", "would be left out"),
@@ -117,3 +118,35 @@ def test_leaving_them_out_does_not_narrow_the_baseline(app, root):
 
 def test_a_run_that_was_already_made_cannot_include_them(emulator, root):
     assert_ends(unnamed(emulator, "gate", "latest", *INCLUDE), 2, "needs --start")
+
+
+def test_an_utterance_may_be_an_event(app, root):
+    edit(root / FILE, "static_utterance: Hello", 'static_utterance: "event: no-input"')
+    assert unnamed(app, *PUSH, *INCLUDE).exit_code == 0
+    last = held(app)["Asks the hours"]["scenario"]["milestones"][-1]
+    assert (last["event"], "staticUtterance" in last) == ({"event": "no-input"}, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (SIMULATIONS.replace("evals:", "simulations:"), "must be listed under evals"),
+        ("evals: [{name: a, goal: Buy, success_criteria: Bought}]", "steps: required"),
+        ("simulations: [{id: a, persona: Hurried}]", "neither Google's nor cxas-scrapi's"),
+        ("", "holds no simulation"),
+    ],
+)
+def test_a_gate_that_is_asked_for_them_does_not_pass_without_any(app, root, text, said):
+    write(root, {FILE: text})
+    done = unnamed(app, "gate", *START, *INCLUDE)
+    assert (done.exit_code, said in done.stderr, started(app)) == (2, True, [])
+
+
+def test_the_files_of_cxas_scrapis_runner_are_not_simulations(app, root):
+    files = {
+        "evals/scenarios/scenarios.yaml": "meta: {project: x}\nevals: [{name: Asks the hours, session_parameters: {}}]",
+        "evals/scenarios/tasks.yaml": "evals: [{name: a, task: Buy}]",
+        "evals/simulations/_all_tests.json": [{"name": "Asks the hours", "steps": [{"goal": "Ask"}]}],
+    }
+    checked = reply(app, "suite", "check", write(root, files), *INCLUDE)
+    assert (checked["errors"], checked["evaluations"], skipped(checked).keys()) == (0, 3, files.keys())

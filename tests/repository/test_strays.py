@@ -16,6 +16,7 @@ PUSH = ("suite", "push", "--allow-write")
 PRUNE = (*PUSH, "--prune", "--allow-delete")
 TSCONFIG = '{\n  // Strict.\n  "compilerOptions": {"strict": true},\n}'
 HARNESSES = [
+    {"name": "Mine", "turns": [{"say": "Hi", "must_include": "Hello"}]},
     {"display_name": "Mine", "turns": [{"user": "Hi", "expect_contains": ["Hello"]}]},
     {"display_name": "Mine", "suite": "smoke", "turns": [{"user": "Hi", "agent": "Hello"}]},
     {"display_name": "Mine", "scenarios": [{"display_name": "One", "turns": [{"say": "Hi"}]}]},
@@ -162,12 +163,13 @@ def test_if_they_differ_it_says_how_and_pushes_nothing(app, exported):
     assert unnamed(app, *PUSH).exit_code == 2
 
 
-def test_accepting_edits_both(app, exported):
+@pytest.mark.parametrize("folder", [".", "evals", HOME])
+def test_accepting_edits_both(app, exported, folder):
     for file in ("evals/goldens/goldens.yaml", EXPORT):
         text = (exported / file).read_text()
         (exported / file).write_text("A-1003".join(text.rsplit("A-1001", 1)))
     assert unnamed(app, "gate", "--start", "--allow-write").exit_code == 1
-    assert unnamed(app, "accept", "Order", "--dir", ".").exit_code == 0
+    assert unnamed(app, "accept", "Order", "--dir", folder).exit_code == 0
     assert (problems(app), "A-1003" in (exported / EXPORT).read_text()) == ([], False)
 
 
@@ -185,9 +187,15 @@ def test_neither_folder_alone_prunes_the_others_tests(app, exported, part):
     [
         {"Library_desk_API.json.tftpl": '{"displayName": "Library desk API", "url": "${url}"}'},
         {"Library_desk_API.json": '{"displayName": "Library desk API", "openApiToolset": ${toolset}}'},
+        {
+            "Library_desk_API.json": {
+                "displayName": "${name}",
+                "openApiToolset": {"openApiSchema": "${schema}"},
+            }
+        },
         {},
     ],
-    ids=["named as one", "named as JSON", "defined elsewhere"],
+    ids=["named as one", "named as JSON", "valid JSON", "defined elsewhere"],
 )
 def test_a_template_of_a_toolset_gives_the_operations_that_agents_name(app, tmp_path, files):
     toolsets = [{"toolset": "Library desk API", "toolIds": ["renewLoan", "findBook"]}]

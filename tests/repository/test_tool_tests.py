@@ -11,7 +11,7 @@ from tests.support.clients import connect, run_cli, size
 from tests.support.gating import START, assert_ends, started
 from tests.support.google_clients import google_client, serving
 from tests.support.reporting import HOSTILE, SPELT_OUT
-from tests.support.repositories import problems, reply, tool_calls, unnamed
+from tests.support.repositories import TOOL_TESTS, problems, reply, skipped, tool_calls, unnamed
 from tests.support.samples import APP, writes
 from tests.support.suites import edit, write
 from tests.support.wire import assert_same_request
@@ -115,19 +115,31 @@ def test_variables_are_checked_as_the_tool_left_them(app, root):
     assert reply(app, *RUN)["passed"] == 1
 
 
+CRASH, OUTAGE = (
+    {"error": "KeyError: 'size'"},
+    {"result": {"status": "error", "error": "HTTP 503: backend down"}},
+)
+REFUSAL = {"result": {"success": False, "reason": "Wrong PIN"}}
+
+
 @pytest.mark.parametrize(
-    ("test", "status"),
+    ("response", "test", "error"),
     [
-        ({}, "failed"),
-        (expecting("$.result.problem", "is_null"), "failed"),
-        (expecting("$.result.error", "contains", "KeyError"), "passed"),
+        (CRASH, {}, "KeyError: 'size'"),
+        (CRASH, expecting("$.result.problem", "is_null"), "KeyError: 'size'"),
+        (CRASH, expecting("$", "is_not_null"), "KeyError: 'size'"),
+        (CRASH, expecting("$.error", "contains", "KeyError"), ""),
+        (OUTAGE, expecting("$.result", "is_not_null"), "HTTP 503: backend down"),
+        (OUTAGE, expecting("$.result.status", "equals", "error"), ""),
+        (REFUSAL, {}, "Wrong PIN"),
+        (REFUSAL, expecting("$.result.account", "is_null"), ""),
     ],
 )
-def test_a_tool_that_reports_an_error_passes_only_if_the_test_looks_at_it(app, root, test, status):
-    answering(app, {"error": "KeyError: 'size'"})
+def test_a_crash_or_an_outage_passes_only_if_the_test_looks_at_it(app, root, response, test, error):
+    app.inject(Fault(path=":executeTool", body=json.dumps({"response": response})))
     define(root, test)
     (result,) = reply(app, *RUN)["tests"]
-    assert (result["status"], "KeyError" in result.get("error", "")) == (status, status == "failed")
+    assert (result["status"], result.get("error", "")) == ("failed" if error else "passed", error)
 
 
 DEFAULTS = {"order_id": "A-1", "tries": 0}
@@ -254,6 +266,53 @@ def test_a_file_that_cannot_be_parsed_stops_them_all(app, root):
     assert (unnamed(app, *RUN).exit_code, tool_calls(app)) == (2, [])
 
 
+OTHER = TOOL_TESTS.replace("jackets", "boots")
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("b.yaml.txt", OTHER),
+        ("b.yaml", OTHER.replace("tests:", "test_cases:").replace("tool:", "tool_name:")),
+        ("b.yaml", OTHER.removeprefix("tests:")),
+        ("b.yaml", "name: boots\ntool: check_stock"),
+        ("b.yaml", None),
+    ],
+    ids=["another ending", "other keys", "a bare list", "one test", "a link"],
+)
+def test_a_file_of_them_that_would_not_be_read_stops_them_all(app, root, file, text):
+    if text:
+        write(root / "evals/tool_tests", {file: text})
+    else:
+        (root / "evals/tool_tests" / file).symlink_to(write(root.parent, {"b.yaml": OTHER}) / "b.yaml")
+    done = unnamed(app, *RUN)
+    assert (done.exit_code, f"evals/tool_tests/{file}" in done.stderr, tool_calls(app)) == (2, True, [])
+    assert not reply(app, "suite", "check")["valid"]
+
+
+def test_those_elsewhere_and_a_teams_own_are_named(app, root):
+    own = "tests: [{id: a, tool: check_stock, args: {}, expected_status: ok}]"
+    files = {"tests/tool_tests/b.yaml": OTHER, "evals/tool_tests/own.yaml": own}
+    write(root, files | {"tool_tests/c.yaml": OTHER, f"{FILE}.bak": TOOL_TESTS})
+    ran = reply(app, *RUN)
+    assert (ran["passed"], skipped(ran).keys(), problems(app)) == (2, files.keys(), [])
+    assert all(file in unnamed(app, *RUN).stdout for file in files)
+
+
+def test_what_cxas_scrapi_ignores_and_changes_no_check_stops_nothing(app, root):
+    text = """
+        common_variables: &shared {order_id: A-1}
+        tests:
+          - name: points
+            tool: customer_records_get_loyalty_points
+            tags: [P0]
+            variables: *shared
+            expectations: {response: [{path: points, operator: is_not_null, value: ""}]}
+    """
+    write(root, {FILE: text})
+    assert reply(app, *RUN)["passed"] == 1
+
+
 def test_a_context_is_for_a_python_tool(app, root):
     define(root, {"tool": "customer_records_get_loyalty_points", "context": {"state": {}}})
     assert "only a Python tool takes one" in unnamed(app, *RUN).stderr
@@ -324,6 +383,23 @@ def test_keys_are_checked_and_sent_as_they_are_and_never_shown(app, root):
     assert [secret for secret in (KEY, password, "plain-words", "other-words") if secret in shown] == []
 
 
+def test_a_key_is_hidden_if_the_test_sent_it_or_it_names_a_field(app, root):
+    app.state.tool_answers["check_stock"] = lambda args, variables: {
+        KEY: f"using {variables['client_secret']}"
+    }
+    define(root, {"variables": {"client_secret": "Zx9QwErTy77Lp"}} | expecting("$.result", "is_null"))
+    shown = unnamed(app, *RUN).output
+    assert ("using [hidden" in shown, KEY in shown, "Zx9QwErTy77Lp" in shown) == (True, False, False)
+
+
+def test_in_a_gate_the_time_limit_is_for_each_call(app, root, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("ces_mcp.journal.monotonic", lambda: now[0])
+    app.state.tool_answers["check_stock"] = lambda args, variables: now.append(now.pop() + 40)
+    define(root, {}, {}, {})
+    assert_ends(unnamed(app, "gate", *START, *INCLUDE, "--call-timeout", "50"), 0, "3 of 3 tool tests passed")
+
+
 async def test_an_assistant_goes_on_from_where_the_time_ran_out(app, root, monkeypatch):
     now = [0.0]
     monkeypatch.setattr("ces_mcp.journal.monotonic", lambda: now[0])
@@ -370,7 +446,7 @@ def test_the_gate_runs_them_first_into_the_same_files(app, root):
     done = unnamed(
         app, "gate", *START, *INCLUDE, "--retry-failed", "2", "--markdown", "c.md", "--junit", "j.xml"
     )
-    assert_ends(done, 1, "0 of 1 tool test passed. 1 failed: jackets.")
+    assert_ends(done, 1, "0 of 1 tool test passed. 1 failed. Not passed: jackets.")
     assert [request.path.rpartition(":")[2] for request in writes(app)][-2:] == [
         "executeTool",
         "runEvaluation",
@@ -396,7 +472,13 @@ def test_a_failed_tool_test_keeps_the_baseline_and_one_with_no_answer_decides_no
 def test_the_gate_always_says_what_it_left_out(app, root):
     write(root, {"evals/callback_tests/test_greeting.py": ""})
     said = "Left out 1 simulation and 1 tool test: give --include simulations,tool-tests. The callback tests in 1 file"
-    for arguments in (START, ("latest",), (*START, "--suite", "evals"), (*START, "--tag", "p0")):
+    for arguments in (
+        START,
+        ("latest",),
+        (*START, "--suite", "evals"),
+        (*START, "--suite", "evals/goldens"),
+        (*START, "--tag", "p0"),
+    ):
         assert_ends(unnamed(app, "gate", *arguments, "--markdown", "c.md", "--junit", "j.xml"), 0, said)
         assert [said in (root / name).read_text() for name in ("c.md", "j.xml")] == [True, True]
     assert not tool_calls(app)
@@ -409,11 +491,18 @@ def test_the_gate_always_says_what_it_left_out(app, root):
         ((*START, "--app-version", "v1"), "calls the draft's tools"),
         ((*START, "--tag", "none"), "No evaluation has the tag"),
         (("nothing", "--allow-write"), "No evaluation run"),
+        ((f"{APP}/evaluationRuns/nothing", "--allow-write"), "Check the name"),
     ],
 )
 def test_a_gate_that_is_refused_calls_no_tool(app, root, arguments, said):
-    assert_ends(unnamed(app, "gate", *arguments, *INCLUDE), 2, said)
-    assert (tool_calls(app), started(app)) == ([], [])
+    done = unnamed(app, "gate", *arguments, *INCLUDE)
+    assert (done.exit_code, said in done.stderr, tool_calls(app), started(app)) == (2, True, [], [])
+
+
+def test_their_result_is_told_even_if_the_run_cannot_start(app, root):
+    app.inject(Fault(path=":runEvaluation", status=400))
+    done = unnamed(app, "gate", *START, *INCLUDE, "--suite", "evals/goldens")
+    assert (done.exit_code, "1 of 1 tool test passed." in done.stderr) == (2, True)
 
 
 def test_they_count_for_the_gates_coverage_only_if_they_ran(app, root):

@@ -183,7 +183,7 @@ async def test_prune_is_refused_where_it_could_delete_by_mistake(emulator, pulle
     [
         {"owners": {"qa": ["Stock check"]}},
         {"conversations": [{"conversation": "Stock check", "user": "Hi"}]},
-        {"evals": [{"name": "Stock check", "steps": []}]},
+        {"evals": [{"nme": "Stock check", "steps": [{"goal": "Ask"}]}]},
     ],
 )
 async def test_prune_is_refused_if_a_skipped_file_names_what_would_go(emulator, folder, stray):

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
+from anyio.to_thread import run_sync
+
 from ces_mcp import names
 from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
 from ces_mcp.analysis.edits.loosening import loosens
@@ -25,7 +27,7 @@ from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 from ces_mcp.session import Session
-from ces_mcp.sources.folder.store import read_suite
+from ces_mcp.sources.folder.store import read_suite, whole_repository
 from ces_mcp.sources.runs.baselines import with_retry_passes
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.runs.turns import traced_turns, whole_result
@@ -74,6 +76,11 @@ async def accept_result(
         session.journal.warn(doubt)
     if edits and folder is not None:
         suite = await read_suite(session.workspace, folder)
+        # A golden and its export must change together, and the folder may hold only one of them.
+        whole = await run_sync(whole_repository, suite, session.workspace.may_use)
+        key = names.EVALUATION, ran["displayName"]
+        if whole and key in suite.definitions and key in whole.definitions and whole.definitions[key].export:
+            suite = whole
         file = accept_in_file(suite, ran, result.turns, stale, index, dry_run=dry_run)
     elif edits and target:
         await _edit_app(session, target, source, ran, golden, index)

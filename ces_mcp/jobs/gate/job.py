@@ -48,7 +48,7 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
         "simulations" in options.include or not options.selects,
     )
     if repository and needs_files and options.start and kind is names.RUN and not options.suite:
-        options = options.model_copy(update={"suite": repository.root})
+        options = options.model_copy(update={"suite": repository.folder})
     _check_options(session, run, options, is_search=kind is names.SEARCH_EVALUATION)
     files.check_outputs(options.outputs)
     texts = filter(None, (options.junit, options.markdown, options.html))

@@ -71,9 +71,10 @@ class RunGate:
             self._suite = set(map(names.id_of, (*push.evaluations(), *push.left_out()))) if push else None
         elif not session.workspace.snapshot_path(run):
             run = await session.resolver.resolve(str(run), names.RUN)
+            if self._folder.tool_tests:
+                await self._sources.store.get(names.RUN, run, "name")
         # Whatever could be refused has been by now, so no tool is called in vain.
-        if self._folder.tool_tests:
-            self._tool_tests = await self._folder.tool_tests.run()
+        self._tool_tests = await self._folder.run_tool_tests(session)
         run = await start(session, request) if options.start else run
         deadline, failure = monotonic() + options.timeout, ""
         if not session.workspace.snapshot_path(run):

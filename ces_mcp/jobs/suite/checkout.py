@@ -25,7 +25,7 @@ class Checkout:
         """It looks only in the folders that it `may_use`. `sample` names the copy of the sample app, if it is one."""
         self.suite, self.sample, self._may_use = suite, sample, may_use
         self._folder = Path(os.path.realpath(suite.tree.root))
-        self._path = self._folder / suite.tree.files[0] if suite.tree.is_one_file else self._folder
+        self._path = suite.path
         top = next(_above_in_the_layout(self._folder), self._folder)
         self.record = Record.covering(top if may_use(top) else self._folder, app, may_use)
         for folder in () if self.record.exists else suite.folders:
@@ -85,14 +85,11 @@ class Checkout:
                 return Suite(self.whole, repository=Repository.at(self.whole)).claims(index)
         return {}
 
-    def repository_that_has(self, wanted: Set[Key]) -> Path | None:
-        """The root of the repository, if this is only some of its tests and the others define any of these."""
-        whole = whole_repository(self.suite, self._may_use) if wanted else None
-        return (
-            whole.tree.root
-            if whole and not wanted.isdisjoint({*whole.definitions, *whole.left_out})
-            else None
-        )
+    @cached_property
+    def in_the_repository(self) -> set[Key]:
+        """What the whole repository defines, if this is only some of its tests."""
+        whole = whole_repository(self.suite, self._may_use)
+        return {*whole.definitions, *whole.left_out} if whole else set()
 
     def rest_of_the_suite(self, wanted: Set[Key]) -> Path | None:
         """A neighbour that defines any of these. One that also defines what this folder does is only a copy."""

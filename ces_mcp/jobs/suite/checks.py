@@ -116,6 +116,8 @@ def _why_empty(suite: Suite) -> str:
         if suite.has_app and not suite.repository
         else ""
     )
+    if suite.files.tool_tests and not unread:
+        advice = "`ces-mcp suite test-tools` runs its tool tests."
     return sentences(
         "It holds no evaluation, expectation or dataset.", f"Skipped {some(unread, 2)}." if unread else advice
     )

@@ -7,6 +7,7 @@ from typing import Annotated
 from anyio.to_thread import run_sync
 
 from ces_mcp.access import Effect
+from ces_mcp.domain.definitions.bodies import MODELS
 from ces_mcp.errors import ArgumentError, CredentialsError
 from ces_mcp.jobs.arguments import DryRun
 from ces_mcp.jobs.suite.answers import SuiteDiff, SuitePull, SuitePush
@@ -56,7 +57,10 @@ async def suite_check(session: Session, folder: Folder = None, *, include: Inclu
             session.journal.warn_unread("the app, so names were looked up only in the folder", error)
     with_the_app = await app_beside(session, suite) or suite
     declared = await declared_in(folder_source(with_the_app, session.journal))
-    return await run_sync(check, suite, with_the_app.own_index(), declared)
+    index = with_the_app.own_index()
+    if with_the_app is not suite:
+        suite.add_to(index, {kind: list(index.resources(kind).values()) for kind in MODELS})
+    return await run_sync(check, suite, index, declared)
 
 
 @job(

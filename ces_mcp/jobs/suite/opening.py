@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 from anyio.to_thread import run_sync
@@ -15,8 +14,9 @@ from ces_mcp.registry.job import Arg
 from ces_mcp.repository import APPS_FOLDER, CONFIG, TESTS_FOLDER, Repository
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.contents import Suite
+from ces_mcp.sources.folder.places import places_in
 from ces_mcp.sources.folder.sorting import OptIn
-from ces_mcp.sources.folder.store import read_suite, whole_repository
+from ces_mcp.sources.folder.store import is_another_apps, read_suite, whole_repository
 from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import listing
 
@@ -48,18 +48,14 @@ async def open_suite(
             raise ArgumentError(
                 f"Name the folder that holds the tests: there is no {CONFIG} here to give it."
             )
-        folder = session.settings.repository.root
+        folder = session.settings.repository.folder
     suite = await read_suite(session.workspace, folder, create=create, include=include)
-    around = suite.repository or Repository.around(suite.tree.root, session.workspace.may_use)
-    if repository := around or session.settings.repository:
-        session.resolver.enter(
-            repository if _is_for(repository, suite) else _without_its_app(repository, suite)
-        )
-    if suite.has_app and not (suite.repository or create):
-        holds_tests = suite.definitions or suite.left_out or suite.files.tool_tests or suite.problems
-        wider = _pinned(around, suite) if with_tests_beside or not holds_tests else None
-        if wider := wider or (_by_its_layout(session, suite) if with_tests_beside and not around else None):
-            suite = await run_sync(partial(Suite, wider.root, repository=wider, include=include))
+    own, wider = await run_sync(_repositories_of, session, suite)
+    if own:
+        await session.resolver.enter(own)
+    holds_tests = suite.definitions or suite.left_out or suite.files.tool_tests or suite.problems
+    if wider and (with_tests_beside or (wider is own and not (holds_tests or create))):
+        suite = await run_sync(partial(Suite, wider.root, repository=wider, include=include))
     if suite.folders:
         told = f", by its {CONFIG}" if suite.repository and suite.repository.is_declared else ""
         session.journal.tell(f"Taking {listing(suite.folders)} in {suite.tree.root}{told}.")
@@ -72,42 +68,39 @@ async def app_beside(session: Session, suite: Suite) -> Suite | None:
     return whole if whole and whole.has_app else None
 
 
-def _is_for(repository: Repository, suite: Suite) -> bool:
-    """Tests that come with another exported app are that app's."""
-    return bool(suite.repository or not suite.has_app or _pinned(repository, suite))
+def _repositories_of(session: Session, suite: Suite) -> tuple[Repository | None, Repository | None]:
+    """The one that gives the folder's app and, for an exported app, the one that has its tests."""
+    if suite.repository:
+        return suite.repository, None
+    if not (around := Repository.around(suite.path, session.workspace.may_use)):
+        here = session.settings.repository
+        return here and _without_its_app(here, f"{suite.path} is outside {here.root}."), _by_its_layout(
+            session, suite
+        )
+    if around.problem:
+        return around, None
+    _, places = places_in(around)
+    if not is_another_apps(suite, around, places):
+        return around, around if suite.has_app else None
+    own = _without_its_app(around, f"{suite.path} is of another app than that of {around.config}.")
+    # The tests at the top are the repository's own app's, unless nothing says which that is.
+    beside = _by_its_layout(session, suite)
+    return own, None if beside and beside.root == around.root and places.has_app else beside
 
 
-def _without_its_app(repository: Repository, suite: Suite) -> Repository:
-    why = f"{suite.tree.root} holds another app than that of {repository.config}."
-    return replace(repository, app="", app_display_name="", bad_name=why)
-
-
-def _home(suite: Suite) -> Path:
-    return Path(os.path.realpath(suite.tree.root / suite.home))
-
-
-def _pinned(repository: Repository | None, suite: Suite) -> Repository | None:
-    """The repository with the suite's app for its own, if that is where it keeps its app."""
-    if repository and not repository.problem:
-        with suppress(ValueError):
-            home = PurePosixPath(_home(suite).relative_to(repository.root).as_posix())
-            kept_in = (
-                repository.app_folder if (repository.root / repository.app_folder).is_dir() else APPS_FOLDER
-            )
-            if kept_in in (home, home.parent):
-                return replace(repository, app_folder=home)
-    return None
+def _without_its_app(repository: Repository, why: str) -> Repository:
+    return replace(repository, app="", problem="", bad_name=why)
 
 
 def _by_its_layout(session: Session, suite: Suite) -> Repository | None:
-    """With no file to say so, the tests are those in evals/ beside the app, or beside the folder of apps."""
-    home = _home(suite)
-    if any(os.path.lexists(home / name) for name in (".git", TESTS_FOLDER)):
+    """With no file to say so, an app's tests are those in evals/ beside it, or beside the folder of apps."""
+    home = suite.path / suite.home
+    if not suite.has_app or any(os.path.lexists(home / name) for name in (".git", TESTS_FOLDER.name)):
         return None
     is_in_a_folder_of_apps = home.parent.name == APPS_FOLDER.name or os.path.lexists(
         home.parent.parent / ".git"
     )
     for root in filter(session.workspace.may_use, home.parents[: 2 if is_in_a_folder_of_apps else 1]):
-        if (root / TESTS_FOLDER).is_dir() and not root.is_relative_to(os.path.realpath(suite.tree.root)):
+        if (root / TESTS_FOLDER).is_dir() and not root.is_relative_to(suite.path):
             return Repository(root, PurePosixPath(home.relative_to(root).as_posix()), is_declared=False)
     return None

@@ -30,9 +30,9 @@ def prunable(sides: Sides) -> list[Divergence]:
     _refuse_listed(sides)
     named = sides.claimed_datasets.union(*map(used_by, sides.in_folder.values()))
     found = [each for each in strangers if each.key not in named]
-    if whole := sides.checkout.repository_that_has({each.key for each in found}):
+    if others := [quoted(each.key[1], 60) for each in found if each.key in sides.checkout.in_the_repository]:
         raise ArgumentError(
-            f"{_WHOLE}, and the rest of {whole} holds some of what it would delete. Name that."
+            f"{_WHOLE}, and the rest of the repository defines {some(others, 3)}. Name its root."
         )
     _refuse_elsewhere(sides, found)
     # A folder's own record shows that the others were deleted from it.

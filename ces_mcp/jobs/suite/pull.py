@@ -34,7 +34,8 @@ class Pull:
         self._left = len(sides.held)
         self.written: dict[Key, Json | None] = {}
         """What the folder had before, for each definition that was brought in."""
-        for each in (*sides.divergences(), *sides.only_in_app()):
+        new = (each for each in sides.only_in_app() if each.key not in sides.checkout.in_the_repository)
+        for each in (*sides.divergences(), *new):
             self._decide(each)
         self._datasets = {
             key: sides.merged(key, (each for each in self._staying if each.in_folder))

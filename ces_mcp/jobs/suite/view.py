@@ -35,7 +35,7 @@ def suite_check(found: SuiteCheck) -> RenderableType:
         *map(problem_line, found.problems),
         plain(verdict, "bold green" if found.valid else "bold red"),
         *lines([unchecked] if found.unchecked else [], indent=0),
-        *_skipped(found.skipped),
+        *skipped_files(found.skipped),
     )
 
 
@@ -46,7 +46,7 @@ def suite_diff(found: SuiteDiff) -> RenderableType:
         *_drifts(found, "Kept as the app has them"),
         plain(found.headline, "bold"),
         *_listed("Only in the app, and left alone", [_item(each, "app") for each in found.only_in_app]),
-        *_skipped(found.skipped),
+        *skipped_files(found.skipped),
     )
 
 
@@ -62,7 +62,7 @@ def suite_pull(pulled: SuitePull) -> RenderableType:
         *section("Different in the app, and not rewritten", kept),
         *_drifts(pulled, "Kept as the folder has them"),
         *_listed("Only in the folder", [_item(each, "file") for each in pulled.only_in_folder]),
-        *_skipped(pulled.skipped),
+        *skipped_files(pulled.skipped),
     )
 
 
@@ -126,7 +126,7 @@ def problem_line(problem: FileProblem) -> Text:
     return line
 
 
-def _skipped(skipped: list[Skipped]) -> Blocks:
+def skipped_files(skipped: list[Skipped]) -> Blocks:
     return _listed("Skipped", [f"{each.file}: {each.reason}" for each in skipped])
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from ces_mcp.domain.answer import EXIT_FAILED, Answer, clip_pair
 from ces_mcp.domain.tool_checks import ReplyPart
 from ces_mcp.models.base import Report
-from ces_mcp.sources.folder.problems import FileProblem
+from ces_mcp.sources.folder.problems import FileProblem, Skipped
 from ces_mcp.wording import as_json, clip
 
 ToolTestStatus = Literal["failed", "error", "not_run", "passed"]
@@ -71,7 +71,7 @@ class ToolTestResult(Report):
 
 class ToolTestRun(Answer):
     max_chars = 8000
-    shares: ClassVar = {"tests": 1, "warnings": 0.25}
+    shares: ClassVar = {"tests": 1, "warnings": 0.25, "skipped": 0.25}
 
     headline: str
     app: str
@@ -87,6 +87,8 @@ class ToolTestRun(Answer):
     tests: list[ToolTestResult] = Field(default_factory=list)
     """The worst first."""
     warnings: list[FileProblem] = Field(default_factory=list)
+    skipped: list[Skipped] = Field(default_factory=list)
+    """The files of tests, perhaps of tools, that were not read."""
 
     @property
     def exit_code(self) -> int:

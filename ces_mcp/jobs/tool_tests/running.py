@@ -48,12 +48,15 @@ class ToolTests:
         self, session: Session, suite: Suite, index: AppIndex, defaults: Json, warnings: list[FileProblem]
     ) -> None:
         self._session, self._suite, self._index, self._defaults = session, suite, index, defaults
-        self.warnings, self._verdicts = warnings, Verdicts(defaults, session.journal.mask)
+        self.warnings, self._verdicts = (
+            warnings,
+            Verdicts(defaults, suite.files.tool_tests, session.journal.mask),
+        )
         self.tests = suite.files.tool_tests
 
     @classmethod
     async def checked(cls, session: Session, suite: Suite) -> "ToolTests":
-        refuse_errors([*suite.files.unparsed, *suite.files.tool_test_problems], "no tool was called")
+        refuse_errors([*suite.files.unread, *suite.files.tool_test_problems], "no tool was called")
         if not suite.files.tool_tests:
             unread = [each.file for each in suite.skipped if each.holds == "tests"]
             raise ArgumentError(
@@ -68,7 +71,10 @@ class ToolTests:
         refuse_errors(problems, "no tool was called")
         return cls(session, suite, index, await _defaults(session, source.app), problems)
 
-    async def run(self, only: Sequence[str] = (), skip: int = 0) -> ToolTestRun:
+    async def run(
+        self, only: Sequence[str] = (), skip: int = 0, *, off_the_clock: bool = False
+    ) -> ToolTestRun:
+        """`off_the_clock` gives each call the whole time limit."""
         chosen, journal = self._chosen(only), self._session.journal
         if skip >= len(chosen):
             raise ArgumentError(
@@ -77,6 +83,8 @@ class ToolTests:
         results: list[ToolTestResult] = []
         refusals, reserve = 0, min(_RESERVE_SECONDS, journal.clock.seconds / 3)
         for test in chosen[skip:]:
+            if off_the_clock:
+                journal.clock.restart()
             if refusals == _MOST_REFUSALS or (results and journal.clock.remaining <= reserve):
                 break
             await journal.progress(len(results), len(chosen) - skip, "Calling tools")
@@ -90,6 +98,8 @@ class ToolTests:
             else:
                 results.append(self._verdicts.of_reply(test, reply, monotonic() - started))
                 refusals = 0
+        if off_the_clock:
+            journal.clock.restart()
         done = skip + len(results)
         results += (self._verdicts.without_a_reply(test, "not_run") for test in chosen[done:])
         return self._answer(results, done, is_refused=refusals == _MOST_REFUSALS)
@@ -126,7 +136,7 @@ class ToolTests:
     def _answer(self, results: list[ToolTestResult], done: int, *, is_refused: bool) -> ToolTestRun:
         counts = Counter(each.status for each in results)
         why = (
-            "since Google refused the last calls"
+            "since the last calls were refused or got no reply"
             if is_refused
             else f"for lack of time: give skip {done} to go on"
         )
@@ -147,6 +157,7 @@ class ToolTests:
             folders=self._suite.folders,
             tests=sorted(results, key=lambda each: get_args(ToolTestStatus).index(each.status)),
             warnings=self.warnings,
+            skipped=[each for each in self._suite.skipped if each.holds == "tests"],
         )
 
 

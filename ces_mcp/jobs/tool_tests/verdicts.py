@@ -1,10 +1,10 @@
 """From a tool's reply to its test's result. The checks see the real values, and the result shows no key."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ces_mcp.domain.results.tool_errors import error_in
+from ces_mcp.domain.results.tool_errors import error_in, is_outage
 from ces_mcp.domain.secrets import hide_in_text, hide_in_value
 from ces_mcp.domain.tool_checks import ToolCheck
 from ces_mcp.domain.values import canonical
@@ -18,9 +18,10 @@ _SHORTEST_SECRET = 6
 
 
 class Verdicts:
-    def __init__(self, defaults: Json, mask: Callable[[str], str]) -> None:
-        """A tool may repeat a variable's secret default anywhere. `mask` takes out personal details, if asked."""
-        self._secrets, self._mask = dict(_secrets_in(defaults, hide_in_value(defaults))), mask
+    def __init__(self, defaults: Json, tests: Iterable[ToolTest], mask: Callable[[str], str]) -> None:
+        """A tool may repeat any secret that it was sent. `mask` takes out personal details, if asked."""
+        sent = [defaults, *([test.args, test.variables, test.context] for test in tests)]
+        self._secrets, self._mask = dict(_secrets_in(sent, hide_in_value(sent))), mask
 
     def of_reply(self, test: ToolTest, reply: Json, seconds: float) -> ToolTestResult:
         hidden = hide_in_value(reply)
@@ -29,11 +30,7 @@ class Verdicts:
             for place, check in test.checks.items()
             if not check.holds(reply)
         ]
-        # A tool that crashed has nothing at any path, so it must not pass by checks for null.
-        is_unexpected = not any(
-            check.matches(reply) for check in test.checks.values() if check.part == "response"
-        )
-        error = error_in(hidden.get("response")) if failures or is_unexpected else ""
+        error = error_in(hidden.get("response")) if failures or _is_an_unexpected_error(test, reply) else ""
         result = self.without_a_reply(test, "failed" if failures or error else "passed", error)
         return result.model_copy(update={"failures": failures, "seconds": round(seconds, 3)})
 
@@ -62,7 +59,7 @@ class Verdicts:
 
     def _shown(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self._shown(key): self._shown(item) for key, item in value.items()}
+            return {self._shown(hide_in_text(key)): self._shown(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(self._shown, value))
         if type(value) not in (str, int):
@@ -71,6 +68,21 @@ class Verdicts:
         for secret, mark in self._secrets.items():
             text = text.replace(secret, mark)
         return value if (text := self._mask(text)) == str(value) else text
+
+
+def _is_an_unexpected_error(test: ToolTest, reply: Json) -> bool:
+    """A tool that crashed, or whose backend is down, must not pass only because no check looks at that."""
+    response = reply.get("response") or {}
+    if test.checks and not (response.get("error") or is_outage(response)):
+        return False
+    wrappers = response, response.get("result")
+    looked_at = (
+        found
+        for check in test.checks.values()
+        for found in check.matches(reply)
+        if check.part == "response" and (check.takes_a_value or not any(found is each for each in wrappers))
+    )
+    return not any(True for _ in looked_at)
 
 
 def _secrets_in(value: Any, hidden: Any) -> Iterator[tuple[str, str]]:

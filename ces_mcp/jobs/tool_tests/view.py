@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp.jobs.suite.view import problem_line
+from ces_mcp.jobs.suite.view import problem_line, skipped_files
 from ces_mcp.jobs.tool_tests.answer import ToolTestRun
 from ces_mcp.render.terminal import Blocks, joined, plain, unbroken
 
@@ -12,7 +12,7 @@ _MAX_TEXT = 400
 
 def suite_test_tools(run: ToolTestRun) -> RenderableType:
     verdict = plain(run.headline, "bold red" if run.exit_code else "bold green")
-    return Group(*map(problem_line, run.warnings), *failures(run), verdict)
+    return Group(*map(problem_line, run.warnings), *failures(run), verdict, *skipped_files(run.skipped))
 
 
 def failures(run: ToolTestRun) -> Blocks:

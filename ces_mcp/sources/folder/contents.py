@@ -1,5 +1,6 @@
 """What a folder holds: its definitions, its app if it has one, and what in it could not be used."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -8,15 +9,15 @@ from ces_mcp import names
 from ces_mcp.domain.definitions.bodies import MODELS, NOUNS, fingerprint
 from ces_mcp.domain.definitions.naming import display_name
 from ces_mcp.domain.index import AppIndex
-from ces_mcp.errors import quoted
+from ces_mcp.errors import ArgumentError, quoted
 from ces_mcp.models.base import Json
 from ces_mcp.names import Kind
-from ces_mcp.repository import Repository
+from ces_mcp.repository import CONFIG, Repository
 from ces_mcp.sources.folder import exported_app
 from ces_mcp.sources.folder.definitions import Definition, Key, stand_in_id
 from ces_mcp.sources.folder.documents import is_json, shown
 from ces_mcp.sources.folder.exported_app import ExportedApp, add_operations
-from ces_mcp.sources.folder.places import Places, repository_folders
+from ces_mcp.sources.folder.places import Places, places_in
 from ces_mcp.sources.folder.sorting import OptIn, SortedFiles
 from ces_mcp.sources.folder.tree import Tree
 from ces_mcp.sources.folder.twins import join_twins
@@ -38,9 +39,11 @@ class Suite:
         With a `repository`, the folder is its root.
         """
         self.repository, self.include = repository, include
-        needed = repository_folders(repository) if repository else ()
-        self.tree = Tree(path, may_be_missing, needed, only=bool(repository and not repository.is_declared))
-        self.places = Places(self.tree, repository)
+        self.tree, self.places = places_in(repository) if repository else _places_of(path, may_be_missing)
+        if len(self.places.rivals) > 1:
+            where = f"Name one, here or as app_dir in {CONFIG}" if repository else "Name one"
+            apps = ", ".join(map(shown, self.places.rivals))
+            raise ArgumentError(f"{self.tree.root} holds several apps. {where}: {apps}.")
         self.home = self.places.home
         self.app = ExportedApp(self.tree, self.home, self.places.app_file)
         self.files = SortedFiles(self.tree, self.places, include, has_app=self.has_app)
@@ -61,6 +64,11 @@ class Suite:
         own = {self.home} if self.has_app else set()
         own |= {each for each in self.places.test_folders if not own or self.home not in each.parents}
         return sorted(shown(each) for each in own if self.repository and self.tree.holds(each))
+
+    @property
+    def path(self) -> Path:
+        """The folder or the file that was read, with its links resolved."""
+        return Path(os.path.realpath(self.tree.root)) / (self.tree.files[0] if self.tree.is_one_file else "")
 
     @property
     def has_app(self) -> bool:
@@ -143,6 +151,10 @@ class Suite:
             place = namesake.problem(("displayName",), "").place
             message = f"{place} has another {NOUNS[definition.kind]} named {quoted(definition.display_name)}."
             self.problems.append(definition.problem(("displayName",), message))
+
+
+def _places_of(path: Path, may_be_missing: bool) -> tuple[Tree, Places]:
+    return (tree := Tree(path, may_be_missing)), Places(tree, None)
 
 
 def _criteria(expectation: Definition) -> str:

@@ -56,6 +56,10 @@ class ExportedApp:
         self.parts = {kind: list(own.values()) for kind, own in self.files.items()}
         for kind in (names.TOOL, names.TOOLSET):
             self.parts[kind] += self._stand_ins(kind)
+        for own, toolset in self.files[names.TOOLSET].items():
+            if "openApiSchema" in toolset.get("openApiToolset", {}) and not operations_of(toolset):
+                message = "Its schema cannot be read, so only the operations that agents name are known."
+                self.problems.append(FileProblem(severity="warning", file=shown(own), message=message))
 
     def parts_of(self, kind: Kind, model: type[Wire]) -> Iterator[tuple[PurePosixPath, Json]]:
         folder = self._root / kind.collection
@@ -78,8 +82,10 @@ class ExportedApp:
                 stem = folder_name(name)
                 own = [each for each in self._tree.files if each.parent == folder / stem]
                 template = next((each for each in own if each.name.startswith(f"{stem}.")), None)
-                if template in self.files[kind] and template not in self.written:
-                    # Its folder's name had to do for its display name.
+                if template in self.files[kind] and (
+                    template not in self.written or "${" in self.files[kind][template]["displayName"]
+                ):
+                    # Its file does not tell its display name.
                     self.files[kind][template]["displayName"] = name
                 elif template not in self.written and (template or kind is names.TOOLSET):
                     known = (

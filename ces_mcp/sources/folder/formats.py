@@ -1,5 +1,6 @@
 """What a JSON or YAML file is, by its content and by the folder that it stands in."""
 
+import re
 from collections.abc import Collection
 from enum import Enum, auto
 from pathlib import PurePosixPath
@@ -7,7 +8,7 @@ from typing import Any
 
 from ces_mcp import names
 from ces_mcp.errors import did_you_mean
-from ces_mcp.models.base import camel
+from ces_mcp.models.base import Json, camel
 from ces_mcp.names import Kind
 from ces_mcp.sources.folder import scrapi
 from ces_mcp.sources.folder.definitions import problem_in
@@ -18,7 +19,10 @@ from ces_mcp.sources.folder.simulations import MILESTONE_FIELDS
 from ces_mcp.sources.folder.tree import COLLECTIONS
 
 TOOL_TESTS_FOLDER = "tool_tests"
-SIMULATIONS_FOLDERS = ("simulations", "sims")
+_SIMULATIONS_FOLDERS = ("simulations", "sims")
+FOLDERS_OF_ONE_KIND = ("goldens", *_SIMULATIONS_FOLDERS, TOOL_TESTS_FOLDER)
+_MADE_BY_THE_RUNNER = "_all_tests.json"
+_OWN_EXPECTATION = re.compile("expect(ed)?([A-Z]|$)|assert")
 _TESTS = ("golden", "scenario")
 _OF_A_STEP = {camel(key) for key in MILESTONE_FIELDS} - {"maxTurns"}
 _OF_A_TURN = {*map(camel, scrapi.TURN.known), "steps"}
@@ -29,7 +33,7 @@ class OtherForm(Enum):
 
     SIMULATIONS = auto()
     TOOL_TESTS = auto()
-    RUNNER_SCENARIOS = "scenarios for cxas-scrapi's eval runner, which are not read"
+    FOR_THE_RUNNER = "a file of cxas-scrapi's eval runner, which is not read"
     TURN_EVALS = "cxas-scrapi turn evals, which are not goldens"
     TEAMS_OWN = "tests in a form that is neither Google's nor cxas-scrapi's"
 
@@ -39,17 +43,27 @@ def other_form(document: Document, folders: Collection[str], *, where_tests_belo
     value = document.value
     if kind_by_content(value):
         return None
+    cases = _cases_in(value)
     if _holds_tool_tests(value, in_their_folder=TOOL_TESTS_FOLDER in folders):
-        return OtherForm.TOOL_TESTS
-    listed = value.get("evals") if isinstance(value, dict) else value
-    if _any_has(listed, "task") and not _any_has(listed, "steps"):
-        return OtherForm.RUNNER_SCENARIOS if isinstance(value, dict) else None
-    is_expected = "evals" in keys_in(value) or not set(SIMULATIONS_FOLDERS).isdisjoint(folders)
-    if _holds_simulations(listed, is_expected=is_expected):
+        # A team's own harness may keep its tests there too, with other keys for what it expects.
+        keys = {key for each in cases for key in keys_in(each)}
+        is_own = keys.isdisjoint({"expectations", "expectation"}) and any(map(_OWN_EXPECTATION.match, keys))
+        return OtherForm.TEAMS_OWN if is_own else OtherForm.TOOL_TESTS
+    if PurePosixPath(document.file).name == _MADE_BY_THE_RUNNER:
+        return OtherForm.FOR_THE_RUNNER
+    is_expected = "evals" in keys_in(value) or not set(_SIMULATIONS_FOLDERS).isdisjoint(folders)
+    if "displayName" not in keys_in(value) and _are_simulations(cases, is_expected=is_expected):
         return OtherForm.SIMULATIONS
+    if "evals" in keys_in(value) and ("meta" in value or _any_has(cases, "task")):
+        return OtherForm.FOR_THE_RUNNER
     if _holds_turn_evals(value):
         return OtherForm.TURN_EVALS
     return OtherForm.TEAMS_OWN if _is_a_teams_own(document, where_tests_belong=where_tests_belong) else None
+
+
+def is_a_list_among_tests(document: Document, folders: Collection[str]) -> bool:
+    """For a file of no known form: whether it lists things in a folder that is for one kind of test."""
+    return bool(_cases_in(document.value)) and not set(FOLDERS_OF_ONE_KIND).isdisjoint(folders)
 
 
 def keys_in(value: Any) -> set[str]:
@@ -84,50 +98,54 @@ def misspelt_key(document: Document) -> FileProblem | None:
         elif any({"conversation", "turns"} <= keys_in(each) for each in listed):
             known = ("conversations",)
         else:
-            known = ("evals",) if _holds_simulations(listed, is_expected=False) else ()
+            known = ()
         if nearest := did_you_mean(key, known):
             return problem_in(document, (key,), f"unknown field.{nearest}")
     return None
 
 
+def _cases_in(value: Any) -> list[Json]:
+    """The objects that the file lists, under whatever key, so that a slip in that key can be named."""
+    lists = value.values() if isinstance(value, dict) else [value]
+    return [item for each in lists if isinstance(each, list) for item in each if isinstance(item, dict)]
+
+
 def _holds_tool_tests(value: Any, *, in_their_folder: bool) -> bool:
-    """It holds them even under a wrong key or none, so that the slip is named."""
-    lists = [*value.values()] if isinstance(value, dict) else [value]
-    calls = [
-        keys for each in lists if isinstance(each, list) for keys in map(keys_in, each) if "tool" in keys
-    ]
-    if "tests" in keys_in(value):
-        return in_their_folder or any(
-            keys & {"args", "expectations", "variables", "context"} for keys in calls
+    cases = [keys_in(each) for each in (*_cases_in(value), value)]
+    if in_their_folder and not keys_in(value) & {"conversations", "turns"}:
+        return "tests" in keys_in(value) or any(
+            "expectations" in keys or keys >= {"name", "tool"} for keys in cases
         )
-    return any(keys >= {"name", "expectations"} or (in_their_folder and "name" in keys) for keys in calls)
+    wanted = (
+        {"args", "expectations", "variables", "context"} if "tests" in keys_in(value) else {"expectations"}
+    )
+    return any("tool" in keys and keys & wanted for keys in cases)
 
 
-def _holds_simulations(listed: Any, *, is_expected: bool) -> bool:
+def _are_simulations(cases: list[Json], *, is_expected: bool) -> bool:
     """Pipelines too have lists of things with steps."""
-    cases = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
     steps = (step for each in cases if isinstance(each.get("steps"), list) for step in each["steps"])
     return any(keys_in(step) & _OF_A_STEP for step in steps) or (
         is_expected
-        and any("name" in each and (each.keys() & {"steps", "step", "session_parameters"}) for each in cases)
+        and any("name" in each and keys_in(each) & {"steps", "step", *_OF_A_STEP} for each in cases)
     )
 
 
 def _is_a_teams_own(document: Document, *, where_tests_belong: bool) -> bool:
     """A team's own harness may have `turns` too. Where tests belong, only a file that no slip explains is one."""
-    value = document.value
-    if not isinstance(value, dict) or "conversations" in value:
+    value, in_json = document.value, is_json(document.file)
+    if not isinstance(value, dict) or value.keys() & {"conversations", "displayName"}:
         return False
     if "turns" not in value:
         return "display_name" in value and isinstance(value.get("scenarios"), list | dict)
-    turns = value["turns"] if isinstance(value["turns"], list) else []
-    used = {key for turn in turns for key in keys_in(turn)}
+    used = {key for turn in _cases_in(value["turns"]) for key in keys_in(turn)}
+    if used and not any(did_you_mean(key, _OF_A_TURN) for key in used):
+        return in_json or "display_name" in value
     if "display_name" not in value:
-        is_named = bool(value.keys() & {"displayName", "name"})
-        return not where_tests_belong and is_json(document.file) and not (is_named and used & _OF_A_TURN)
+        return in_json and not (where_tests_belong or "name" in value)
     unknown = (used - _OF_A_TURN) | (keys_in(value) - set(map(camel, scrapi.LONE_GOLDEN.known)))
     has_own_keys = any(key not in REMARKS and not is_comment(key) for key in unknown)
-    return is_json(document.file) and (has_own_keys or not where_tests_belong)
+    return in_json and (has_own_keys or not where_tests_belong)
 
 
 def _holds_turn_evals(value: Any) -> bool:

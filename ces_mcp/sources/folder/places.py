@@ -1,14 +1,16 @@
 """Which app in a folder is the one, and where its tests may stand."""
 
+import re
 from contextlib import suppress
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from ces_mcp.errors import ArgumentError
+from ces_mcp import names
 from ces_mcp.repository import APPS_FOLDER, CONFIG, TESTS_FOLDER, Repository
 from ces_mcp.sources.folder import exported_app
-from ces_mcp.sources.folder.documents import SUFFIXES, UnreadableDocumentError
+from ces_mcp.sources.folder.documents import UnreadableDocumentError
 from ces_mcp.sources.folder.formats import (
-    SIMULATIONS_FOLDERS,
+    FOLDERS_OF_ONE_KIND,
     TOOL_TESTS_FOLDER,
     collection_of,
     keys_in,
@@ -16,9 +18,16 @@ from ces_mcp.sources.folder.formats import (
 )
 from ces_mcp.sources.folder.tree import COLLECTIONS, Tree
 
-_TOP = PurePosixPath()
-_IN_AN_APP = ("agents", "toolsets", *COLLECTIONS)
-_FOR_TESTS = {*COLLECTIONS, TESTS_FOLDER.name, "goldens", *SIMULATIONS_FOLDERS, TOOL_TESTS_FOLDER}
+_APP_FILE = re.compile(r"app\.(json|ya?ml)(?P<template>\..+)?")
+_IN_AN_APP = (names.AGENT.collection, names.TOOLSET.collection, *COLLECTIONS)
+_FOR_TESTS = {*COLLECTIONS, TESTS_FOLDER.name, *FOLDERS_OF_ONE_KIND}
+_REPORTS = "eval-reports"
+"""cxas-scrapi keeps copies of the app there."""
+
+
+class _App(NamedTuple):
+    file: PurePosixPath | None
+    display_name: str = ""
 
 
 class Places:
@@ -26,32 +35,37 @@ class Places:
         """With a `repository`, the tree is that of its root."""
         self._tree, self.repository, self._name = tree, repository, tree.root.resolve().name
         apps = self._apps()
-        self.app_file = self._chosen(apps)
-        self.home = self.app_file.parent if self.app_file else _TOP
+        self.rivals = self._candidates(apps)
+        """The folders of the apps that may be the one. Unless there is just one, none is taken."""
+        self.has_app = len(self.rivals) == 1
+        self.home = self.rivals[0] if self.has_app else PurePosixPath()
         """The app's folder, where new files go."""
+        self.app_file = apps[self.home].file if self.has_app else None
         projects = {file.parent for file in tree.files if file.name == CONFIG}
-        projects |= {file.parents[2] for file in apps if file.parent.parent.name == APPS_FOLDER.name}
-        projects |= {file.parents[1] for file in apps if file.parent.name == APPS_FOLDER.name}
-        others = {file.parent for file in apps} | (projects if self.app_file or repository else set())
-        others -= {self.home, *self.home.parents}
+        projects |= {
+            each.parent for home in apps for each in (home, home.parent) if each.name == APPS_FOLDER.name
+        }
+        others = {*apps, *(projects if self.has_app or repository else ())} - {self.home, *self.home.parents}
         self.other_apps = {folder for folder in others if others.isdisjoint(folder.parents)}
         """Their folders, with the tests that are beside them."""
         own = [self.home / name for name in (*COLLECTIONS, TESTS_FOLDER.name)]
-        self.test_folders = {*own, *(repository_folders(repository)[1:] if repository else ())}
+        self.test_folders = {*own, *(_test_folders(repository) if repository else ())}
 
     def is_of_the_app(self, file: PurePosixPath) -> bool:
         """Whether it is the app's own file, or that of an agent, a tool or another part."""
         return file == self.app_file or any(self.home / name in file.parents for name in exported_app.FOLDERS)
 
+    def is_of_another_app(self, path: PurePosixPath) -> bool:
+        return not self.other_apps.isdisjoint((path, *path.parents))
+
     def is_outside(self, file: PurePosixPath) -> bool:
         """Whether a test there is not the app's. An app's folder and a repository hold variants and copies too."""
-        is_governed = bool(self.repository) or (self.app_file is not None and self.home in file.parents)
+        is_governed = bool(self.repository) or (self.has_app and self.home in file.parents)
         return is_governed and self.test_folders.isdisjoint((file, *file.parents))
 
     def is_read(self, path: PurePosixPath) -> bool:
         """Whether a test in that file or folder would be taken for the app's."""
-        is_of_another = not self.other_apps.isdisjoint((path, *path.parents))
-        return self._tree.holds(path) and not (is_of_another or self.is_outside(path))
+        return self._tree.holds(path) and not (self.is_of_another_app(path) or self.is_outside(path))
 
     def folders_of(self, file: PurePosixPath) -> tuple[str, ...]:
         """Their names, from that of the tree's own."""
@@ -65,40 +79,60 @@ class Places:
             or not self.test_folders.isdisjoint(file.parents)
         )
 
-    def _apps(self) -> dict[PurePosixPath, str]:
-        """The display name in each app's file."""
-        found, certain = {}, {}
+    def _apps(self) -> dict[PurePosixPath, _App]:
+        """By folder. An app whose own file is broken, a template or missing is known by its agents."""
+        found: dict[PurePosixPath, _App] = {}
+        doubtful: dict[PurePosixPath, _App] = {}
         for file in self._tree.files:
-            if file.stem == "app" and file.suffix in SUFFIXES and not collection_of(file):
+            if (
+                (match := _APP_FILE.fullmatch(file.name))
+                and not collection_of(file)
+                and file.parent not in found
+            ):
+                value = None
                 with suppress(UnreadableDocumentError):
                     value = self._tree.document(file).value
-                    if keys_in(value) & {"displayName", "rootAgent"} and not kind_by_content(value):
-                        found[file] = str(value.get("displayName") or value.get("display_name"))
-                        if "rootAgent" in keys_in(value) or any(
-                            self._tree.holds(file.parent / name) for name in _IN_AN_APP
-                        ):
-                            certain[file] = found[file]
-        # A mobile project too has an app.json with a displayName.
-        return certain or found
+                is_an_apps = keys_in(value) & {"displayName", "rootAgent"} and not kind_by_content(value)
+                has_parts = any(self._tree.holds(file.parent / name) for name in _IN_AN_APP)
+                if isinstance(value, dict) and is_an_apps and (has_parts or not match["template"]):
+                    # A mobile project too has an app.json with a displayName.
+                    holder = found if has_parts or "rootAgent" in keys_in(value) else doubtful
+                    holder[file.parent] = _App(
+                        file, str(value.get("displayName") or value.get("display_name"))
+                    )
+                elif has_parts and value is None:
+                    found[file.parent] = _App(file)
+        agents = (
+            file for file in self._tree.files if file.parts[-3:-1] == (names.AGENT.collection, file.stem)
+        )
+        for home in (file.parents[2] for file in agents):
+            if self.repository and self.repository.app_folder in (home, home.parent):
+                found.setdefault(home, _App(None))
+        return found or doubtful
 
-    def _chosen(self, apps: dict[PurePosixPath, str]) -> PurePosixPath | None:
-        """The outermost app, of those in the folder that the repository names."""
-        found = list(apps)
+    def _candidates(self, apps: dict[PurePosixPath, _App]) -> list[PurePosixPath]:
+        """The outermost apps: of those in the folder that the repository names, if it has any."""
+        found = sorted(apps)
         if repository := self.repository:
-            within = (
-                [f for f in found if each in f.parents] for each in (repository.app_folder, APPS_FOLDER)
-            )
-            found = next(filter(None, within), [file for file in found if file.parent == _TOP])
-        depth = min((len(file.parts) for file in found), default=0)
-        found = [file for file in found if len(file.parts) == depth]
-        if repository:
-            found = [f for f in found if repository.app_display_name in (apps[f], f.parent.name)] or found
-        if len(folders := sorted({str(file.parent) for file in found})) > 1:
-            where = f"Name one, here or as app_dir in {CONFIG}" if repository else "Name one"
-            raise ArgumentError(f"{self._tree.root} holds several apps. {where}: {', '.join(folders)}.")
-        return next(iter(found), None)
+            folders = (repository.app_folder, APPS_FOLDER)
+            within = ([home for home in found if home.is_relative_to(each)] for each in folders)
+            found = next(filter(None, within), [home for home in found if _REPORTS not in home.parts])
+        depth = min((len(home.parts) for home in found), default=0)
+        found = [home for home in found if len(home.parts) == depth]
+        wanted = repository.app_display_name if repository else ""
+        return [home for home in found if wanted and wanted in (apps[home].display_name, home.name)] or found
 
 
-def repository_folders(repository: Repository) -> list[PurePosixPath]:
-    """That of the app, and then those of its tests. Without an app, a pull writes to the collections at the top."""
-    return [repository.app_folder, *repository.test_folders, *map(PurePosixPath, COLLECTIONS)]
+def places_in(repository: Repository) -> tuple[Tree, Places]:
+    needed = [repository.app_folder, *_test_folders(repository)]
+    tree = Tree(repository.root, needed=needed, only=not repository.is_declared)
+    return tree, Places(tree, repository)
+
+
+def _test_folders(repository: Repository) -> list[PurePosixPath]:
+    """cxas-scrapi looks for tool tests at the top too. Without an app, a pull writes to the collections there."""
+    return [
+        TESTS_FOLDER,
+        *repository.test_folders.values(),
+        *map(PurePosixPath, (TOOL_TESTS_FOLDER, *COLLECTIONS)),
+    ]

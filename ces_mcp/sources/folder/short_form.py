@@ -44,6 +44,8 @@ class Keys:
     """Teams add their own keys to a file or a test. Below those, all but a remark is part of the test."""
     advice: Mapping[str, str] = field(default_factory=dict)
     """What to write in place of a key that people try."""
+    ignored: tuple[str, ...] = ()
+    """Keys that teams often add, and that change no test."""
 
 
 _VARIABLE = Keys(("name", "value"), is_closed=True)
@@ -106,7 +108,7 @@ class ShortForm:
             self._note(path, f"expected an object with {valid}.")
             return False
         for key in value:
-            if key in keys.known or is_comment(key):
+            if key in (*keys.known, *keys.ignored) or is_comment(key):
                 continue
             if key in keys.advice:
                 self._note((*path, key), f"unknown field. {keys.advice[key]}")

@@ -19,6 +19,8 @@ MILESTONE_FIELDS = {
 }
 _MAX_TURNS = 30
 """cxas-scrapi's default. Google's is 100."""
+_EVENT, _KEYPAD = "event:", "dtmf:"
+"""cxas-scrapi sends an utterance that begins so as an event, or as key presses."""
 _NO_COUNTERPART = (
     "common_naturalness_metric",
     "naturalness_metric",
@@ -44,6 +46,8 @@ class SimulationReader(ShortForm):
         else:
             self._has_keys(top, (), _FILE)
             listed = self._items(top, (), "evals")
+            if "evals" not in top:
+                self._note((), "simulations must be listed under evals, or be the whole file.")
         shared = self._variables(top, (), "common_session_parameters")
         common = self._items(top, (), "common_expectations")
         for path, simulation in listed:
@@ -93,14 +97,20 @@ class SimulationReader(ShortForm):
                 self._note(
                     (*path, key), "Google's scenarios have no counterpart, so it is left out.", "warning"
                 )
+        if str(value.get("static_utterance")).startswith(_KEYPAD):
+            message = "Google's scenarios have no counterpart to key presses, so this is sent as text."
+            self._note((*path, "static_utterance"), message, "warning")
         return True
 
 
 def _milestone(step: Json) -> Json:
     milestone = {ours: step[key] for key, ours in MILESTONE_FIELDS.items() if _is_given(step.get(key))}
+    said = str(milestone.get("staticUtterance", ""))
+    if said.startswith(_EVENT):
+        milestone["event"] = {"event": milestone.pop("staticUtterance").removeprefix(_EVENT).strip()}
     # Google wants a goal of every milestone.
-    if "goal" not in milestone and "staticUtterance" in milestone:
-        milestone["goal"] = f"Say: {milestone['staticUtterance']}"
+    if said:
+        milestone.setdefault("goal", f"Say: {said}")
     return milestone
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Literal, get_args
@@ -13,8 +14,11 @@ from ces_mcp.repository import CONFIG
 from ces_mcp.sources.folder.definitions import Definition
 from ces_mcp.sources.folder.documents import SUFFIXES, Document, UnreadableDocumentError, shown
 from ces_mcp.sources.folder.formats import (
+    FOLDERS_OF_ONE_KIND,
+    TOOL_TESTS_FOLDER,
     OtherForm,
     collection_of,
+    is_a_list_among_tests,
     keys_in,
     kind_by_content,
     misspelt_key,
@@ -43,12 +47,13 @@ class SortedFiles:
         self.definitions: list[Definition] = []
         self.simulations: list[Definition] = []
         """Those that were not included, with their expectations."""
+        self.simulation_files: list[str] = []
         self.tool_tests: list[ToolTest] = []
         self.problems: list[FileProblem] = []
         self.tool_test_problems: list[FileProblem] = []
         """These stop only the tool tests, which are never pushed."""
-        self.unparsed: list[FileProblem] = []
-        """Those of `problems` whose file may hold any kind of test."""
+        self.unread: list[FileProblem] = []
+        """Those of `problems` whose file or folder may hold any kind of test."""
         self.skipped: list[Skipped] = []
         self.callback_tests: Counter[PurePosixPath] = Counter()
         """How many pytest files each folder of them has."""
@@ -69,16 +74,18 @@ class SortedFiles:
         self._note_folders()
         self._judge_the_broken()
         self._refuse_lookalikes()
+        self._refuse_tool_test_lookalikes()
+        self.problems += self.unread
         self.skipped.sort(key=lambda each: get_args(Holding).index(each.holds))
 
     def _sort(self, file: PurePosixPath) -> None:
         is_data = file.suffix.lower() in SUFFIXES
-        if not self._places.other_apps.isdisjoint(file.parents):
+        if self._places.is_of_another_app(file):
             self.elsewhere += [file] if is_data else []
         elif folder := _callback_folder(file):
             self.callback_tests[folder] += file.stem.startswith("test") or file.stem.endswith("_test")
         elif self._places.is_outside(file):
-            if is_data and reads_like_tests(self._tree, file):
+            if is_data and (file.parent.name in FOLDERS_OF_ONE_KIND or reads_like_tests(self._tree, file)):
                 self.elsewhere.append(file)
                 self._skip(file, "tests outside evaluations/ and evals/, so not this app's", "tests")
             elif is_data and file.name != CONFIG:
@@ -101,14 +108,16 @@ class SortedFiles:
             self._skip(file, "not JSON or YAML")
 
     def _sort_link(self, link: PurePosixPath, *, is_of_the_app: bool) -> None:
-        if _callback_folder(link) or not self._places.other_apps.isdisjoint(link.parents):
+        if _callback_folder(link) or self._places.is_of_another_app(link):
             return
         reason = "a link, which is not followed"
         if self._places.is_outside(link) and not is_of_the_app:
             self._skip(link, reason, "nothing of ours")
         elif not is_of_the_app and may_hide_tests(self._tree, link, self._places.is_read):
-            self._refuse(
-                shown(link), "This link may lead to tests, and links are not followed. Put a copy here."
+            self.unread.append(
+                _stray_test(
+                    shown(link), "This link may lead to tests, and links are not followed. Put a copy here."
+                )
             )
         else:
             self._skip(link, reason)
@@ -136,6 +145,8 @@ class SortedFiles:
             self._add(Definition(kind, document).read(value))
         elif slip := misspelt_key(document):
             self.problems.append(slip)
+        elif is_a_list_among_tests(document, self._places.folders_of(file)):
+            return self._stray(document, OtherForm.TEAMS_OWN.value, tests_within(value), "tests")
         else:
             return self._stray(document, _NOT_A_DEFINITION, tests_within(value))
         self.problems += slips_in(document)
@@ -143,11 +154,15 @@ class SortedFiles:
 
     def _read_simulations(self, document: Document) -> None:
         reader = SimulationReader(document)
+        self.simulation_files.append(document.file)
         if "simulations" in self._include:
             self._add(reader.definitions())
             self.problems += (*reader.problems, *slips_in(document))
         else:
-            self.simulations += islice(reader.definitions(), MAX_DEFINITIONS)
+            self.simulations += (own := list(islice(reader.definitions(), MAX_DEFINITIONS)))
+            # A slip may hide the name of one that the app holds.
+            if any(each.faults for each in own) or any(each.severity == "error" for each in reader.problems):
+                self.stray_texts[document.file] = set(texts_in(document.value))
             self._skip(
                 document.file, "cxas-scrapi simulations, which need --include simulations", "simulations"
             )
@@ -191,7 +206,20 @@ class SortedFiles:
             if self._places.is_outside(folder) and not self._places.is_of_the_app(folder / "_"):
                 self._skip(folder, why.lower())
             else:
-                self.problems.append(FileProblem(severity="error", file=shown(folder), message=f"{why}."))
+                self.unread.append(FileProblem(severity="error", file=shown(folder), message=f"{why}."))
+        for key, folder in self._places.repository.test_folders.items() if self._places.repository else ():
+            if folder.parts and not self._tree.holds(folder):
+                is_barred = any(part.startswith(".") for part in folder.parts)
+                why = (
+                    "is hidden or outside the repository, so it is not read" if is_barred else "holds no file"
+                )
+                problem = FileProblem(
+                    severity="error" if is_barred else "warning",
+                    file=CONFIG,
+                    path=key,
+                    message=f"{shown(folder)} {why}.",
+                )
+                self.unread.append(problem)
         if not self._tree.is_whole:
             self._skip(".", f"of the other folders, only {MAX_ENTRIES:,} files were looked at")
 
@@ -202,10 +230,9 @@ class SortedFiles:
             is_placed = self._places.is_for_tests(file) or file.parent in among_tests
             if is_placed or not self._tree.beginning(file) or reads_like_tests(self._tree, file):
                 problem = FileProblem(severity="error", file=shown(file), line=error.line, message=str(error))
-                self.unparsed.append(problem)
+                self.unread.append(problem)
             else:
                 self._skip(file, _NOT_A_DEFINITION)
-        self.problems += self.unparsed
 
     def _refuse_lookalikes(self) -> None:
         """A file whose tests the suite has anyway, such as an editor's backup, loses nothing by being skipped."""
@@ -214,16 +241,32 @@ class SortedFiles:
         for file, (tests, advice) in self._lookalikes.items():
             if unread := [name for name in tests if name not in read]:
                 what = some([quoted(name, 60) if name else "a test" for name in dict.fromkeys(unread)], 3)
-                self._refuse(file, f"It holds {what}, which would never run. {advice}")
+                self.problems.append(_stray_test(file, f"It holds {what}, which would never run. {advice}"))
                 refused.add(file)
         self.skipped[:] = [each for each in self.skipped if each.file not in refused]
 
-    def _refuse(self, file: str, message: str) -> None:
-        advice = "If it is no test, move it out."
-        self.problems.append(FileProblem(severity="error", file=file, message=f"{message} {advice}"))
+    def _refuse_tool_test_lookalikes(self) -> None:
+        """Such as refunds.yaml.txt. An editor's backup of tests that the suite has is only skipped."""
+        read = {test.name for test in self.tool_tests}
+        for file in self._tree.files:
+            if (
+                shown(file) in self._lookalikes
+                and file.parent.name == TOOL_TESTS_FOLDER
+                and ".y" in file.stem
+            ):
+                with suppress(UnreadableDocumentError):
+                    if any(
+                        test.name not in read for test in ToolTestReader(self._tree.document(file)).tests()
+                    ):
+                        message = "It holds tool tests, which would never run. End its name with .yaml."
+                        self.tool_test_problems.append(_stray_test(shown(file), message))
 
     def _skip(self, file: object, reason: str, holds: Holding = "other") -> None:
         self.skipped.append(Skipped(file=shown(file), reason=reason, holds=holds))
+
+
+def _stray_test(file: str, message: str) -> FileProblem:
+    return FileProblem(severity="error", file=file, message=f"{message} If it is no test, move it out.")
 
 
 def _callback_folder(file: PurePosixPath) -> PurePosixPath | None:

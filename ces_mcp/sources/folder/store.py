@@ -22,6 +22,7 @@ from ces_mcp.repository import Repository
 from ces_mcp.sources.folder import exported_app
 from ces_mcp.sources.folder.contents import FOLDER_APP, Suite
 from ces_mcp.sources.folder.definitions import DATASETS
+from ces_mcp.sources.folder.places import Places
 from ces_mcp.sources.folder.sorting import OptIn
 from ces_mcp.sources.reader import AppReader, Provenance
 from ces_mcp.sources.source import Source
@@ -36,22 +37,24 @@ async def read_suite(
     if not os.fspath(folder):
         raise ArgumentError("The folder's path is empty. For the working directory, give '.'.")
     path = workspace.local_path(os.fspath(folder))
-    if (repository := Repository.at(path)) and repository.problem:
-        raise ArgumentError(repository.problem)
-    return await run_sync(Suite, path, create, repository, include)
+    repository = Repository.at(path)
+    return await run_sync(Suite, repository.folder if repository else path, create, repository, include)
 
 
 def whole_repository(part: Suite, may_use: Callable[[Path], bool]) -> Suite | None:
-    """The suite of the repository, if these are some of its tests."""
-    path = part.tree.root / part.tree.files[0] if part.tree.is_one_file else part.tree.root
-    if part.repository or not (repository := Repository.around(path, may_use)) or repository.problem:
-        return None
-    with suppress(ArgumentError):
-        whole = Suite(repository.root, repository=repository, include=part.include)
-        within = PurePosixPath(Path(os.path.realpath(path)).relative_to(repository.root).as_posix())
-        if whole.places.is_read(within) or whole.home.is_relative_to(within):
-            return whole
+    """The suite of the repository that this folder is in, unless the folder is another app's."""
+    if not part.repository and (repository := Repository.around(part.path, may_use)):
+        with suppress(ArgumentError):
+            whole = Suite(repository.folder, repository=repository, include=part.include)
+            return None if is_another_apps(part, repository, whole.places) else whole
     return None
+
+
+def is_another_apps(part: Suite, repository: Repository, places: Places) -> bool:
+    """Of a folder in the repository that has those places."""
+    path = part.path / part.home if part.has_app else part.path
+    within = PurePosixPath(path.relative_to(repository.root).as_posix())
+    return places.is_of_another_app(within) or (part.has_app and within != places.home)
 
 
 def folder_source(suite: Suite, journal: Journal) -> Source:

@@ -19,6 +19,7 @@ _TEST = Keys(
         "response": "Indent it under expectations.",
         **dict.fromkeys(("input", "inputs", "arguments"), "Write the tool's arguments as args."),
     },
+    ignored=("tags", "description"),
 )
 _EXPECTATIONS = Keys(get_args(ReplyPart), is_closed=True)
 _CHECK = Keys(("path", "operator", "value"), is_closed=True)
@@ -91,6 +92,10 @@ class ToolTestReader(ShortForm):
         for key, message in check.faults(has_value=has_value) if all(texts) else ():
             self._note((*path, key), message)
         return check
+
+    def _may_matter(self, key: str, holder: Json, keys: Keys) -> bool:
+        """Beside `tests` there may be values for aliases to share."""
+        return super()._may_matter(key, holder, keys) and (keys is not _FILE or "expect" in key)
 
     def _text(self, holder: Json, path: FieldPath, key: str) -> str:
         value: Any = holder.get(key)
