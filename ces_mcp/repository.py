@@ -25,6 +25,7 @@ class Repository:
     root: Path
     app_folder: PurePosixPath = APPS_FOLDER
     """The exported app, or a folder that holds it."""
+    gives_app_folder: bool = False
     test_folders: Mapping[str, PurePosixPath] = field(default_factory=dict)
     """Those that the file gives, by their keys in it."""
     location: str = ""
@@ -116,6 +117,7 @@ class Repository:
             found = replace(
                 found,
                 app_folder=folders.get("app_dir", APPS_FOLDER),
+                gives_app_folder="app_dir" in folders,
                 test_folders={key: folders[key] for key in _TEST_FOLDER_KEYS if key in folders},
                 app_display_name=texts.get("app_name", ""),
             )

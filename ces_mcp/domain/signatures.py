@@ -12,6 +12,8 @@ from ces_mcp.models.base import Json
 from ces_mcp.wording import clip
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
+_PREDEFINED = ("current_date", "_session")
+"""Every app has these variables, and an export does not list them."""
 _MAX_TYPE_CHARS = 60
 _MOST_HOPS = 8
 
@@ -41,7 +43,8 @@ class Declared:
         """None if they are not known."""
         if not (app := self.app):
             return None
-        return [each.name for each in (*app.variable_declarations, *app.predefined_variable_declarations)]
+        declared = (*app.variable_declarations, *app.predefined_variable_declarations)
+        return [*(each.name for each in declared), *_PREDEFINED]
 
     def signature(self, use: Json) -> Signature | None:
         """Of the tool in a call, whose names are resolved."""
@@ -105,7 +108,7 @@ def _of_operation(operation: Any, path_item: Json, document: Any) -> Signature:
             _type(each.get("schema"), document), is_required=_is_true(each.get("required"))
         )
         for each in listed
-        if "name" in each and each["name"] not in from_the_session
+        if "name" in each and str(each["name"]) not in from_the_session
     }
     is_open = not all("name" in each for each in listed)
     if "requestBody" not in holders[1]:

@@ -26,6 +26,7 @@ paths:
       operationId: renew
       parameters:
         - $ref: '#/components/parameters/Days'
+        - {name: [odd], in: query, x-ces-session-context: a}
         - {name: session, in: header, x-ces-session-context: $context.session_id}
       requestBody:
         content: {application/json: {schema: {$ref: '#/components/schemas/Renewal'}}}
@@ -101,6 +102,12 @@ def test_a_python_signature_is_parsed(app, root, parameters, listed, is_doubted)
     assert reply(app, "coverage")["tools"][0].get("parameters") == listed
     write(root, {"evals/new.json": golden("New", [user("Hi"), calls("extra", other=1)])})
     assert bool(problems(app)) == is_doubted
+
+
+def test_every_app_has_the_current_date(app, root):
+    given = {"userInput": {"variables": {"current_date": "2027-01-01"}}}
+    write(root, {"evals/new.json": golden("New", [given, user("Hi"), says("Hello")])})
+    assert problems(app) == []
 
 
 def test_the_function_is_the_one_that_the_tool_names(app, root):

@@ -15,7 +15,18 @@ from ces_mcp.settings import Settings
 from tests.support.clients import Tools, run_cli
 from tests.support.google_clients import serving
 from tests.support.reporting import command
-from tests.support.repositories import CONFIG, GOLDENS, HOME, reply, repository, shop, skipped, under, unnamed
+from tests.support.repositories import (
+    CONFIG,
+    GOLDENS,
+    HOME,
+    problems,
+    reply,
+    repository,
+    shop,
+    skipped,
+    under,
+    unnamed,
+)
 from tests.support.samples import APP, LOCATION, writes
 from tests.support.suites import edit, fresh_checkout, golden, held, plant_twin, says, user, write
 
@@ -85,7 +96,37 @@ def test_of_several_apps_it_is_the_one_with_the_files_name(app, root):
     assert reply(app, "coverage")["folders"] == [HOME, "evals"]
     repository(root, app_name="Neither")
     assert "holds several apps" in unnamed(app, "coverage").stderr
-    assert reply(app, "coverage", "cxas_app/other")["folders"] == ["cxas_app/other", "evals"]
+    assert reply(app, "coverage", "cxas_app/other")["counts"]["evaluations"] == 0
+
+
+def test_an_app_that_is_neither_where_nor_what_the_file_says_is_not_taken(app, root):
+    repository(root, under(HOME, ITS_TEST), app_dir="cxas_app/bank", app_name="Bank")
+    pushed = reply(app, *PUSH)
+    assert (held(app).keys(), pushed["warnings"][0]["path"]) == ({"Hello", "Order"}, "app_dir")
+
+
+def test_tests_beside_several_apps_count_for_none(app, tmp_path):
+    write(tmp_path, under("shop", shop()) | under("bank", BANK) | {"evals/shop/a.yaml": GOLDENS})
+    found = reply(app, "coverage", tmp_path / "bank")
+    assert (found["counts"]["evaluations"], "several apps" in found["_warnings"][0]) == (0, True)
+
+
+def test_the_apps_own_file_is_no_folder(app, root):
+    assert "Name its folder" in unnamed(app, "coverage", f"{HOME}/app.json").stderr
+
+
+@pytest.mark.parametrize("key", ["goldens_dir", "app_dir"])
+def test_a_link_above_a_folder_that_is_given_is_an_error(app, root, key):
+    (root / "shared").symlink_to(write(root.parent / "shared", under("qa", ITS_TEST)))
+    repository(root, **{key: "shared/qa"})
+    assert ("error", "shared:") in [each[:2] for each in problems(app)]
+
+
+async def test_a_server_that_cannot_see_the_whole_repository_says_so(root, monkeypatch):
+    monkeypatch.chdir(root / HOME)
+    async with aclosing(build_dispatcher(Settings())) as dispatcher:
+        found = await dispatcher.call("get_evaluation_coverage", {"path": "."}, Caller("stdio"))
+    assert "--file-root" in found.data["_warnings"][0]
 
 
 def test_the_file_may_name_more_folders_of_tests(app, root):

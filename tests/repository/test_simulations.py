@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.gating import START, assert_ends, started
-from tests.support.repositories import SIMULATIONS, problems, reply, skipped, unnamed
+from tests.support.repositories import HOME, SIMULATIONS, problems, reply, skipped, unnamed
 from tests.support.suites import contents, edit, held, write
 
 FILE = "evals/simulations/simulations.yaml"
@@ -81,6 +81,14 @@ def test_without_the_option_they_are_named_and_left_alone(app, root):
     assert contents(root) == before
     edit(root / FILE, "Be brief.", "Be kind.")
     assert reply(app, *PUSH, *INCLUDE)["updates"] == 1
+
+
+def test_an_export_of_one_does_not_run_in_its_place(app, root):
+    stale = {"displayName": "Asks the hours", "scenario": {"milestones": [{"goal": "Ask"}]}}
+    write(root, {f"{HOME}/evaluations/A/A.json": stale})
+    assert_ends(unnamed(app, "gate", *START), 0, "Left out 1 simulation")
+    assert held(app).keys() == {"Hello", "Order"}
+    assert "differs from its export" in problems(app, *INCLUDE)[0][2]
 
 
 def test_a_dataset_may_list_one_that_is_left_out(app, root):

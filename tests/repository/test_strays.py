@@ -73,6 +73,11 @@ def test_a_broken_file_where_tests_belong_is_an_error(app, root, named, file, co
         ("mine/b.json", '{"displayName": "B", "golden": {', True),
         ("b.json", "{", True),
         ("web/b.json", "{", False),
+        ("mine/b.json", '{"displayName": "B", "ta', True),
+        ("mine/b.json", {"conversation": "B", "turns": [{"user": "Hi", "agent": "Hello"}]}, True),
+        ("mine/b.json", {"Name": "B", "turns": [{"user": "Hi", "agent": "Hello"}]}, True),
+        ("mine/b.json", {"name": "B", "turns": [{"text": "Hi"}]}, True),
+        ("app.yaml", "conversations: [", True),
     ],
 )
 def test_in_a_plain_folder_a_broken_file_counts_if_it_may_be_a_test(app, tmp_path, file, content, is_error):
@@ -171,6 +176,23 @@ def test_accepting_edits_both(app, exported, folder):
     assert unnamed(app, "gate", "--start", "--allow-write").exit_code == 1
     assert unnamed(app, "accept", "Order", "--dir", folder).exit_code == 0
     assert (problems(app), "A-1003" in (exported / EXPORT).read_text()) == ([], False)
+
+
+def test_a_part_is_not_pruned_while_a_file_of_the_rest_is_broken(app, root):
+    assert unnamed(app, *PUSH, write(root, {f"{HOME}/evaluations/V/V.json": VARIANT})).exit_code == 0
+    write(fresh_checkout(root), {"evals/goldens/goldens.yaml": "conversations: ["})
+    assert "no part of its repository can be pruned" in unnamed(app, *PRUNE, "--force", HOME).stderr
+
+
+def test_an_empty_app_file_makes_no_app_of_a_plain_folder(app, tmp_path):
+    write(tmp_path, {"app.yaml": "# Later.", "tools/a.yaml": GOLDENS, "evaluations/V/V.json": VARIANT})
+    assert reply(app, "suite", "check", tmp_path)["evaluations"] == 3
+
+
+@pytest.mark.parametrize("name", [404, True, []])
+def test_a_tool_whose_name_is_no_text_goes_by_its_folder(app, root, name):
+    write(root / HOME, {"tools/odd/odd.json": {"displayName": name}})
+    assert reply(app, "coverage")["counts"]["tools"]["total"] == 4
 
 
 @pytest.mark.parametrize("part", [HOME, "evals"])

@@ -276,9 +276,10 @@ OTHER = TOOL_TESTS.replace("jackets", "boots")
         ("b.yaml", OTHER.replace("tests:", "test_cases:").replace("tool:", "tool_name:")),
         ("b.yaml", OTHER.removeprefix("tests:")),
         ("b.yaml", "name: boots\ntool: check_stock"),
+        ("b.yaml", OTHER.replace("expectations:", "expected:")),
         ("b.yaml", None),
     ],
-    ids=["another ending", "other keys", "a bare list", "one test", "a link"],
+    ids=["another ending", "other keys", "a bare list", "one test", "expected", "a link"],
 )
 def test_a_file_of_them_that_would_not_be_read_stops_them_all(app, root, file, text):
     if text:

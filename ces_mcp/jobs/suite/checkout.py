@@ -86,10 +86,14 @@ class Checkout:
         return {}
 
     @cached_property
-    def in_the_repository(self) -> set[Key]:
-        """What the whole repository defines, if this is only some of its tests."""
-        whole = whole_repository(self.suite, self._may_use)
-        return {*whole.definitions, *whole.left_out} if whole else set()
+    def repository(self) -> Suite | None:
+        """The suite of the whole repository, if this is only some of its tests."""
+        return whole_repository(self.suite, self._may_use)
+
+    def is_in_the_repository(self, key: Key) -> bool:
+        return bool(
+            self.repository and (key in self.repository.definitions or key in self.repository.left_out)
+        )
 
     def rest_of_the_suite(self, wanted: Set[Key]) -> Path | None:
         """A neighbour that defines any of these. One that also defines what this folder does is only a copy."""

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from anyio.to_thread import run_sync
 
+from ces_mcp import names
 from ces_mcp.errors import ArgumentError
 from ces_mcp.registry.job import Arg
 from ces_mcp.repository import APPS_FOLDER, CONFIG, TESTS_FOLDER, Repository
@@ -54,7 +55,11 @@ async def open_suite(
     if own:
         await session.resolver.enter(own)
     holds_tests = suite.definitions or suite.left_out or suite.files.tool_tests or suite.problems
-    if wider and (with_tests_beside or (wider is own and not (holds_tests or create))):
+    if wider and with_tests_beside and not wider.is_declared and _has_siblings(suite):
+        session.journal.warn(
+            f"{wider.root / TESTS_FOLDER} was not read, since it stands beside several apps."
+        )
+    elif wider and (with_tests_beside or (wider is own and not (holds_tests or create))):
         suite = await run_sync(partial(Suite, wider.root, repository=wider, include=include))
     if suite.folders:
         told = f", by its {CONFIG}" if suite.repository and suite.repository.is_declared else ""
@@ -72,20 +77,32 @@ def _repositories_of(session: Session, suite: Suite) -> tuple[Repository | None,
     """The one that gives the folder's app and, for an exported app, the one that has its tests."""
     if suite.repository:
         return suite.repository, None
-    if not (around := Repository.around(suite.path, session.workspace.may_use)):
-        here = session.settings.repository
-        return here and _without_its_app(here, f"{suite.path} is outside {here.root}."), _by_its_layout(
-            session, suite
-        )
+    around, here = Repository.around(suite.path, session.workspace.may_use), session.settings.repository
+    if (
+        not around
+        and here
+        and suite.path.is_relative_to(here.root)
+        and not session.workspace.may_use(here.root)
+    ):
+        why = f"The rest of {here.root} cannot be read unless ces-mcp is started there, or with --file-root."
+        session.journal.warn(why)
+        return _without_its_app(here, why), None
+    if not around:
+        own = here and _without_its_app(here, f"{suite.path} is outside {here.root}.")
+        return own, _by_its_layout(session, suite)
     if around.problem:
         return around, None
-    _, places = places_in(around)
-    if not is_another_apps(suite, around, places):
+    if not is_another_apps(suite, around, places_in(around)[1]):
         return around, around if suite.has_app else None
     own = _without_its_app(around, f"{suite.path} is of another app than that of {around.config}.")
-    # The tests at the top are the repository's own app's, unless nothing says which that is.
+    # The tests at the top are those of the repository's own app.
     beside = _by_its_layout(session, suite)
-    return own, None if beside and beside.root == around.root and places.has_app else beside
+    return own, None if beside and beside.root == around.root else beside
+
+
+def _has_siblings(suite: Suite) -> bool:
+    home = suite.path / suite.home
+    return any(each.parent != home for each in home.parent.glob(f"*/{names.AGENT.collection}"))
 
 
 def _without_its_app(repository: Repository, why: str) -> Repository:

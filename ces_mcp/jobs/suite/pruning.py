@@ -30,10 +30,12 @@ def prunable(sides: Sides) -> list[Divergence]:
     _refuse_listed(sides)
     named = sides.claimed_datasets.union(*map(used_by, sides.in_folder.values()))
     found = [each for each in strangers if each.key not in named]
-    if others := [quoted(each.key[1], 60) for each in found if each.key in sides.checkout.in_the_repository]:
+    if others := [quoted(each.key[1], 60) for each in found if sides.checkout.is_in_the_repository(each.key)]:
         raise ArgumentError(
             f"{_WHOLE}, and the rest of the repository defines {some(others, 3)}. Name its root."
         )
+    if found and sides.checkout.repository:
+        refuse_errors(sides.checkout.repository.files.unread, "no part of its repository can be pruned")
     _refuse_elsewhere(sides, found)
     # A folder's own record shows that the others were deleted from it.
     has_own_record = sides.checkout.whole == suite.tree.root.resolve()

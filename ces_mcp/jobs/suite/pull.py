@@ -34,7 +34,7 @@ class Pull:
         self._left = len(sides.held)
         self.written: dict[Key, Json | None] = {}
         """What the folder had before, for each definition that was brought in."""
-        new = (each for each in sides.only_in_app() if each.key not in sides.checkout.in_the_repository)
+        new = (each for each in sides.only_in_app() if not sides.checkout.is_in_the_repository(each.key))
         for each in (*sides.divergences(), *new):
             self._decide(each)
         self._datasets = {

@@ -44,6 +44,8 @@ class Suite:
             where = f"Name one, here or as app_dir in {CONFIG}" if repository else "Name one"
             apps = ", ".join(map(shown, self.places.rivals))
             raise ArgumentError(f"{self.tree.root} holds several apps. {where}: {apps}.")
+        if self.tree.is_one_file and self.places.has_app:
+            raise ArgumentError(f"{path} is the app's own file. Name its folder.")
         self.home = self.places.home
         self.app = ExportedApp(self.tree, self.home, self.places.app_file)
         self.files = SortedFiles(self.tree, self.places, include, has_app=self.has_app)
@@ -52,11 +54,16 @@ class Suite:
         self.definitions: dict[Key, Definition] = {}
         self.unnamed: list[Definition] = []
         """The definitions with no display name, or with one that is taken."""
-        self.left_out = {each.key for each in self.files.simulations} - {
-            each.key for each in self.files.definitions
-        }
+        simulations = {each.key for each in self.files.simulations}
+        # `cxas pull` leaves an export of each simulation that was pushed, and that must not run in its place.
+        taken = [
+            each
+            for each in self.files.definitions
+            if not (each.key in simulations and "milestones" in each.body.get("scenario", {}))
+        ]
+        self.left_out = simulations - {each.key for each in taken}
         """The simulations that were not included, and their expectations. The app may hold them all the same."""
-        self._add(self.files.definitions)
+        self._add(taken)
 
     @property
     def folders(self) -> list[str]:

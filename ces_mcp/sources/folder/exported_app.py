@@ -29,6 +29,7 @@ PARTS: dict[Kind, type[Wire]] = {
 FOLDERS = (*(kind.collection for kind in PARTS), "examples")
 """Under an app's root, these hold no evaluations."""
 
+_ONLY_AS_NAMED = "only the operations that agents name are known"
 _REFERENCES = {
     "rootAgent": names.AGENT,
     "childAgents": names.AGENT,
@@ -58,8 +59,7 @@ class ExportedApp:
             self.parts[kind] += self._stand_ins(kind)
         for own, toolset in self.files[names.TOOLSET].items():
             if "openApiSchema" in toolset.get("openApiToolset", {}) and not operations_of(toolset):
-                message = "Its schema cannot be read, so only the operations that agents name are known."
-                self.problems.append(FileProblem(severity="warning", file=shown(own), message=message))
+                self._warn(own, f"Its schema cannot be read, so {_ONLY_AS_NAMED}.")
 
     def parts_of(self, kind: Kind, model: type[Wire]) -> Iterator[tuple[PurePosixPath, Json]]:
         folder = self._root / kind.collection
@@ -68,47 +68,47 @@ class ExportedApp:
                 part = self._read(file, model)
                 # A file that cannot be read, such as a template, still tells that its part exists.
                 if "displayName" in part or file.stem == file.parent.name:
-                    yield file, part | {"displayName": part.get("displayName", file.stem)}
+                    name = part.get("displayName")
+                    yield file, part | {"displayName": name if isinstance(name, str) else file.stem}
 
     def _stand_ins(self, kind: Kind) -> Iterator[Json]:
         """For the parts that agents name, and whose files are templates. A toolset may have no file at all."""
-        held = {name: part for part in self.parts[kind] for name in (part.get("name"), part["displayName"])}
-        folder = self._root / kind.collection
-        for agent_file, agent in self.files[names.AGENT].items():
-            uses = agent.get("tools", ()) if kind is names.TOOL else agent.get("toolsets", ())
-            for name in (use if isinstance(use, str) else use.get("toolset") for use in uses):
-                if not name or name in held or names.id_of(name) in held:
-                    continue
-                stem = folder_name(name)
-                own = [each for each in self._tree.files if each.parent == folder / stem]
-                template = next((each for each in own if each.name.startswith(f"{stem}.")), None)
-                if template in self.files[kind] and (
-                    template not in self.written or "${" in self.files[kind][template]["displayName"]
-                ):
-                    # Its file does not tell its display name.
-                    self.files[kind][template]["displayName"] = name
-                elif template not in self.written and (template or kind is names.TOOLSET):
-                    known = (
-                        "only the operations that agents name are"
-                        if kind is names.TOOLSET
-                        else "only its name is"
-                    )
-                    message = (
-                        f"The {kind.label} {quoted(name, 60)} has no JSON or YAML file, so {known} known."
-                    )
-                    self.problems.append(
-                        FileProblem(severity="warning", file=shown(template or agent_file), message=message)
-                    )
-                    yield {"displayName": name}
-                held[name] = {}
+        held = {str(name) for part in self.parts[kind] for name in (part.get("name"), part["displayName"])}
+        for name, agent_file in self._named_by_agents(kind).items():
+            if not held.isdisjoint((name, names.id_of(name))):
+                continue
+            folder = self._root / kind.collection / folder_name(name)
+            own = (each for each in self._tree.files if each.parent == folder)
+            file = next((each for each in own if each.name.startswith(f"{folder.name}.")), None)
+            if file and (part := self.files[kind].get(file)):
+                if file not in self.written or "${" in part["displayName"]:
+                    part["displayName"] = name
+            elif file or kind is names.TOOLSET:
+                known = _ONLY_AS_NAMED if kind is names.TOOLSET else "only its name is known"
+                self._warn(
+                    file or agent_file,
+                    f"The {kind.label} {quoted(name, 60)} has no JSON or YAML file, so {known}.",
+                )
+                yield {"displayName": name}
+
+    def _named_by_agents(self, kind: Kind) -> dict[str, PurePosixPath]:
+        """The tools or the toolsets, each with the file of an agent that takes it."""
+        return {
+            name: file
+            for file, agent in self.files[names.AGENT].items()
+            for use in agent.get(kind.collection, ())
+            if (name := use if isinstance(use, str) else use.get("toolset"))
+        }
+
+    def _warn(self, file: PurePosixPath, message: str, line: int = 0) -> None:
+        self.problems.append(FileProblem(severity="warning", file=shown(file), line=line, message=message))
 
     def _read(self, file: PurePosixPath, model: type[Wire]) -> Json:
         try:
             document = self._tree.document(file)
             value = typed(document.value, Shape("object", model=model))
         except UnreadableDocumentError as error:
-            problem = FileProblem(severity="warning", file=shown(file), line=error.line, message=str(error))
-            self.problems.append(problem)
+            self._warn(file, str(error), error.line)
             return {}
         if not isinstance(value, dict):
             return {}

@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ces_mcp import names
+from ces_mcp.domain.tool_checks import OPERATORS
+from ces_mcp.domain.values import texts_in
 from ces_mcp.errors import did_you_mean
 from ces_mcp.models.base import Json, camel
 from ces_mcp.names import Kind
@@ -45,10 +47,7 @@ def other_form(document: Document, folders: Collection[str], *, where_tests_belo
         return None
     cases = _cases_in(value)
     if _holds_tool_tests(value, in_their_folder=TOOL_TESTS_FOLDER in folders):
-        # A team's own harness may keep its tests there too, with other keys for what it expects.
-        keys = {key for each in cases for key in keys_in(each)}
-        is_own = keys.isdisjoint({"expectations", "expectation"}) and any(map(_OWN_EXPECTATION.match, keys))
-        return OtherForm.TEAMS_OWN if is_own else OtherForm.TOOL_TESTS
+        return OtherForm.TEAMS_OWN if _expects_in_its_own_way(cases) else OtherForm.TOOL_TESTS
     if PurePosixPath(document.file).name == _MADE_BY_THE_RUNNER:
         return OtherForm.FOR_THE_RUNNER
     is_expected = "evals" in keys_in(value) or not set(_SIMULATIONS_FOLDERS).isdisjoint(folders)
@@ -139,13 +138,26 @@ def _is_a_teams_own(document: Document, *, where_tests_belong: bool) -> bool:
     if "turns" not in value:
         return "display_name" in value and isinstance(value.get("scenarios"), list | dict)
     used = {key for turn in _cases_in(value["turns"]) for key in keys_in(turn)}
-    if used and not any(did_you_mean(key, _OF_A_TURN) for key in used):
-        return in_json or "display_name" in value
+    ours = _OF_A_TURN | scrapi.TURN.advice.keys()
+    own = {key for key in used if _is_a_teams_key(key, ours)}
+    has_no_turn_of_ours = bool(own) and used.isdisjoint(_OF_A_TURN)
     if "display_name" not in value:
-        return in_json and not (where_tests_belong or "name" in value)
-    unknown = (used - _OF_A_TURN) | (keys_in(value) - set(map(camel, scrapi.LONE_GOLDEN.known)))
-    has_own_keys = any(key not in REMARKS and not is_comment(key) for key in unknown)
-    return in_json and (has_own_keys or not where_tests_belong)
+        is_placed_or_named = where_tests_belong or bool(value.keys() & {"name", "conversation"})
+        return in_json and (has_no_turn_of_ours or (bool(own) and not is_placed_or_named))
+    own |= {key for key in keys_in(value) if _is_a_teams_key(key, set(map(camel, scrapi.LONE_GOLDEN.known)))}
+    return has_no_turn_of_ours or (in_json and (bool(own) or not where_tests_belong))
+
+
+def _is_a_teams_key(key: str, ours: set[str]) -> bool:
+    """Whether it is none of ours, no slip for one, and no remark."""
+    return not (key in REMARKS or is_comment(key) or did_you_mean(key, ours))
+
+
+def _expects_in_its_own_way(tool_tests: list[Json]) -> bool:
+    """A team's own harness may keep its tests in that folder too. cxas-scrapi's checks have an operator."""
+    keys = {key for each in tool_tests for key in keys_in(each)}
+    is_scrapis = keys & {"expectations", "expectation"} or not set(texts_in(tool_tests)).isdisjoint(OPERATORS)
+    return not is_scrapis and any(map(_OWN_EXPECTATION.match, keys))
 
 
 def _holds_turn_evals(value: Any) -> bool:

@@ -69,9 +69,10 @@ def tests_in_text(tree: Tree, file: PurePosixPath) -> list[str]:
     return [""] if _NAMED_AS_DATA.search(file.name) or _BEGINS_AS_A_TEST.match(start) else []
 
 
-def reads_like_tests(tree: Tree, file: PurePosixPath) -> bool:
-    """Judges by the keys at its beginning, for a file that cannot be parsed or is not worth parsing."""
-    return bool(_KEY_OF_ANY_TEST.search("\n".join(tree.beginning(file).splitlines())))
+def reads_like_tests(tree: Tree, file: PurePosixPath, *, named: bool = False) -> bool:
+    """Judges by the keys at its beginning. With `named`, a display name will do, as in a file that was cut short."""
+    start = "\n".join(tree.beginning(file).splitlines())
+    return bool(_KEY_OF_ANY_TEST.search(start) or (named and _BEGINS_AS_A_TEST.match(start)))
 
 
 def may_hide_tests(tree: Tree, link: PurePosixPath, is_read: Callable[[PurePosixPath], bool]) -> bool:

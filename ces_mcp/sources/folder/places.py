@@ -6,19 +6,20 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ces_mcp import names
+from ces_mcp.models.base import Json, camel
 from ces_mcp.repository import APPS_FOLDER, CONFIG, TESTS_FOLDER, Repository
 from ces_mcp.sources.folder import exported_app
-from ces_mcp.sources.folder.documents import UnreadableDocumentError
+from ces_mcp.sources.folder.documents import SUFFIXES, UnreadableDocumentError
 from ces_mcp.sources.folder.formats import (
     FOLDERS_OF_ONE_KIND,
     TOOL_TESTS_FOLDER,
     collection_of,
-    keys_in,
     kind_by_content,
 )
+from ces_mcp.sources.folder.lookalikes import reads_like_tests
 from ces_mcp.sources.folder.tree import COLLECTIONS, Tree
 
-_APP_FILE = re.compile(r"app\.(json|ya?ml)(?P<template>\..+)?")
+_APP_FILE = re.compile(r"app\.(json|ya?ml)(\..+)?")
 _IN_AN_APP = (names.AGENT.collection, names.TOOLSET.collection, *COLLECTIONS)
 _FOR_TESTS = {*COLLECTIONS, TESTS_FOLDER.name, *FOLDERS_OF_ONE_KIND}
 _REPORTS = "eval-reports"
@@ -63,6 +64,13 @@ class Places:
         is_governed = bool(self.repository) or (self.has_app and self.home in file.parents)
         return is_governed and self.test_folders.isdisjoint((file, *file.parents))
 
+    def leads_to_tests(self, link: PurePosixPath) -> bool:
+        """Whether a folder that the repository gives lies behind it."""
+        given = (
+            (self.repository.app_folder, *self.repository.test_folders.values()) if self.repository else ()
+        )
+        return any(each.is_relative_to(link) for each in given)
+
     def is_read(self, path: PurePosixPath) -> bool:
         """Whether a test in that file or folder would be taken for the app's."""
         return self._tree.holds(path) and not (self.is_of_another_app(path) or self.is_outside(path))
@@ -81,46 +89,45 @@ class Places:
 
     def _apps(self) -> dict[PurePosixPath, _App]:
         """By folder. An app whose own file is broken, a template or missing is known by its agents."""
+        agents = (each for each in self._tree.files if each.parts[-3:-2] == (names.AGENT.collection,))
+        with_agents = {each.parents[2] for each in agents if each.name.startswith(f"{each.parent.name}.")}
         found: dict[PurePosixPath, _App] = {}
         doubtful: dict[PurePosixPath, _App] = {}
-        for file in self._tree.files:
-            if (
-                (match := _APP_FILE.fullmatch(file.name))
-                and not collection_of(file)
-                and file.parent not in found
-            ):
-                value = None
-                with suppress(UnreadableDocumentError):
-                    value = self._tree.document(file).value
-                is_an_apps = keys_in(value) & {"displayName", "rootAgent"} and not kind_by_content(value)
-                has_parts = any(self._tree.holds(file.parent / name) for name in _IN_AN_APP)
-                if isinstance(value, dict) and is_an_apps and (has_parts or not match["template"]):
-                    # A mobile project too has an app.json with a displayName.
-                    holder = found if has_parts or "rootAgent" in keys_in(value) else doubtful
-                    holder[file.parent] = _App(
-                        file, str(value.get("displayName") or value.get("display_name"))
-                    )
-                elif has_parts and value is None:
-                    found[file.parent] = _App(file)
-        agents = (
-            file for file in self._tree.files if file.parts[-3:-1] == (names.AGENT.collection, file.stem)
-        )
-        for home in (file.parents[2] for file in agents):
+        for file in (each for each in self._tree.files if _APP_FILE.fullmatch(each.name)):
+            home, fields = file.parent, self._fields_of(file)
+            if fields.keys() & {"displayName", "rootAgent"}:
+                # A mobile project too has an app.json with a displayName.
+                is_sure = "rootAgent" in fields or any(self._tree.holds(home / name) for name in _IN_AN_APP)
+                (found if is_sure else doubtful).setdefault(home, _App(file, str(fields.get("displayName"))))
+            elif home in with_agents and not reads_like_tests(self._tree, file):
+                found.setdefault(home, _App(file))
+        for home in with_agents:
             if self.repository and self.repository.app_folder in (home, home.parent):
                 found.setdefault(home, _App(None))
         return found or doubtful
 
+    def _fields_of(self, file: PurePosixPath) -> Json:
+        """There are none if it cannot be an app's file."""
+        with suppress(UnreadableDocumentError):
+            if file.suffix in SUFFIXES and not collection_of(file):
+                value = self._tree.document(file).value
+                if isinstance(value, dict) and not kind_by_content(value):
+                    return {camel(key): item for key, item in value.items()}
+        return {}
+
     def _candidates(self, apps: dict[PurePosixPath, _App]) -> list[PurePosixPath]:
-        """The outermost apps: of those in the folder that the repository names, if it has any."""
+        """The outermost apps. In a repository, they are those of its folder or, if that has none, of its name."""
         found = sorted(apps)
         if repository := self.repository:
-            folders = (repository.app_folder, APPS_FOLDER)
-            within = ([home for home in found if home.is_relative_to(each)] for each in folders)
-            found = next(filter(None, within), [home for home in found if _REPORTS not in home.parts])
+            name = repository.app_display_name
+            named = [home for home in found if name and name in (apps[home].display_name, home.name)]
+            others = named if repository.gives_app_folder else found
+            found = [home for home in found if home.is_relative_to(repository.app_folder)] or [
+                home for home in others if _REPORTS not in home.parts
+            ]
         depth = min((len(home.parts) for home in found), default=0)
         found = [home for home in found if len(home.parts) == depth]
-        wanted = repository.app_display_name if repository else ""
-        return [home for home in found if wanted and wanted in (apps[home].display_name, home.name)] or found
+        return [home for home in found if repository and home in named] or found
 
 
 def places_in(repository: Repository) -> tuple[Tree, Places]:

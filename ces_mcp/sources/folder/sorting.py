@@ -111,7 +111,7 @@ class SortedFiles:
         if _callback_folder(link) or self._places.is_of_another_app(link):
             return
         reason = "a link, which is not followed"
-        if self._places.is_outside(link) and not is_of_the_app:
+        if self._places.is_outside(link) and not (is_of_the_app or self._places.leads_to_tests(link)):
             self._skip(link, reason, "nothing of ours")
         elif not is_of_the_app and may_hide_tests(self._tree, link, self._places.is_read):
             self.unread.append(
@@ -207,7 +207,11 @@ class SortedFiles:
                 self._skip(folder, why.lower())
             else:
                 self.unread.append(FileProblem(severity="error", file=shown(folder), message=f"{why}."))
-        for key, folder in self._places.repository.test_folders.items() if self._places.repository else ():
+        repository = self._places.repository
+        if repository and repository.gives_app_folder and not self._places.has_app:
+            message = f"{shown(repository.app_folder)} holds no exported app."
+            self.unread.append(FileProblem(severity="warning", file=CONFIG, path="app_dir", message=message))
+        for key, folder in repository.test_folders.items() if repository else ():
             if folder.parts and not self._tree.holds(folder):
                 is_barred = any(part.startswith(".") for part in folder.parts)
                 why = (
@@ -228,7 +232,7 @@ class SortedFiles:
         among_tests = {PurePosixPath(each.document.file).parent for each in self.definitions}
         for file, error in self._broken.items():
             is_placed = self._places.is_for_tests(file) or file.parent in among_tests
-            if is_placed or not self._tree.beginning(file) or reads_like_tests(self._tree, file):
+            if is_placed or not self._tree.beginning(file) or reads_like_tests(self._tree, file, named=True):
                 problem = FileProblem(severity="error", file=shown(file), line=error.line, message=str(error))
                 self.unread.append(problem)
             else:

@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ces_mcp.domain.definitions.bodies import MODELS
@@ -87,7 +88,18 @@ class Tree:
 
     def holds(self, path: PurePosixPath) -> bool:
         """Whether it has that file, or a file in that folder."""
-        return any(file.is_relative_to(path) for file in self.files)
+        return path in self._held
+
+    @cached_property
+    def _held(self) -> set[PurePosixPath]:
+        return {
+            *self.files,
+            *(
+                above
+                for folder in {file.parent for file in self.files}
+                for above in (folder, *folder.parents)
+            ),
+        }
 
     def beginning(self, file: PurePosixPath) -> str:
         """Returns enough of the file to tell its kind, or nothing if it cannot be read."""
