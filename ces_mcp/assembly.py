@@ -17,5 +17,10 @@ def build_dispatcher(settings: Settings, *, is_deployed: bool = False) -> Dispat
         transport, tool_tests = Emulator().transport(), SAMPLE_TOOL_TESTS
         # The emulator has one app, and CES_MCP_APP and CES_MCP_PROJECT are likely to name real ones.
         settings = settings.model_copy(update={"app": SAMPLE_APP, "project": ""})
-    settings = settings.within(None if is_deployed else Repository.here())
+    settings = settings.within(None if is_deployed else _repository(settings))
     return Dispatcher(Catalog(settings, load_toolset), Upstream(settings, transport, tool_tests))
+
+
+def _repository(settings: Settings) -> Repository | None:
+    """An assistant may start its server anywhere, and name the repository with --file-root."""
+    return Repository.here() or (Repository.at(settings.file_root.resolve()) if settings.file_root else None)

@@ -367,6 +367,13 @@ async def test_an_assistant_needs_no_arguments_either(app, root):
     assert (pushed["app"], pushed["folders"], len(listed["evaluations"])) == (APP, [HOME, "evals"], 2)
 
 
+async def test_a_server_may_be_started_anywhere_with_the_repository_as_its_file_root(root, monkeypatch):
+    monkeypatch.chdir(root.parent)
+    async with aclosing(build_dispatcher(Settings(file_root=root))) as dispatcher:
+        found = await dispatcher.call("get_evaluation_coverage", {}, Caller("stdio"))
+    assert (found.data["headline"], dispatcher.settings.app) == (BY_FILES, APP)
+
+
 async def test_a_program_is_told_what_was_taken(root):
     told = []
     async with ces_mcp.Client(on_message=told.append) as ces:
