@@ -276,10 +276,10 @@ def test_the_only_app_needs_no_app_dir(app, root):
 
 
 @pytest.mark.parametrize(
-    ("folder", "severity"), [("../shared", "error"), (".qa", "error"), ("qaa", "warning")]
+    ("folder", "severity"), [("../common", "error"), (".qa", "error"), ("qaa", "warning")]
 )
 def test_a_folder_of_tests_that_is_given_and_not_read_is_named(app, root, folder, severity):
-    repository(root, under("../shared", ITS_TEST) | under(".qa", ITS_TEST), goldens_dir=folder)
+    repository(root, under("../common", ITS_TEST) | under(".qa", ITS_TEST), goldens_dir=folder)
     (problem,) = reply(app, "suite", "check")["problems"]
     assert (problem["severity"], problem["path"]) == (severity, "goldens_dir")
 
