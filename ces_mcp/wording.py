@@ -46,6 +46,12 @@ def some(labels: Sequence[str], most: int = 5) -> str:
     return ", ".join(labels[:most]) + (f" and {more} more" if more > 0 else "")
 
 
+def first_clauses(clauses: Sequence[str], most: int) -> str:
+    """Like `some`, for texts that hold commas themselves."""
+    more = [f"and {len(clauses) - most} more"] if len(clauses) > most else []
+    return "; ".join([*clauses[:most], *more])
+
+
 def first_lines(heading: str, lines: Sequence[str]) -> str:
     more = [f"And {len(lines) - _MOST_LINES:,} more."] if len(lines) > _MOST_LINES else []
     return "\n".join([heading, *lines[:_MOST_LINES], *more])

@@ -84,9 +84,9 @@ def gaps(lacking: Sequence[str], left_out: dict[str, int]) -> Blocks:
     )
 
 
-def unbroken(name: str) -> Text:
+def unbroken(name: str, style: str = "dim") -> Text:
     """A name to copy: the terminal wraps it, so that no line break enters it."""
-    return Text(plain(name).plain, style="dim", no_wrap=True, overflow="ignore")
+    return Text(plain(name).plain, style=style, no_wrap=True, overflow="ignore")
 
 
 def in_words(name: str) -> str:

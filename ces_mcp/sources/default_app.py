@@ -41,9 +41,9 @@ class DefaultApp:
 
     async def look_up(self) -> None:
         """Finds an app that was given by its display name or its id."""
-        text, locations = self._settings.app, self._settings.app_locations
-        if not text or names.is_full(text):
+        if not (text := self._settings.app) or names.is_full(text):
             return
+        locations = self._settings.app_locations
         key = f"the app {text} in {locations}"
         try:
             self._name = self._apps.memory.cached(key) or await self._find(text, locations)

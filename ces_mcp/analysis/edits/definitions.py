@@ -1,6 +1,5 @@
 """How one definition differs from another, by turn and step."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, Self
 
@@ -17,7 +16,7 @@ from ces_mcp.models.base import Json, Report
 from ces_mcp.models.repair import FieldPath
 from ces_mcp.models.shape import path_text
 from ces_mcp.names import Kind
-from ces_mcp.wording import sentences, told_apart
+from ces_mcp.wording import as_json, sentences, told_apart
 
 _STEP_WORDS = {
     "userInput": "user",
@@ -175,4 +174,4 @@ def _pairs_in_order(old: list[Any], new: list[Any]) -> Iterator[Positions]:
 
 
 def _as_json(value: Any) -> str:
-    return "" if value is ABSENT else json.dumps(value, ensure_ascii=False)
+    return "" if value is ABSENT else as_json(value)

@@ -1,6 +1,5 @@
 """A file of the app as numbered lines."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from ces_mcp.domain.states.parts import OwnFiles
 from ces_mcp.domain.values import canonical
 from ces_mcp.models.base import Json
 from ces_mcp.models.repair import FieldPath
+from ces_mcp.wording import as_json
 
 _PLAIN_IN_YAML = re.compile(r"(?!.*(?:: | #|[: ]$))[\w$][^\x00-\x1f]*")
 _Written = Iterator[tuple[FieldPath | None, str]]
@@ -46,7 +46,7 @@ def settings_lines(settings: Json, file: str, own: OwnFiles | None, layout: OwnF
 
 
 def _scalar(value: Any) -> str:
-    return json.dumps(canonical(value), ensure_ascii=False)
+    return as_json(canonical(value))
 
 
 def _json(

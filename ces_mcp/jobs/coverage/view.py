@@ -19,7 +19,7 @@ def coverage(found: Coverage) -> RenderableType:
         *section("Broken evaluations", lines(f"{each.name}: {each.reason}" for each in found.broken)),
         *section("Evaluations that assert nothing", _names(found.assert_nothing)),
         *section("Evaluations in no dataset", _names(found.in_no_dataset)),
-        *section("Not counted", lines(f"{each.file}: {each.reason}" for each in found.skipped[:MOST_NAMED])),
+        *section("Not counted", lines(map(str, found.skipped[:MOST_NAMED]))),
     )
 
 

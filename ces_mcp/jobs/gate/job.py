@@ -43,11 +43,10 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
     if bool(str(run).strip()) == options.start:
         raise ArgumentError("Give either a run to judge, or --start with a selection.")
     kind = _kind_of(run, options)
-    repository, needs_files = (
-        session.settings.repository,
-        "simulations" in options.include or not options.selects,
+    needs_files = (
+        options.start and kind is names.RUN and ("simulations" in options.include or not options.selects)
     )
-    if repository and needs_files and options.start and kind is names.RUN and not options.suite:
+    if needs_files and not options.suite and (repository := session.settings.repository):
         options = options.model_copy(update={"suite": repository.folder})
     _check_options(session, run, options, is_search=kind is names.SEARCH_EVALUATION)
     files.check_outputs(options.outputs)

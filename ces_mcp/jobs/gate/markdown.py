@@ -8,11 +8,10 @@ from ces_mcp.analysis.runs.summary import CauseExample
 from ces_mcp.jobs.diagnose.problem import Problem, Suspect
 from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.checks import Case
-from ces_mcp.jobs.gate.edited_tests import EditedTest
 from ces_mcp.jobs.gate.gfm import MarkdownPage, folded, joined, section
 from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
 from ces_mcp.jobs.search.reading import SearchEvidence
-from ces_mcp.wording import clip, counted, percent, sentences, some, titled
+from ces_mcp.wording import clip, counted, first_clauses, percent, sentences, some, titled
 
 # A comment on GitHub holds 65,536 characters. Counting bytes errs on the safe side, and a workflow may add some.
 MAX_BYTES = 60_000
@@ -65,7 +64,7 @@ def _for_review(page: MarkdownPage, result: GateResult, case: Case) -> Iterator[
     yield section(
         "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
     )
-    edited = [(test.name, test.effect, _edits(test)) for test in result.edited]
+    edited = [(test.name, test.effect, first_clauses(test.lines(100), _MOST_EDITS)) for test in result.edited]
     yield section("Tests edited since the baseline", page.table(("Test", "Effect", "Edits"), edited))
     known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]
     yield section("Known failures", page.table(("Evaluation", "Passed", "Tag", "Standing"), known))
@@ -109,12 +108,6 @@ def _suspect(suspect: Suspect) -> str:
         f"{verb} “{text}”" for verb, text in (("Removed", suspect.removed), ("Added", suspect.added)) if text
     )
     return sentences(f"{titled(suspect.confidence)}: {suspect.place}{author}.", *changes)
-
-
-def _edits(test: EditedTest) -> str:
-    lines = test.lines(100)
-    more = [f"and {len(lines) - _MOST_EDITS} more"] if len(lines) > _MOST_EDITS else []
-    return "; ".join([*lines[:_MOST_EDITS], *more])
 
 
 def _flaky(result: GateResult, case: Case) -> list[tuple[str, str, str]]:

@@ -34,7 +34,7 @@ class Folder(NamedTuple):
         if not (suite := await _suite(session, options)):
             return cls()
         if "simulations" in options.include and not suite.files.simulation_files:
-            unread = [f"{each.file}: {each.reason}" for each in suite.skipped if each.holds == "tests"]
+            unread = [str(each) for each in suite.skipped if each.holds == "tests"]
             lacking = f"{suite.tree.root} holds no simulation, so nothing was pushed and no run was started."
             raise ArgumentError(sentences(lacking, f"Skipped {some(unread, 2)}." if unread else ""))
         whole = await run_sync(whole_repository, suite, session.workspace.may_use) or suite
@@ -54,7 +54,7 @@ class Folder(NamedTuple):
         # The gate may yet end in an error, and the tools have been called.
         session.journal.tell(check_of(ran).reason)
         for each in ran.skipped:
-            session.journal.warn(f"{each.file} was skipped: {each.reason}")
+            session.journal.warn(each.as_a_warning)
         return ran
 
     def left_out(self, results: RunResults) -> list[GateCheck]:

@@ -173,11 +173,7 @@ async def _push(session: Session, suite: Suite, options: GateOptions) -> Push:
     for line in (
         *(f"--force overwrote {each.in_short}" for each in pushed.replaced),
         *map(str, pushed.warnings),
-        *(
-            f"{each.file} was skipped: {each.reason}"
-            for each in pushed.skipped
-            if each.holds in ("tests", "other")
-        ),
+        *(each.as_a_warning for each in pushed.skipped if each.holds in ("tests", "other")),
     ):
         session.journal.warn(line)
     return push

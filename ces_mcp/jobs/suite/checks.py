@@ -108,9 +108,7 @@ def problems_of(
 
 
 def _why_empty(suite: Suite) -> str:
-    unread = [
-        f"{each.file}: {each.reason}" for each in suite.skipped if each.holds in ("tests", "simulations")
-    ]
+    unread = [str(each) for each in suite.skipped if each.holds in ("tests", "simulations")]
     advice = (
         "If its tests are beside it, name a folder that holds both."
         if suite.has_app and not suite.repository

@@ -127,7 +127,7 @@ def problem_line(problem: FileProblem) -> Text:
 
 
 def skipped_files(skipped: list[Skipped]) -> Blocks:
-    return _listed("Skipped", [f"{each.file}: {each.reason}" for each in skipped])
+    return _listed("Skipped", list(map(str, skipped)))
 
 
 def _listed(heading: str, items: list[str]) -> Blocks:

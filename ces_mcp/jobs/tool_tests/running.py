@@ -48,11 +48,8 @@ class ToolTests:
         self, session: Session, suite: Suite, index: AppIndex, defaults: Json, warnings: list[FileProblem]
     ) -> None:
         self._session, self._suite, self._index, self._defaults = session, suite, index, defaults
-        self.warnings, self._verdicts = (
-            warnings,
-            Verdicts(defaults, suite.files.tool_tests, session.journal.mask),
-        )
-        self.tests = suite.files.tool_tests
+        self.tests, self.warnings = suite.files.tool_tests, warnings
+        self._verdicts = Verdicts(defaults, self.tests, session.journal.mask)
 
     @classmethod
     async def checked(cls, session: Session, suite: Suite) -> "ToolTests":

@@ -76,13 +76,12 @@ def _is_an_unexpected_error(test: ToolTest, reply: Json) -> bool:
     if test.checks and not (response.get("error") or is_outage(response)):
         return False
     wrappers = response, response.get("result")
-    looked_at = (
-        found
+    return not any(
+        check.takes_a_value or all(found is not each for each in wrappers)
         for check in test.checks.values()
+        if check.part == "response"
         for found in check.matches(reply)
-        if check.part == "response" and (check.takes_a_value or not any(found is each for each in wrappers))
     )
-    return not any(True for _ in looked_at)
 
 
 def _secrets_in(value: Any, hidden: Any) -> Iterator[tuple[str, str]]:

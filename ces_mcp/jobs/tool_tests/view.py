@@ -1,7 +1,6 @@
 """A run of tool tests, for the terminal."""
 
 from rich.console import Group, RenderableType
-from rich.text import Text
 
 from ces_mcp.jobs.suite.view import problem_line, skipped_files
 from ces_mcp.jobs.tool_tests.answer import ToolTestRun
@@ -22,11 +21,5 @@ def failures(run: ToolTestRun) -> Blocks:
         blocks.append(
             joined("  ", plain(test.status.upper(), "bold red"), plain(test.name, "bold"), test.tool)
         )
-        blocks += (_whole(f"  {' '.join(line.splitlines())}") for line in test.lines(_MAX_TEXT))
+        blocks += (unbroken(f"  {' '.join(line.splitlines())}", "") for line in test.lines(_MAX_TEXT))
     return blocks
-
-
-def _whole(line: str) -> Text:
-    text = unbroken(line)
-    text.style = ""
-    return text

@@ -36,6 +36,13 @@ class Skipped(Report):
     reason: str
     holds: SkipJsonSchema[Holding] = Field(default="other", exclude=True)
 
+    def __str__(self) -> str:
+        return f"{self.file}: {self.reason}"
+
+    @property
+    def as_a_warning(self) -> str:
+        return f"{self.file} was skipped: {self.reason}"
+
 
 def in_order(problems: Iterable[FileProblem]) -> list[FileProblem]:
     """Returns each problem once, errors first. What conversations share would be reported for each."""

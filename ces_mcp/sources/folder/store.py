@@ -1,7 +1,6 @@
 """A suite, or a whole exported app, as a store. It needs no app, credentials or network."""
 
 import os
-from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import suppress
 from functools import cached_property
@@ -70,22 +69,32 @@ class FolderStore:
         self._suite = suite
         self.index = suite.own_index(FOLDER_APP, (*exported_app.PARTS, *MODELS))
 
+    def _resources(self, kind: Kind) -> dict[str, Json]:
+        """By full name. A check reads only the parts, and must not pay for resolving every test."""
+        return (self._definitions if kind in MODELS else self._parts).get(kind, {})
+
     @cached_property
-    def _resources(self) -> dict[Kind, dict[str, Json]]:
-        """By full name."""
-        held: dict[Kind, dict[str, Json]] = defaultdict(dict)
-        for kind in (*exported_app.PARTS, *MODELS):
-            for given in self._suite.resources(kind):
-                name = f"{FOLDER_APP}/{given['name']}"
-                if kind in MODELS:
-                    held[kind][name] = resolved(MODELS[kind], given, self.index)[0] | {"name": name}
-                    _close_holes(kind, held[kind][name])
-                else:
-                    held[kind][name] = exported_app.with_full_names(given, self.index) | {"name": name}
-        app = exported_app.with_full_names(self._suite.app.resource, self.index)
-        held[names.APP][FOLDER_APP] = app | {"name": FOLDER_APP}
+    def _parts(self) -> dict[Kind, dict[str, Json]]:
+        def whole(name: str, part: Json) -> Json:
+            return exported_app.with_full_names(part, self.index) | {"name": name}
+
+        held = {
+            kind: {name: whole(name, each) for name, each in self._named(kind)} for kind in exported_app.PARTS
+        }
+        return held | {names.APP: {FOLDER_APP: whole(FOLDER_APP, self._suite.app.resource)}}
+
+    @cached_property
+    def _definitions(self) -> dict[Kind, dict[str, Json]]:
+        held: dict[Kind, dict[str, Json]] = {kind: {} for kind in MODELS}
+        for kind, model in MODELS.items():
+            for name, given in self._named(kind):
+                held[kind][name] = resolved(model, given, self.index)[0] | {"name": name}
+                _close_holes(kind, held[kind][name])
         self._join(held[names.EVALUATION], held[names.DATASET])
         return held
+
+    def _named(self, kind: Kind) -> list[tuple[str, Json]]:
+        return [(f"{FOLDER_APP}/{each['name']}", each) for each in self._suite.resources(kind)]
 
     def _join(self, evaluations: dict[str, Json], datasets: dict[str, Json]) -> None:
         """Files may write a membership on either side, and the API shows it on both."""
@@ -103,9 +112,9 @@ class FolderStore:
                 evaluations[name].setdefault(DATASETS, []).append(dataset["name"])
 
     async def get(self, kind: Kind, name: str, fields: str = "") -> Json:
-        if name not in self._resources[kind]:
+        if name not in self._resources(kind):
             raise MissingError(f"The folder does not hold this {kind.label}.")
-        return self._resources[kind][name]
+        return self._resources(kind)[name]
 
     def items(self, kind: Kind, parent: str, fields: str = "", **hints: Any) -> Listing:
         return Listing(self._pages(kind, parent))
@@ -115,7 +124,7 @@ class FolderStore:
             raise MissingError(
                 f"The folder has no schema that names every tool of {self.index.label(parent)}."
             )
-        yield ListPage(list(self._resources[kind].values()))
+        yield ListPage(list(self._resources(kind).values()))
 
 
 def _close_holes(kind: Kind, definition: Json) -> None:

@@ -11,7 +11,7 @@ from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.sources.folder.definitions import EXPECTATIONS, Definition, Key
 from ces_mcp.sources.folder.problems import FileProblem
-from ces_mcp.wording import as_text
+from ces_mcp.wording import as_text, first_clauses
 
 _MOST_EDITS = 3
 
@@ -35,8 +35,7 @@ def join_twins(
         own.export, own.given_id, own.datasets = export, export.given_id, export.datasets
         own.is_invalid = export.is_invalid
         return None
-    more = [f"and {len(edits) - _MOST_EDITS} more"] if len(edits) > _MOST_EDITS else []
-    how = "; ".join([*(str(edit.clipped(80)) for edit in edits[:_MOST_EDITS]), *more])
+    how = first_clauses([str(edit.clipped(80)) for edit in edits], _MOST_EDITS)
     return own.problem(
         ("displayName",),
         f"{quoted(own.display_name)} differs from its export, {export.document.file}. From the export to this "
