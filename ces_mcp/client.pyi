@@ -80,11 +80,21 @@ class Client:
         *values: str | PathLike[str],
         baseline: str | PathLike[str] = "",
         candidate: str | PathLike[str] = "latest",
+        dataset: str = "",
+        evaluation: Sequence[str] = (),
+        tag: Sequence[str] = (),
+        channel: Literal["text", "audio"] | None = None,
+        tool_calls: Literal["real", "fake"] | None = None,
+        persona: Sequence[str] = (),
+        start: bool = False,
+        run_count: int | None = None,
+        timeout: float = 3600,
     ) -> Comparison:
-        """Show what regressed between two runs, and what changed in the app.
+        """Say whether CANDIDATE is better than BASELINE, what regressed, and what changed in the app.
 
-        One run alone is the CANDIDATE, which defaults to `latest`. BASELINE defaults to the comparable run before it.
-        Either may be a snapshot file. The command also takes the full names of search evaluations."""
+        A side is a run, a snapshot file, a version, `draft` or `deployment:NAME`. The last three stand for all their
+        runs with one set-up. One side alone is the CANDIDATE, which defaults to `latest`. BASELINE defaults to what
+        was run before it. The command also takes the full names of search evaluations."""
     async def history(
         self, evaluation: str = "", *, runs: int | None = None, since: str | date | datetime = ""
     ) -> History:
@@ -146,8 +156,9 @@ class Client:
     ) -> Acceptances:
         """Make what the agent did a golden's expectation.
 
-        RESULT is as for `explain`. Only the steps that failed change. Updating the app needs --allow-write. One result
-        that is refused is an error. Of several, it is listed, and the others go ahead."""
+        RESULT is as for `explain`. Only the steps that failed change or, in a result that passed, the replies with
+        other figures. Updating the app needs --allow-write. One result that is refused is an error. Of several, it is
+        listed, and the others go ahead."""
     async def coverage(
         self,
         folder: str | PathLike[str] = "",
@@ -236,9 +247,9 @@ class Client:
     ) -> AppDiff:
         """Show what was edited in the app, as a unified diff of its exported files.
 
-        Each side is a run, a version, `draft`, a snapshot file or an exported app's folder. AFTER defaults to the
-        newest full run, and BEFORE to its baseline: the previous comparable run, or else the last version that
-        differs."""
+        Each side is a run, a version, `draft`, `deployment:NAME`, a snapshot file or an exported app's folder. AFTER
+        defaults to the newest full run, and BEFORE to its baseline: the previous comparable run, or else the last
+        version that differs."""
     async def gate(
         self,
         run: str | PathLike[str] = "",
@@ -248,6 +259,7 @@ class Client:
         must_pass_tag: Sequence[str] = (),
         baseline: str | PathLike[str] = "",
         require_same_tests: bool = False,
+        fail_on: Sequence[str] = (),
         tolerate_flaky: bool = False,
         retry_failed: int = 0,
         max_p90: float | None = None,
@@ -320,7 +332,7 @@ class Client:
     ) -> Written:
         """Write a run's report as one HTML file.
 
-        RUN is as for `diagnose`. The full name of a search evaluation works too."""
+        RUN is as for `diagnose`, and the baseline as for `compare`. The full name of a search evaluation works too."""
     async def search_report(
         self,
         evaluation: str = "latest",

@@ -66,6 +66,13 @@ def percent(rate: float | str) -> str:
     return rate if isinstance(rate, str) else f"{int(rate * 1000 + 1e-9) / 10:g}%"
 
 
+def points(share: float, *, signed: bool = True) -> str:
+    """A change in a rate, in percentage points, to two figures."""
+    # Adding zero turns -0.0 into 0.0.
+    rounded = float(f"{round(100 * share, 9):.2g}") + 0.0
+    return f"{rounded:{'+' if signed and rounded else ''}g}"
+
+
 def titled(name: str) -> str:
     """A cause or a kind of note, as a heading."""
     return name.replace("_", " ").capitalize()

@@ -36,7 +36,7 @@ ROOTS = {
     "ces_app": """
         ListAgentsResponse ListAppVersionsResponse ListToolsResponse ListToolsetsResponse
         ListGuardrailsResponse ListExamplesResponse RetrieveToolsRequest RetrieveToolsResponse
-        ExecuteToolRequest ExecuteToolResponse
+        ExecuteToolRequest ExecuteToolResponse ListDeploymentsResponse
     """,
     "search": """
         Answer ListEvaluationResultsResponse ListEvaluationsResponse ListSampleQueriesResponse

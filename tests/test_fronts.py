@@ -29,7 +29,7 @@ SEARCH = "projects/p/locations/global"
 
 
 def test_a_front_lacks_only_these_arguments():
-    """A command has standard input, --project and no pages. A tool that only reads writes no file."""
+    """A command has standard input, --project and no pages. A read-only tool writes no file and runs nothing."""
     lacking = {
         (job.name, each.name, front)
         for job in all_jobs()
@@ -37,7 +37,9 @@ def test_a_front_lacks_only_these_arguments():
         for front, offered in (("tool", each.arg.on_tool), ("command", each.arg.on_command))
         if getattr(job, front) and not offered
     }
+    selecting = ("dataset", "evaluation", "tag", "channel", "tool_calls", "persona")
     assert lacking == {
+        *(("compare", name, "tool") for name in (*selecting, "start", "run_count", "timeout")),
         ("diff", "page", "command"),
         ("goldens_check", "csv", "command"),
         ("goldens_import", "csv", "command"),

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from ces_mcp.analysis.edits.history import Edits
 from ces_mcp.analysis.results.scene import Scene
+from ces_mcp.analysis.runs.cost import Cost
 from ces_mcp.analysis.runs.lineage import Lineage, Window
 from ces_mcp.analysis.runs.matching import Match
 from ces_mcp.analysis.runs.run_results import Context, RunResults
@@ -39,6 +40,7 @@ class Evidence:
     edits: Mapping[Window, Edits] = field(default_factory=dict)
     scenes: Mapping[str, Scene] = field(default_factory=dict)
     """What the tools answered in each failing evaluation, by its id."""
+    cost: Cost | None = None
     app: AppContents | None = None
     trend: Trend | None = None
     shown: Mapping[str, Result] = field(default_factory=dict)

@@ -30,6 +30,7 @@ class Extra(StrEnum):
     TOOL_RESPONSES = "what the tools answered, so an outage may go unseen"
     SHOWN_CONVERSATION = "a conversation"
     TURN_TIMES = "the conversations that time the turns"
+    COST = "the conversations that tell what a turn costs"
 
 
 class Gap(NamedTuple):

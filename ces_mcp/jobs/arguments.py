@@ -16,7 +16,7 @@ FullRun = Annotated[
     RunName,
     Ref(names.RUN),
     Arg(
-        "A run's id, display name, full name, latest or latest:DATASET. Default: the newest full run",
+        "A run's id, display name, latest or latest:DATASET. Default: the newest full run",
         key="name",
     ),
 ]

@@ -29,6 +29,7 @@ _DISPLAYED = {
     names.TOOL,
     names.TOOLSET,
     names.VERSION,
+    names.DEPLOYMENT,
     names.EVALUATION,
     names.RUN,
     names.DATASET,

@@ -62,6 +62,13 @@ class States:
         self.to_save[f"{id_}.earliest" if as_baseline and state.doubt else id_] = _to_save(state)
         return state
 
+    async def is_seen_by(self, run: Run, state: State) -> bool:
+        """Whether the app was surely so in that run."""
+        seen = await (
+            self.version(run.version_id) if run.version_id else self._draft_at(run, as_baseline=False)
+        )
+        return not seen.doubt and not diff(seen, state)
+
     async def preceding_run(self, run: Run, state: State) -> tuple[Version, State] | None:
         """The last version before the run that differs from it. An import saves the old app as one."""
         id_ = f"{names.id_of(run.name)}.preceding"

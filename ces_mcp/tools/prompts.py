@@ -62,16 +62,16 @@ lead, not a proof. Keep platform errors and flaky evaluations apart from real fa
         "Judge whether a change to the agent made it better or worse.",
         ("evaluations", "analysis"),
         {
-            "candidate": "The run after the change. Default: the latest",
-            "baseline": "The run before it. Default: the previous comparable run",
+            "candidate": "The run or version after the change, or `draft`. Default: the latest run",
+            "baseline": "The run, version or deployment:NAME before it. Default: what was run before",
             **_APP,
         },
-        """Review a change to the agent by comparing two evaluation runs.
-1. Call diagnose_evaluation_run with the candidate or `latest` as its name, and the baseline if there is one. \
-Read its warnings: different settings weaken the comparison.
-2. Call compare_evaluation_runs for every edit, every edited test, and whether each change exceeds chance.
+        """Review a change to the agent by comparing its evaluation runs.
+1. Call compare_evaluation_runs with the candidate and the baseline. Read its verdict, what broke outright, the tags, \
+the cost, the edited tests and the warnings. UNCLEAR does not mean unchanged: it says how many repeats would tell.
+2. If anything regressed, call diagnose_evaluation_run with the names of the two runs in that reply.
 3. Where a difference could be chance, call get_evaluation_history before you call it a regression or a fix.
-4. If a tool slowed, call analyze_evaluation_latency on the candidate, with the baseline.
+4. If turns slowed, call analyze_evaluation_latency on the same two runs.
 5. Recommend one of ship, fix first, or run again, with the evidence. Change nothing.""",
     ),
     Prompt(

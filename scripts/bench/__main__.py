@@ -6,6 +6,6 @@ import subprocess
 import sys
 
 print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
-for benchmark in ("reads", "attribution", "proxy", "summaries", "goldens", "suite", "report"):
+for benchmark in ("reads", "attribution", "judgement", "proxy", "summaries", "goldens", "suite", "report"):
     print(f"\n## {benchmark}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"scripts.bench.{benchmark}"], check=True)

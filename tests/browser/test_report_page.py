@@ -15,6 +15,7 @@ from tests.support.reporting import (
     plant_ten_nights,
 )
 from tests.support.results import golden, outcome, plant_run, turn, use
+from tests.support.samples import APP
 
 pytestmark = pytest.mark.browser
 
@@ -129,6 +130,19 @@ async def test_a_filter_that_hides_a_match_says_so(show, page):
     await page.get_by_role("button", name="Clear the filters").click()
     await expect(page.locator(NAMES)).to_have_text(["Greeting"])
     await expect(page.locator("#behind")).to_be_hidden()
+
+
+@at_both_widths
+async def test_a_tag_leads_to_its_results(show, page, emulator, size):
+    odd = 'es-MX & "más" #1'
+    emulator.put(emulator.get(f"{APP}/evaluations/greeting") | {"tags": [odd]})
+    await show("latest", "--baseline", "v1", size=size)
+    await expect(page.locator("#comparison")).to_contain_text("Worse. The pass rate went from 91.6% to 36.2%")
+    await expect(page.locator("#cost")).to_contain_text("Input tokens")
+    await expect(page.locator("#tags tr", has_text="returns")).to_contain_text("3 of 3")
+    await page.locator("#tags").get_by_role("link", name=odd).click()
+    await open_afresh(page)
+    await expect(page.locator(NAMES)).to_have_text(["Greeting"])
 
 
 async def test_one_cause_across_tools(show, page, emulator):

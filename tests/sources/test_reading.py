@@ -52,7 +52,8 @@ async def test_the_cost_follows_the_failures_and_the_answer_ignores_the_filter(l
                 await tools.call(tool, **{"name" if tool.startswith("diagnose") else "candidate": run})
             )
         # One for each of the 15 failing evaluations, and a sample of 6 on each side.
-        assert result_reads(large) <= 15 + 2 * 6 + 3
+        # A comparison also finds the conversations of 10 on each side, for what a turn costs.
+        assert result_reads(large) <= 15 + 2 * 6 + 3 + (2 * 10 if tool.startswith("compare") else 0)
     assert replies[1:] == replies[:1] * 3
     assert replies[0]["complete"]
     assert replies[0]["counts"].get("regressed") == 15 or replies[0]["headline"].startswith("15 of 100")

@@ -1,9 +1,11 @@
-"""Which of a result's failures can be accepted as the new expectation, and when none can."""
+"""Which of a result's failures and changed figures can be accepted as the new expectation, and when none can."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ces_mcp.analysis.results.figures import changed_figures
 from ces_mcp.analysis.results.findings import Cause, Finding
+from ces_mcp.analysis.results.notes import changed_numbers
 from ces_mcp.domain.results.result import Act, Action, Check, Result, Turn
 from ces_mcp.domain.results.tool_errors import error_in
 from ces_mcp.domain.values import blamed
@@ -28,7 +30,7 @@ def refusal(result: Result, findings: Sequence[Finding], turns: Collection[int] 
     """Says why the result cannot be accepted, or those turns of it. It is empty if it can."""
     if result.scenario:
         return "A scenario has no script to update: its conversation is new in each run. Edit it instead."
-    if result.verdict != "fail":
+    if result.verdict != "fail" and not _with_new_figures(result, ()):
         return _UNJUDGED.get(result.verdict, f"The result was {result.verdict}, and has no verdict.")
     if not result.replayed_whole or any(finding.cause is Cause.EXECUTION_ERROR for finding in findings):
         return _UNJUDGED["error"]
@@ -39,6 +41,9 @@ def refusal(result: Result, findings: Sequence[Finding], turns: Collection[int] 
             return f"There is no turn {number}: the golden has {counted(len(result.turns), 'turn')}."
     stale, _ = stale_checks(result, findings, turns)
     failed = {finding.turn for finding in findings if not turns or finding.turn in turns}
+    failed |= {turn.number for turn, _ in stale}
+    if result.verdict == "pass" and not stale:
+        return "No figure changed in those turns, and the result passed, so there is nothing to accept."
     for turn in result.turns:
         if turn.hallucination.score == 0 and turn.number in failed:
             return (
@@ -50,7 +55,7 @@ def refusal(result: Result, findings: Sequence[Finding], turns: Collection[int] 
 
 def is_acceptable(result: Result, findings: Sequence[Finding]) -> bool:
     """Whether accepting the result is fit to suggest, and would change its golden."""
-    if refusal(result, findings):
+    if result.verdict != "fail" or refusal(result, findings):
         return False
     stale, _ = stale_checks(result, findings)
     return bool(stale) and not any(tool_failure(turn) for turn, _ in stale)
@@ -78,7 +83,19 @@ def stale_checks(
             stale |= {check: Stale(turn, check) for check in checks}
         else:
             remaining.append(finding)
-    return list(stale.values()), remaining
+    return list(({each.check: each for each in _with_new_figures(result, turns)} | stale).values()), remaining
+
+
+def _with_new_figures(result: Result, turns: Collection[int]) -> list[Stale]:
+    """The replies that passed with other figures. Accepting a failure takes them only from turns that are named."""
+    noted = {note.turn for note in changed_numbers(result)} if result.verdict in ("pass", "fail") else set()
+    chosen = noted.intersection(turns) if turns or result.verdict == "fail" else noted
+    found = []
+    for turn in (turn for turn in result.turns if turn.number in chosen):
+        replies = [(check, act) for check, act in turn.expecting(Action.REPLY) if check.outcome != "SKIPPED"]
+        changed = [check for check, act in replies if changed_figures(act.text, turn.said)]
+        found += [Stale(turn, check) for check in changed or dict(replies)]
+    return found
 
 
 def _checks_behind(finding: Finding, turn: Turn) -> list[Check]:

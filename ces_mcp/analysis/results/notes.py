@@ -11,8 +11,9 @@ BEST_SIMILARITY = 4
 FINDERS: dict[NoteKind, Callable[[Result], Iterator[Note]]] = {}
 
 
-def note(find: Callable[[Result], Iterator[Note]]) -> None:
+def note(find: Callable[[Result], Iterator[Note]]) -> Callable[[Result], Iterator[Note]]:
     FINDERS[NoteKind(find.__name__)] = find
+    return find
 
 
 @note

@@ -1,10 +1,10 @@
 """What weakens a comparison of two runs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ces_mcp import names
-from ces_mcp.analysis.runs.matching import Match
+from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.values import leaves
@@ -29,20 +29,21 @@ def setup_warnings(match: Match) -> Iterator[str]:
     """What, apart from the app and its tests, may make two runs differ."""
     baseline, candidate = match.baseline, match.candidate
     yield from setup_differences(baseline.run, candidate.run)
-    if names.same(baseline.run.name, candidate.run.name):
+    are_runs = not (baseline.run.pool or candidate.run.pool)
+    if are_runs and names.same(baseline.run.name, candidate.run.name):
         yield "The baseline and the candidate are the same run."
-    elif baseline.run.started > candidate.run.started:
+    elif are_runs and baseline.run.started > candidate.run.started:
         yield "The baseline is newer than the candidate. Were they given the wrong way round?"
     for side, results in (("baseline", baseline), ("candidate", candidate)):
         if results.error:
             yield f"The {side} ended in an error: {results.error}"
-    if changed := _threshold_changes(match):
+    if changed := threshold_changes(match, match.pairs):
         yield f"The thresholds differ: {', '.join(changed[:_MOST_THRESHOLDS])}."
 
 
-def _threshold_changes(match: Match) -> list[str]:
+def threshold_changes(match: Match, among: Iterable[Pair]) -> list[str]:
     pairs = set()
-    for ids in match.pairs:
+    for ids in among:
         before, after = (
             next(
                 (d.thresholds for d in side.by_evaluation.get(id_, ()) if d.verdict in ("pass", "fail")), None

@@ -121,7 +121,7 @@ def _timings(results: RunResults) -> dict[tuple[str, str], Timing]:
     timings = {}
     for key, values in samples.items():
         values.sort()
-        p50, p90 = (round(_percentile(values, percent), 3) for percent in (50, 90))
+        p50, p90 = (round(percentile(values, percent), 3) for percent in (50, 90))
         timings[key] = Timing(name=key[1], p50=p50, p90=p90, n=len(values))
     return timings
 
@@ -147,6 +147,6 @@ def _slowest(results: RunResults) -> list[SlowTurn]:
     ]
 
 
-def _percentile(ordered: Sequence[float], percent: int) -> float:
+def percentile(ordered: Sequence[float], percent: int) -> float:
     """By nearest rank, so always a value that was measured."""
     return ordered[max(ceil(len(ordered) * percent / 100), 1) - 1]

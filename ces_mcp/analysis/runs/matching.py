@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from ces_mcp.analysis.runs.run_results import Context, RunResults
 from ces_mcp.domain.redaction import blanked
-from ces_mcp.domain.runs.run import Run
+from ces_mcp.domain.runs.run import Run, Tally
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 
@@ -89,7 +89,8 @@ class Match:
         if not (old and new):
             return None
         then, now = chronological(old.update_time), chronological(new.update_time)
-        if then == now or then > self.baseline.run.started or now > self.candidate.run.started:
+        before_ran, after_ran = self._times(pair)
+        if then == now or then > before_ran or now > after_ran:
             return None
         before, after = old.portable(self.baseline.context.index), new.portable(self.candidate.context.index)
         return self.comparable(before), self.comparable(after)
@@ -104,9 +105,47 @@ class Match:
         """It must have been updated in place: a push that makes every test anew says nothing of this one."""
         if not (new := self.candidate.context.evaluation(pair.after)):
             return False
-        first, last = sorted(side.run.started for side in (self.baseline, self.candidate))
-        recreated = pair.before != pair.after or chronological(new.create_time) > first
-        return first < chronological(new.update_time) <= last and not recreated
+        first, last = sorted(self._times(pair))
+        return first < chronological(new.update_time) <= last and not self._was_made_anew(pair)
+
+    def had_an_expectation_updated(self, pair: Pair) -> bool:
+        """That changes a test, and not its own update time."""
+        context, (first, last) = self.candidate.context, sorted(self._times(pair))
+        if not (new := context.evaluation(pair.after)) or self._was_made_anew(pair):
+            return False
+        return any(first < time <= last for time in context.expectation_times(new))
+
+    def _was_made_anew(self, pair: Pair) -> bool:
+        new = self.candidate.context.evaluation(pair.after)
+        first, last = sorted(self._times(pair))
+        return pair.before != pair.after or bool(new and first < chronological(new.create_time) <= last)
+
+    def _times(self, pair: Pair) -> tuple[float, float]:
+        return self.baseline.run.started_for(pair.before), self.candidate.run.started_for(pair.after)
+
+    @cached_property
+    def edited(self) -> set[Pair]:
+        return {
+            pair for pair in self.in_both if self.was_edited(pair) or self.had_an_expectation_updated(pair)
+        }
+
+    @cached_property
+    def unchanged(self) -> dict[Pair, tuple[Tally, Tally]]:
+        """The first attempts of each test that has a verdict on both sides, and was the same on both.
+
+        Some tools edit a test by deleting it and making it again. So one that was made anew is left out,
+        unless a snapshot shows it to be the same, or a push made most of them anew.
+        """
+        anew = set(filter(self._was_made_anew, self.in_both))
+        doubtful = (
+            {p for p in anew if not self.definitions_of(p)} if 2 * len(anew) <= len(self.in_both) else set()
+        )
+        tallies = {
+            pair: (self.baseline.first_attempts(pair.before), self.candidate.first_attempts(pair.after))
+            for pair in self.in_both
+            if pair not in self.edited and pair not in doubtful
+        }
+        return {pair: (old, new) for pair, (old, new) in tallies.items() if old.judged and new.judged}
 
     def is_seen_to_differ(self, pair: Pair) -> bool:
         """Results hold what was expected, but not the user's words. Only a snapshot shows an edit to those."""
@@ -115,11 +154,7 @@ class Match:
         sides = self.baseline, self.candidate
         new = self.candidate.context.evaluation(pair.after)
         updated = chronological(new.update_time if new else "")
-        if (
-            isfinite(updated)
-            and updated <= min(side.run.started for side in sides)
-            and pair.before == pair.after
-        ):
+        if isfinite(updated) and updated <= min(self._times(pair)) and pair.before == pair.after:
             return False
         before, after = (
             {digest.script for digest in side.by_evaluation.get(id_, []) if digest.script is not None}
@@ -151,10 +186,8 @@ def likeness(other: Run, run: Run, labels: Mapping[str, str]) -> Likeness:
 
 def can_precede(earlier: Run, run: Run) -> bool:
     """Whether it completed with some verdict, before `run` and with its set-up."""
-    own = earlier.progress
     return (
-        earlier.state == "COMPLETED"
+        earlier.completed_with_a_verdict
         and earlier.started < run.started
         and earlier.setup.matches(run.setup)
-        and bool(own.passed or own.failed or not own.total)
     )

@@ -25,9 +25,8 @@ class RunLabel(Report):
 
     @classmethod
     def of(cls, run: Run) -> "RunLabel":
-        return cls(
-            name=run.name, display_name=run.display_name, app_version=run.version, create_time=run.create_time
-        )
+        shown = run.title if run.pool else run.display_name
+        return cls(name=run.name, display_name=shown, app_version=run.version, create_time=run.create_time)
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,21 @@ class Context:
             key for key, each in expectations if chronological(each.get("updateTime", "")) > run.started
         )
         return chronological(evaluation.update_time) > run.started or any(map(evaluation.refers_to, edited))
+
+    def expectation_times(self, evaluation: Evaluation) -> list[float]:
+        """When each custom expectation that it uses was last updated."""
+        expectations = (
+            self.index.resources(names.EXPECTATION).items() if evaluation.uses_custom_expectations else ()
+        )
+        return [
+            chronological(each.get("updateTime", ""))
+            for key, each in expectations
+            if evaluation.refers_to(key)
+        ]
+
+    def tags(self, id_: str) -> list[str]:
+        evaluation = self.evaluation(id_)
+        return list(dict.fromkeys(evaluation.tags)) if evaluation else []
 
     def is_deleted(self, id_: str) -> bool:
         return self.evaluations is not None and id_ not in self.evaluations
@@ -157,13 +171,26 @@ class RunResults:
         tallies = dict.fromkeys(self.run.requested, Tally()) | self.run.tallies
         for evaluation_id, digests in self.by_evaluation.items():
             verdicts = Counter(digest.verdict for digest in digests)
-            passed = verdicts["pass"] + self.run.retry_passes.get(evaluation_id, 0)
-            tallies[evaluation_id] = Tally(passed, verdicts["fail"], verdicts["error"])
+            read = Tally(verdicts["pass"], verdicts["fail"], verdicts["error"])
+            tallies[evaluation_id] = read.plus(self.run.unlisted(evaluation_id))
         for evaluation_id in sorted(self.partly_read):
             tallies[evaluation_id] = self.run.tallies.get(evaluation_id) or tallies.get(
                 evaluation_id, Tally()
             )
         return tallies
+
+    def first_attempts(self, evaluation_id: str) -> Tally:
+        """Only what failed is retried, so with its retries a test's pass rate would be too high."""
+        return self.tallies[evaluation_id].minus(self.run.retried.get(evaluation_id, Tally()))
+
+    @cached_property
+    def by_tag(self) -> dict[str, list[str]]:
+        """The ids of the run's evaluations, by the tags that they have now."""
+        tagged = defaultdict(list)
+        for id_ in self.tallies:
+            for tag in self.context.tags(id_):
+                tagged[tag].append(id_)
+        return dict(tagged)
 
     def typical_failure(self, evaluation_id: str) -> Digest | None:
         """A failed result of the evaluation with the commonest first cause."""

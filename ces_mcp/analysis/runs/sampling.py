@@ -24,7 +24,7 @@ def spread(items: Sequence[T], most: int) -> list[T]:
 
 def of_candidate(run: Run) -> Sought:
     """A failure of each evaluation that failed, and a sample of the errors and the passes."""
-    tallies = sorted(run.tallies.items())
+    tallies = [(id_, run.listed(id_)) for id_ in sorted(run.tallies)]
     sought: dict[str, set[Verdict]] = {id_: {"fail"} for id_, tally in tallies if tally.failed}
     samples: list[tuple[Verdict, list[str], int]] = [
         ("error", [id_ for id_, tally in tallies if tally.errored], ERRORED),
@@ -44,13 +44,14 @@ def of_baseline(baseline: Run, old: Context, candidate: Run, new: Context) -> So
 
     def updated(id_: str) -> bool:
         evaluation = new.evaluation(id_)
-        return not evaluation or chronological(evaluation.update_time) > baseline.started
+        return not evaluation or chronological(evaluation.update_time) > baseline.started_for(earlier[id_])
 
     failing = [id_ for id_, verdicts in sampled.items() if "fail" in verdicts]
     passing = [id_ for id_, verdicts in sampled.items() if verdicts == {"pass"}] or spread(failing, PASSING)
-    unjudged = [id_ for id_, tally in sorted(baseline.tallies.items()) if tally.errored and not tally.judged]
+    tallies = {id_: baseline.listed(id_) for id_ in baseline.tallies}
+    unjudged = [id_ for id_, tally in sorted(tallies.items()) if tally.errored and not tally.judged]
     ids = [earlier[id_] for id_ in (*passing, *spread(list(filter(updated, failing)), EDITED))]
-    return {id_: {_commonest(baseline.tallies[id_])} for id_ in (*ids, *spread(unjudged, ERRORED))}
+    return {id_: {_commonest(tallies[id_])} for id_ in (*ids, *spread(unjudged, ERRORED))}
 
 
 def _commonest(tally: Tally) -> Verdict:

@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
 from itertools import takewhile
-from math import exp, lgamma
 
+from ces_mcp.analysis.runs.chance import SIGNIFICANCE, fisher_exact
 from ces_mcp.analysis.runs.run_results import Context
 from ces_mcp.domain.runs.run import Run, Tally
 from ces_mcp.domain.runs.timeline import Cell, Status, wavers
 
 # This many runs in a row with one outcome settle it, whatever came before.
 SETTLED = 3
-SIGNIFICANCE = 0.05
 
 
 def cells_by_evaluation(runs: Sequence[Run], context: Context) -> dict[str, list[Cell]]:
@@ -58,22 +56,5 @@ def status_of(cells: list[Cell]) -> tuple[Status, Cell]:
 
 def differ_beyond_chance(before: Sequence[Cell], after: Sequence[Cell]) -> bool:
     """Whether the pass rates of two sets of runs differ by more than chance would explain."""
-    old, new = (reduce(Tally.plus, (cell.tally for cell in side), Tally()) for side in (before, after))
-    return fisher_exact(old.passed, old.failed, new.passed, new.failed) < SIGNIFICANCE
-
-
-def fisher_exact(passed_a: int, failed_a: int, passed_b: int, failed_b: int) -> float:
-    """Two-sided: the chance of a split at least this uneven, were both sides to pass at one rate."""
-    size_a, size_b, passes = passed_a + failed_a, passed_b + failed_b, passed_a + passed_b
-
-    def chance(k: int) -> float:
-        return exp(_log_comb(size_a, k) + _log_comb(size_b, passes - k) - _log_comb(size_a + size_b, passes))
-
-    # The margin keeps rounding from dropping a split that is exactly as likely.
-    seen = chance(passed_a) * (1 + 1e-7)
-    splits = map(chance, range(max(0, passes - size_b), min(size_a, passes) + 1))
-    return min(sum(split for split in splits if split <= seen), 1.0)
-
-
-def _log_comb(n: int, k: int) -> float:
-    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+    old, new = (Tally.sum(cell.tally for cell in side) for side in (before, after))
+    return fisher_exact(old, new) < SIGNIFICANCE

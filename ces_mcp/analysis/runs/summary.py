@@ -12,7 +12,9 @@ from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.results.findings import Cause, Finding, Note, NoteKind, detail
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.answer import Answer
+from ces_mcp.domain.runs.run import Tally
 from ces_mcp.models.base import Report
+from ces_mcp.wording import MAX_LABEL, clip
 
 # With the tool as subject, a detail would only repeat these.
 _SELF_EXPLANATORY = (Cause.MISSING_TOOL_CALL, Cause.UNEXPECTED_TOOL_CALL)
@@ -65,6 +67,16 @@ class Flaky(Report):
     passed: str
 
 
+class TagCount(Report):
+    tag: str
+    evaluations: int
+    failing: int
+    """How many of them have a failed result."""
+    passed: str
+    """Passed of judged results, such as 3/5."""
+    pass_rate: float | str
+
+
 class NoteCount(Report):
     kind: NoteKind
     count: int
@@ -73,7 +85,7 @@ class NoteCount(Report):
 
 class Summary(Answer):
     max_chars = 7800
-    shares: ClassVar = {"causes": 1, "flaky": 0.5}
+    shares: ClassVar = {"causes": 1, "flaky": 0.5, "by_tag": 0.5}
 
     counts: Counts
     pass_rate: float | str
@@ -90,12 +102,14 @@ class Summary(Answer):
     lacking: list[str] = Field(default_factory=list)
     causes: list[CauseCount] = Field(default_factory=list)
     flaky: list[Flaky] = Field(default_factory=list)
+    by_tag: list[TagCount] = Field(default_factory=list)
     notes: list[NoteCount] = Field(default_factory=list)
     snapshot: SkipJsonSchema[str] = Field(default="", exclude=True)
     """The file that the run was read from, if any."""
 
     def clippings(self) -> Iterator[Self]:
-        yield self.model_copy(update={"causes": [cause.clipped() for cause in self.causes]})
+        tags = [each.model_copy(update={"tag": clip(each.tag, MAX_LABEL)}) for each in self.by_tag]
+        yield self.model_copy(update={"causes": [cause.clipped() for cause in self.causes], "by_tag": tags})
 
     @property
     def title(self) -> str:
@@ -119,6 +133,7 @@ def summarize(results: RunResults) -> Summary:
         lacking=results.lacking,
         causes=_causes(results),
         flaky=[Flaky(evaluation=results.label(id_), passed=str(tally)) for id_, tally in mixed],
+        by_tag=_by_tag(results),
         notes=note_counts(results),
     )
 
@@ -147,6 +162,24 @@ def count(results: RunResults) -> Counts:
 def rate(part: int, whole: int) -> float | str:
     # Rounded down, so that one failure in a large run never shows as 1.
     return part * 10_000 // whole / 10_000 if whole else "no data"
+
+
+def _by_tag(results: RunResults) -> list[TagCount]:
+    """Those with the most failing evaluations come first: a small tag's rate swings widely by chance alone."""
+    counts = []
+    for tag, ids in results.by_tag.items():
+        tallies = [results.tallies[id_] for id_ in ids]
+        whole = Tally.sum(tallies)
+        counts.append(
+            TagCount(
+                tag=tag,
+                evaluations=len(ids),
+                failing=sum(tally.failed > 0 for tally in tallies),
+                passed=str(whole),
+                pass_rate=rate(whole.passed, whole.judged),
+            )
+        )
+    return sorted(counts, key=lambda each: (-each.failing, each.evaluations, each.tag))
 
 
 def _example(results: RunResults, digest: Digest, remark: Finding | Note) -> CauseExample:

@@ -1,4 +1,4 @@
-"""What only a turn's span tree tells: guardrails that fired, fallbacks, calls made by code, and the slowest step.
+"""What only a turn's span tree tells: guardrails that fired, fallbacks, calls by code, tokens, the slowest step.
 
 Google documents none of the attributes, so each is read in every spelling that is known or likely.
 """
@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from math import isfinite
 from typing import Any, NamedTuple, Self
 
 from ces_mcp.domain.results.tool_errors import error_in
@@ -29,6 +30,11 @@ class Intervention(NamedTuple):
 class Work(NamedTuple):
     label: str
     seconds: float
+
+
+class Tokens(NamedTuple):
+    input: float
+    output: float
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -95,6 +101,20 @@ class SpanTree:
     def slowest(self) -> Work | None:
         timed = (Work(f"{s.kind} {s.name}".strip(), s.seconds) for s in self._steps if s.kind and s.seconds)
         return max(timed, key=lambda work: work.seconds, default=None)
+
+    @property
+    def tokens(self) -> Tokens | None:
+        """Of all the model's calls. None if there are no spans, or a call does not give its counts."""
+        calls = [step.attributes for step in self._steps if step.kind == "model"]
+        try:
+            # A call may write nothing, but none reads nothing.
+            found = Tokens(
+                sum(float(call["inputtokencount"]) for call in calls),
+                sum(float(call.get("outputtokencount", 0)) for call in calls),
+            )
+        except (KeyError, TypeError, ValueError):
+            return None
+        return found if self._steps and all(map(isfinite, found)) else None
 
     @property
     def has_fakes(self) -> bool:

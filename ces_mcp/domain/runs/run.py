@@ -1,14 +1,15 @@
 """A run, without its results: some tests, on one state of the app, with one set-up."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add, sub
 from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.domain.judges import failure_in, specified
-from ces_mcp.domain.runs.setup import REAL, Setup, Tools
+from ces_mcp.domain.runs.setup import REAL, Setup, Tools, set_of
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
@@ -17,6 +18,8 @@ from ces_mcp.wording import MAX_LABEL, clip
 FINISHED = ("COMPLETED", "ERROR", "CANCELLED")
 TRIAL = "Bisect:"
 """How the display name of a bisection's run begins. Such a run says nothing of the app as it is now."""
+FOR_COMPARISON = "For a comparison: "
+"""How the display name of a run that `compare` started begins."""
 _SETTINGS = {"config", "golden_run_method", "persona_run_configs", "run_count"}
 # Google has no field that ties a run to another, so the display name does.
 _RETRY = re.compile(r"Retry \d+ of run ((?:\S|(?<=\[email) |(?<=\[number) )+)")
@@ -34,12 +37,23 @@ class Tally(NamedTuple):
         return self.passed + self.failed
 
     @property
+    def rate(self) -> float:
+        return self.passed / self.judged
+
+    @property
     def is_clean(self) -> bool:
         """Whether none failed or errored."""
         return not (self.failed or self.errored)
 
     def plus(self, other: "Tally") -> "Tally":
-        return Tally._make(map(sum, zip(self, other, strict=True)))
+        return Tally._make(map(add, self, other))
+
+    @classmethod
+    def sum(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return reduce(cls.plus, tallies, cls())
+
+    def minus(self, other: "Tally") -> "Tally":
+        return Tally._make(map(sub, self, other))
 
     def __str__(self) -> str:
         return f"{self.passed}/{self.judged}"
@@ -72,6 +86,18 @@ class AppState(NamedTuple):
     """The same for runs between which the app is known not to have changed."""
 
 
+class Pool(NamedTuple):
+    """Some runs of one state and set-up, taken as one. Of each evaluation it lists the newest results."""
+
+    title: str
+    runs: tuple[str, ...]
+    """Their names, newest first."""
+    older: Mapping[str, Tally]
+    """The part of the counts whose results it does not list, by evaluation id."""
+    started: Mapping[str, float]
+    """When each evaluation's newest run began."""
+
+
 @dataclass(frozen=True)
 class Run:
     name: str
@@ -99,8 +125,10 @@ class Run:
     progress: RunCounts = field(default_factory=RunCounts)
     tallies: dict[str, Tally] = field(default_factory=dict)
     """Google's own counts, by evaluation id."""
-    retry_passes: dict[str, int] = field(default_factory=dict)
-    """For each evaluation that passed on a gate's retry, how many of its passes in `tallies` came from that."""
+    retried: dict[str, Tally] = field(default_factory=dict)
+    """The part of `tallies` that came from a gate's retries."""
+    pool: Pool | None = None
+    """Set if it stands for all the runs of its state."""
     requested: tuple[str, ...] = ()
     """The ids of the evaluations that it was started with, unless it was with a dataset."""
     results: tuple[str, ...] = ()
@@ -110,7 +138,7 @@ class Run:
     def of(cls, wire: ces.EvaluationRun, app: str) -> "Run":
         """Names are put under `app`, since --allow-project may know only that spelling of the project."""
         config = wire.config or ces.EvaluationConfig()
-        personas = ", ".join(sorted(names.id_of(each.persona) for each in wire.persona_run_configs))
+        personas = set_of(each.persona for each in wire.persona_run_configs)
         behaviour = specified(config.tool_call_behaviour)
         kinds = Tools(*(REAL if wire.evaluation_type != other else "" for other in ("SCENARIO", "GOLDEN")))
         tools = kinds.taken_from(Tools.all(behaviour or REAL))
@@ -149,12 +177,41 @@ class Run:
 
     @property
     def title(self) -> str:
-        return self.display_name or names.id_of(self.name)
+        return self.pool.title if self.pool else self.display_name or names.id_of(self.name)
 
     @property
     def started(self) -> float:
         """A sort key."""
         return chronological(self.create_time)
+
+    def started_for(self, evaluation_id: str) -> float:
+        return self.pool.started.get(evaluation_id, self.started) if self.pool else self.started
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """Of the runs that it stands for."""
+        return self.pool.runs if self.pool else (self.name,)
+
+    def unlisted(self, evaluation_id: str) -> Tally:
+        """The part of an evaluation's counts that is not of `results`."""
+        older = self.pool.older.get(evaluation_id, Tally()) if self.pool else Tally()
+        return older.plus(self.retried.get(evaluation_id, Tally()))
+
+    def listed(self, evaluation_id: str) -> Tally:
+        return self.tallies[evaluation_id].minus(self.unlisted(evaluation_id))
+
+    def only(self, ids: Collection[str]) -> "Run":
+        """As if it had been of these evaluations alone."""
+        results = tuple(name for name in self.results if evaluation_id_of(name) in ids)
+        tallies = {id_: tally for id_, tally in self.tallies.items() if id_ in ids}
+        passed, failed, errored = Tally.sum(map(self.listed, tallies))
+        return replace(
+            self,
+            tallies=tallies,
+            requested=tuple(id_ for id_ in self.requested if id_ in ids),
+            results=results,
+            progress=RunCounts(len(results), passed + failed, passed, failed, errored),
+        )
 
     @property
     def draft_time(self) -> str:
@@ -188,6 +245,11 @@ class Run:
         return self.state in FINISHED
 
     @property
+    def completed_with_a_verdict(self) -> bool:
+        own = self.progress
+        return self.state == "COMPLETED" and bool(own.passed or own.failed or not own.total)
+
+    @property
     def evaluation_ids(self) -> set[str]:
         return {*self.tallies, *self.requested, *map(evaluation_id_of, self.results)}
 
@@ -202,12 +264,14 @@ class Run:
         ]
 
     def with_retries(self, retries: Iterable["Run"]) -> "Run":
-        """Adds the passes of what passed on a retry, so that it shows as flaky and not as broken."""
-        passes = Counter[str]()
+        """Adds each retry in which an evaluation passed, so that it shows as flaky and not as broken."""
+        retried: dict[str, Tally] = {}
         for retry in retries:
-            passes.update({id_: own.passed for id_, own in retry.tallies.items() if own.is_clean})
-        tallies = {id_: own.plus(Tally(passes[id_])) for id_, own in self.tallies.items()}
-        return replace(self, tallies=tallies, retry_passes=dict(passes))
+            for id_, own in retry.tallies.items():
+                if own.passed and id_ in self.tallies:
+                    retried[id_] = retried.get(id_, Tally()).plus(Tally(own.passed, own.failed))
+        tallies = {id_: own.plus(retried.get(id_, Tally())) for id_, own in self.tallies.items()}
+        return replace(self, tallies=tallies, retried=retried)
 
 
 def retry_name(run: Run, number: int) -> str:

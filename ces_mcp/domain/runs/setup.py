@@ -1,7 +1,9 @@
 """How a run was made: what two runs must share to be compared."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from ces_mcp import names
 from ces_mcp.domain.judges import specified
 from ces_mcp.models import ces
 from ces_mcp.models.base import Json
@@ -65,6 +67,12 @@ class Setup(NamedTuple):
     def is_as_asked(self, config: Json) -> bool:
         return self.given(config).matches(self)
 
+    def requested(self, request: Json) -> "Setup":
+        """With the `config` and the personas of a request in place of its own."""
+        personas = (each["persona"] for each in request.get("personaRunConfigs") or ())
+        setup = self.given(request.get("config") or {})
+        return setup._replace(set_of_personas=set_of(personas) or self.set_of_personas)
+
     def differences(self, other: "Setup") -> list[str]:
         """The names of the fields. Tools differ only in a kind of test that both runs hold."""
         if self.tool_call_behaviour.agree_with(other.tool_call_behaviour):
@@ -72,10 +80,14 @@ class Setup(NamedTuple):
         return [name for name, ours, theirs in zip(self._fields, self, other, strict=True) if ours != theirs]
 
     def matches(self, other: "Setup") -> bool:
-        return not self.differences(other)
+        return self == other or not self.differences(other)
 
     def __str__(self) -> str:
         """Such as "audio, fake tools, stable replay"."""
         behaviour, *rest = str(self.tool_call_behaviour).split()
         how = f"{self.channel}, {' '.join([behaviour, 'tools', *rest])}, {self.replay_method} replay".lower()
         return how if self.set_of_personas == Setup().set_of_personas else f"{how}, as {self.set_of_personas}"
+
+
+def set_of(personas: Iterable[str]) -> str:
+    return ", ".join(sorted(map(names.id_of, personas)))

@@ -19,6 +19,10 @@ class Parts(Collection):
     orders = ("name", "create_time")
 
 
+class Deployments(Parts):
+    list_parameters = ("orderBy",)
+
+
 class Events(Collection):
     orders = ("create_time", "name")
 
@@ -82,6 +86,7 @@ ROUTES = [
         Parts(names.TOOLSET, ces_app.Toolset, ces_app.ListToolsetsResponse),
         Parts(names.GUARDRAIL, ces_app.Guardrail, ces_app.ListGuardrailsResponse),
         Parts(names.EXAMPLE, ces_app.Example, ces_app.ListExamplesResponse),
+        Deployments(names.DEPLOYMENT, ces_app.Deployment, ces_app.ListDeploymentsResponse),
         Events(names.VERSION, ces_app.AppVersion, ces_app.ListAppVersionsResponse),
         Changelogs(names.CHANGELOG, ces.Changelog, ces.ListChangelogsResponse),
         Conversations(names.CONVERSATION, ces.Conversation, ces.ListConversationsResponse),

@@ -41,12 +41,15 @@ def create(store: Store) -> None:
 
 
 def revise(store: Store) -> None:
-    """Make the edits that lead to v2, saving versions on the way."""
+    """Make the edits that lead to v2, saving versions on the way. Only the website moves on to it."""
     for version in VERSIONS[1:]:
         for change in version.changes:
             _apply(store, change)
         soon_after = _MADE_AT[version.changes[-1]] + HOUR // 4
         _save(store, version, CHANGES_BEGIN + 8 * HOUR if version is VERSIONS[-1] else soon_after)
+    for id_, version in (("phone", VERSIONS[0]), ("website", VERSIONS[-1])):
+        deployment = {"name": f"{SAMPLE_APP}/deployments/{id_}", "displayName": id_.title()}
+        store.put(deployment | {"appVersion": version.name, "createTime": timestamp(EPOCH + 9 * HOUR)})
 
 
 def changes_in(version: Json | None) -> frozenset[Change]:

@@ -11,6 +11,7 @@ from ces_mcp.analysis.edits.definitions import DefinitionEdit, definition_edits
 from ces_mcp.analysis.edits.loosening import loosens
 from ces_mcp.analysis.results.acceptance import EDITED, Stale, refusal, stale_checks, tool_failure
 from ces_mcp.analysis.results.examination import examine
+from ces_mcp.analysis.results.findings import NoteKind
 from ces_mcp.analysis.runs.run_results import Context
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.definitions.evaluation import Evaluation
@@ -113,18 +114,43 @@ async def _doubt(source: Source, result: Result, stale: list[Stale]) -> str:
     turns = {turn.number: turn for turn, _ in stale}
     recorded = await traced_turns(source, result, turns.keys())
     failures = (tool_failure(turn, recorded.get(number)) for number, turn in turns.items())
-    return next(filter(None, failures), "") or await _passes_beside(source, result)
+    return next(filter(None, failures), "") or await _unlike_its_repeats(source, result, turns.keys())
 
 
-async def _passes_beside(source: Source, result: Result) -> str:
+async def _unlike_its_repeats(source: Source, result: Result, turns: Collection[int]) -> str:
     if not result.run:
         return ""
     try:
-        run = await source.run(f"{source.app}/evaluationRuns/{names.id_of(result.run)}")
-        opened = await with_retry_passes(OpenRun(source, run))
-        tally = (opened.run.tallies or (await opened.read()).tallies).get(result.evaluation_id, Tally())
+        opened = OpenRun(source, await source.run(f"{source.app}/evaluationRuns/{names.id_of(result.run)}"))
+        return await (
+            _other_figures(opened, result, turns) if result.verdict == "pass" else _passes(opened, result)
+        )
     except CesMcpError as error:
         return f"Its run cannot be read, so its other repeats may have passed. {error}"
+
+
+async def _other_figures(opened: OpenRun, result: Result, turns: Collection[int]) -> str:
+    """A figure that the agent gives only now and then is no new figure."""
+    repeats = await OpenRun(opened.source, opened.run.only([result.evaluation_id])).read()
+    if repeats.unread:
+        return f"Not all of its repeats in {opened.run.title} can be read, so they may give other figures."
+    said = [
+        [
+            (note.turn, note.reason)
+            for note in each.notes
+            if note.kind is NoteKind.CHANGED_NUMBERS and note.turn in turns
+        ]
+        for each in repeats.digests
+        if each.verdict == "pass"
+    ]
+    return (
+        f"Its repeats in {opened.run.title} do not all give these figures." if said[1:] != said[:-1] else ""
+    )
+
+
+async def _passes(opened: OpenRun, result: Result) -> str:
+    run = (opened := await with_retry_passes(opened)).run
+    tally = (run.tallies or (await opened.read()).tallies).get(result.evaluation_id, Tally())
     passes = f"It passed {tally.passed} of {counted(tally.judged, 'time')} in {run.title}"
     return f"{passes}, so the agent can still do what the golden expects." if tally.passed else ""
 

@@ -24,7 +24,8 @@ def _the_one(done: Acceptances) -> Acceptance:
     tool=AsTool(
         "accept_evaluation_result",
         "Update a stale golden, so that it expects what the agent did in this result. Only the steps that failed "
-        "change. Use it when the new behaviour is right: show the user a dryRun first. Then run it again.",
+        "change, or in a pass the replies with changed_numbers. Use it when the new behaviour is right: "
+        "show the user a dryRun first. Then run it again.",
         reply=_the_one,
     ),
     command=AsCommand(Heading.TESTS),
@@ -34,7 +35,7 @@ async def accept(
     *results: Annotated[
         str,
         Arg(
-            "A failed golden's result; or its evaluation's id or display name",
+            "A golden's result; or its evaluation's id or display name",
             metavar="RESULT",
             key="name",
             command_requires=True,
@@ -61,8 +62,9 @@ async def accept(
 ) -> Acceptances:
     """Make what the agent did a golden's expectation.
 
-    RESULT is as for `explain`. Only the steps that failed change. Updating the app needs --allow-write. One result
-    that is refused is an error. Of several, it is listed, and the others go ahead.
+    RESULT is as for `explain`. Only the steps that failed change or, in a result that passed, the replies with
+    other figures. Updating the app needs --allow-write. One result that is refused is an error. Of several, it is
+    listed, and the others go ahead.
     """
     accepted, refused = [], []
     for name in results:

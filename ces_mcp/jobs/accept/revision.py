@@ -32,7 +32,10 @@ def revised(
             revision.accept(turn, check)
     for turn in turns:
         if replies := [check for own, check in stale if own is turn and check.action is Action.REPLY]:
-            revision.accept_replies(turn, [check for check in replies if check.expected])
+            has_passed = not turn.is_dissimilar and all(each.expected and not each.failed for each in replies)
+            revision.accept_replies(
+                turn, [check for check in replies if check.expected], has_passed=has_passed
+            )
     return revision.finish()
 
 
@@ -123,11 +126,16 @@ class _Revision:
             if is_last or use.get("id", ABSENT) == call.get("id")
         ]
 
-    def accept_replies(self, turn: Turn, unmet: list[Check]) -> None:
-        """Google pairs a filler with the expected reply, so the replies are paired anew, from the last."""
+    def accept_replies(self, turn: Turn, unmet: list[Check], *, has_passed: bool) -> None:
+        """Google pairs a filler with the expected reply, so the replies are paired anew, from the last.
+
+        In a turn that passed only figures are at issue, so a filler, which has none, is not made an expectation.
+        """
         free = (c for c in turn.checks if c in unmet or not (c.expected or c.outcome in ("PASS", "SKIPPED")))
         said = {c.observed.text: c.observed for c in free if c.action is Action.REPLY and c.observed}
         replies = [reply for reply in said.values() if reply.text]
+        if has_passed and len(replies) > len(unmet):
+            replies = [reply for reply in replies if any(map(str.isdigit, reply.text))] or replies
         if turn.said and not replies:
             replies = [Act(text=turn.said, speaker=turn.speaker)]
         addresses = sorted((check.address for check in unmet if check.address), reverse=True)

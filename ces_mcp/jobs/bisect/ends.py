@@ -12,12 +12,12 @@ from ces_mcp.errors import ApiError, ArgumentError
 from ces_mcp.jobs.bisect.answer import Version
 from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological, stamp
+from ces_mcp.sources.named_states import DRAFT
 from ces_mcp.sources.resolver import Resolver
 from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER
 from ces_mcp.sources.runs.trend import own_tally
 from ces_mcp.sources.source import Source
 
-DRAFT = "draft"
 _VERSION_FIELDS = "name,displayName,createTime"
 
 

@@ -1,4 +1,4 @@
-"""Two runs side by side: what broke, what was mended, and what changed in between."""
+"""Two sides, each a run or a pool of them: which is better, what broke or was mended, and what changed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -14,15 +14,17 @@ from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.results.findings import detail
 from ces_mcp.analysis.results.scene import Scene
 from ces_mcp.analysis.runs.caveats import lacking, setup_warnings
+from ces_mcp.analysis.runs.chance import SIGNIFICANCE, fisher_exact
+from ces_mcp.analysis.runs.cost import Cost
 from ces_mcp.analysis.runs.lineage import Window
 from ces_mcp.analysis.runs.matching import Match, Pair
 from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
-from ces_mcp.analysis.runs.standing import SIGNIFICANCE, fisher_exact
 from ces_mcp.analysis.runs.summary import count
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.runs.run import Tally
+from ces_mcp.jobs.compare.verdict import Verdict, verdict_on
 from ces_mcp.models.base import Report, camel
-from ces_mcp.wording import counted, some
+from ces_mcp.wording import MAX_LABEL, clip, counted, some
 
 MAX_TOUCHED = 5
 GROUPS = ("regressed", "fixed", "still_failing", "not_comparable", "added", "removed", "not_rerun")
@@ -48,16 +50,22 @@ class ComparedTest(Report):
 
 class ComparedRun(RunLabel):
     passed: str
+    pooled_runs: int | None = None
+    """For a state of the app, how many runs count. `name` is then the one with the most of the newest results."""
+    setup: str = ""
 
 
-class Comparison(Answer):
-    max_chars = 12_000
-    shares: ClassVar = dict.fromkeys((*GROUPS, "edited"), 0.3) | {"regressed": 1, "changes": 1}
+class Comparison(Answer, Verdict):
+    max_chars = 14_000
+    shares: ClassVar = dict.fromkeys((*GROUPS, "edited", "by_tag"), 0.3) | dict.fromkeys(
+        ("regressed", "broke", "changes"), 1
+    )
 
     counts: dict[str, int]
     complete: bool
     baseline: ComparedRun
     candidate: ComparedRun
+    cost: Cost | None = None
     warnings: list[str] = Field(default_factory=list)
     lacking: list[str] = Field(default_factory=list)
     regressed: list[ComparedTest] = Field(default_factory=list)
@@ -75,7 +83,8 @@ class Comparison(Answer):
         fewer = [
             change.model_copy(update={"touches": change.touches[:MAX_TOUCHED]}) for change in self.changes
         ]
-        yield self.model_copy(update={"changes": fewer})
+        tags = [each.model_copy(update={"tag": clip(each.tag, MAX_LABEL)}) for each in self.by_tag]
+        yield self.model_copy(update={"changes": fewer, "by_tag": tags})
 
 
 def comparison_in(evidence: Evidence, warn: Callable[[str], None]) -> Comparison | None:
@@ -87,7 +96,7 @@ def comparison_in(evidence: Evidence, warn: Callable[[str], None]) -> Comparison
         warn("The candidate ran an older state of the app: the baseline has these changes, and it does not.")
     if edits.doubt:
         warn(edits.doubt)
-    return comparison_of(match, edits, evidence.scenes)
+    return comparison_of(match, edits, evidence.scenes).model_copy(update={"cost": evidence.cost})
 
 
 def comparison_of(
@@ -97,8 +106,11 @@ def comparison_of(
     groups: dict[str, list[ComparedTest]] = defaultdict(list)
     # A rerun of the failures runs only some of the baseline's evaluations.
     is_rerun = candidate.tallies.keys() < baseline.tallies.keys()
+    broke = []
     for pair in match.pairs:
         group, item = _compared(pair, match)
+        if group == "regressed" and _broke_outright(pair, match, item):
+            broke.append(item.evaluation)
         if group == "removed" and is_rerun and not candidate.context.is_deleted(pair.before):
             group, item.detail = "not_rerun", "not rerun"
         groups[group].append(item)
@@ -117,6 +129,7 @@ def comparison_of(
         if (failure := candidate.typical_failure(id_))
     }
     return Comparison(
+        **dict(verdict_on(match, broke)),
         counts={
             camel(group): len(groups[group])
             for group in (*GROUPS, "still_passing")
@@ -141,7 +154,7 @@ def _compared(pair: Pair, match: Match) -> tuple[str, ComparedTest]:
         evaluation_id=pair.after or pair.before,
         baseline=str(before or ""),
         candidate=str(after or ""),
-        edited=all(pair) and match.was_edited(pair),
+        edited=pair in match.edited,
     )
     if before and after and group != "not_comparable":
         _test_chance(item, before, after)
@@ -154,9 +167,19 @@ def _compared(pair: Pair, match: Match) -> tuple[str, ComparedTest]:
     return group, item
 
 
+def _broke_outright(pair: Pair, match: Match, item: ComparedTest) -> bool:
+    """It never passes now, and before it always did, or did too often for that to be chance."""
+    before, after = match.baseline.tallies[pair.before], match.candidate.tallies[pair.after]
+    return not after.passed and (not before.failed or bool(item.exceeds_chance))
+
+
 def _side(results: RunResults) -> ComparedRun:
-    counts = count(results)
-    return ComparedRun(**dict(RunLabel.of(results.run)), passed=str(Tally(counts.passed, counts.failed)))
+    run, counts = results.run, count(results)
+    side = ComparedRun(**dict(RunLabel.of(run)), passed=str(Tally(counts.passed, counts.failed)))
+    if run.pool:
+        side.passed = str(Tally.sum(map(results.first_attempts, results.tallies)))
+        side.pooled_runs, side.setup = len(run.members), str(run.setup)
+    return side
 
 
 def _tally(results: RunResults, id_: str) -> Tally | None:
@@ -176,7 +199,7 @@ def _group(before: Tally | None, after: Tally | None) -> str:
 
 def _test_chance(item: ComparedTest, before: Tally, after: Tally) -> None:
     if max(before.judged, after.judged) > 1 and before.passed * after.judged != after.passed * before.judged:
-        chance = fisher_exact(before.passed, before.failed, after.passed, after.failed)
+        chance = fisher_exact(before, after)
         item.exceeds_chance, item.p_value = chance < SIGNIFICANCE, float(f"{chance:.2g}")
 
 

@@ -1,11 +1,13 @@
-"""The comparison of two runs, for the terminal."""
+"""The comparison of two sides, for the terminal."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ces_mcp import names
 from ces_mcp.analysis.edits.changes import AppChange
+from ces_mcp.analysis.runs.cost import Cost
 from ces_mcp.jobs.compare.comparison import ComparedRun, ComparedTest, Comparison
+from ces_mcp.jobs.compare.verdict import TagChange
 from ces_mcp.render.terminal import (
     Blocks,
     facts,
@@ -19,7 +21,7 @@ from ces_mcp.render.terminal import (
     table,
     to_the_minute,
 )
-from ces_mcp.wording import counted, some, titled
+from ces_mcp.wording import counted, percent, points, some, titled
 
 _GROUPS = {
     "regressed": "red",
@@ -30,11 +32,14 @@ _GROUPS = {
     "removed": "",
     "not_rerun": "",
 }
+_VERDICTS = {"BETTER": "green", "WORSE": "red", "UNCLEAR": "yellow"}
 _MOST_NAMED = 3
 
 
 def compare(found: Comparison) -> RenderableType:
-    counts = (f"{count} {_spaced(group)}" for group, count in found.counts.items() if count)
+    doubtful = sum(item.exceeds_chance is False for item in found.regressed)
+    remarks = {"regressed": f" ({doubtful} may be chance)"} if doubtful else {}
+    counts = (f"{n} {_spaced(group)}{remarks.get(group, '')}" for group, n in found.counts.items() if n)
     groups = (
         section(plain(titled(group), f"bold {style}"), _items(getattr(found, group)))
         for group, style in _GROUPS.items()
@@ -42,9 +47,15 @@ def compare(found: Comparison) -> RenderableType:
     leads = [app_change(change) for change in found.changes if change.touches]
     others = [app_change(change) for change in found.changes if not change.touches]
     return Group(
-        plain(", ".join(counts) or "Neither run has an evaluation", "bold"),
-        *facts(("Baseline", _side(found.baseline)), ("Candidate", _side(found.candidate))),
+        joined("  ", plain(found.verdict, f"bold {_VERDICTS[found.verdict]}"), _without_its_verdict(found)),
+        *facts(
+            ("Baseline", _side(found.baseline)),
+            ("Candidate", _side(found.candidate)),
+            ("Counts", ", ".join(counts) or "Neither run has an evaluation"),
+        ),
         *section(plain("Warnings", "bold yellow"), lines(found.warnings)),
+        *section("By tag", _tags(found.by_tag)),
+        *section("A turn's cost", _cost(found.cost) if found.cost else ()),
         *(block for group in groups for block in group),
         *section("Changes to the app that touch a regression", leads),
         *section("Other changes to the app" if leads else "Changes to the app", others),
@@ -57,7 +68,37 @@ def _spaced(key: str) -> str:
 
 
 def _side(side: ComparedRun) -> str:
+    if side.pooled_runs:
+        return (
+            f"{side.display_name}, passed {side.passed} in {counted(side.pooled_runs, 'run')} ({side.setup})"
+        )
     return f"{side.display_name or names.id_of(side.name)} ({side.app_version}), passed {side.passed}"
+
+
+def _without_its_verdict(found: Comparison) -> str:
+    rest = found.headline.partition(" ")[2]
+    return rest[:1].upper() + rest[1:]
+
+
+def _tags(changes: list[TagChange]) -> Blocks:
+    rows = (
+        (
+            each.tag,
+            str(each.paired_count),
+            percent(each.baseline),
+            percent(each.candidate),
+            points(each.change),
+            " to ".join(map(points, each.interval)),
+            plain(each.verdict.lower(), _VERDICTS[each.verdict]),
+        )
+        for each in changes
+    )
+    headers = ("Tag", "Evaluations", "Was", "Now", "Points", "Interval", "Verdict")
+    return table(headers, rows, headers[1:6])
+
+
+def _cost(cost: Cost) -> Blocks:
+    return [*table(("", "Was", "Now"), cost.rows, ("Was", "Now")), plain(cost.sample, "dim")]
 
 
 def _items(items: list[ComparedTest]) -> Blocks:

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ces_mcp import names
 from ces_mcp.jobs.diff.answer import AppDiff, selected
 from ces_mcp.jobs.diff.sides import baseline_of, edits_of, newest_side, open_side
 from ces_mcp.registry.job import Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.session import Session
+from ces_mcp.sources.named_states import place_beside
 from ces_mcp.sources.workspace import RunName
 
 
@@ -30,12 +30,11 @@ async def diff(
 ) -> AppDiff:
     """Show what was edited in the app, as a unified diff of its exported files.
 
-    Each side is a run, a version, `draft`, a snapshot file or an exported app's folder. AFTER defaults to the
-    newest full run, and BEFORE to its baseline: the previous comparable run, or else the last version that
-    differs.
+    Each side is a run, a version, `draft`, `deployment:NAME`, a snapshot file or an exported app's folder. AFTER
+    defaults to the newest full run, and BEFORE to its baseline: the previous comparable run, or else the last
+    version that differs.
     """
-    kinds = names.RUN, names.VERSION
-    session.resolver.take_context((text, kinds) for text in (before, after) if isinstance(text, str))
+    place_beside(session.sources, before, after)
     new = await (open_side(session, after) if after else newest_side(session))
     old = await (open_side(session, before) if before else baseline_of(new))
     edits = await edits_of(old, new)

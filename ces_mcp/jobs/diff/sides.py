@@ -1,25 +1,22 @@
 """From what someone calls a side of a diff to that state of the app."""
 
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.edits.history import Edits
 from ces_mcp.domain.states.state import State, Version
-from ces_mcp.errors import ApiError, ArgumentError, did_you_mean, quoted
+from ces_mcp.errors import ArgumentError
 from ces_mcp.models.times import END_OF_TIME
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.state import state_in
 from ces_mcp.sources.folder.store import read_suite
-from ces_mcp.sources.resolver import LATEST, is_latest
+from ces_mcp.sources.named_states import DRAFT, NamedState, state_or_run
 from ces_mcp.sources.runs.baselines import best_baseline, earlier_runs
 from ces_mcp.sources.runs.edits import edits_between, masked_alike, state_of
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 from ces_mcp.sources.workspace import RunName
-
-DRAFT = "draft"
 
 
 class Side(NamedTuple):
@@ -33,23 +30,15 @@ class Side(NamedTuple):
 
 
 async def open_side(session: Session, given: RunName) -> Side:
-    text, sources = os.fspath(given).strip(), session.sources
-    if given == text and text.casefold() == DRAFT:
-        return Side("the draft", DRAFT, await sources.live().states.draft(), sources.live(), END_OF_TIME)
-    if session.workspace.transport == "cli" and os.path.isdir(given):  # noqa: PTH112, ASYNC240
+    if session.workspace.transport == "cli" and given != DRAFT and os.path.isdir(given):  # noqa: PTH112, ASYNC240
+        text = os.fspath(given).strip()
         return Side(text, text, state_in(await read_suite(session.workspace, given), session.journal))
-    if session.workspace.snapshot_path(given) or is_latest(text):
-        return run_side(await sources.open_run(given))
-    kinds = names.RUN, names.VERSION
-    if not names.is_full(name := names.as_meant(text, *kinds)):
-        name = await _found(session, name)
-    if names.check(name := await session.resolver.resolve(name, *kinds), *kinds) is names.RUN:
-        return run_side(await sources.open_run(name))
-    source = sources.live(names.parent_of(name))
-    version = Version.of(
-        await source.get(names.VERSION, name, "name,displayName,createTime") | {"name": name}
-    )
-    return _version_side(source, version, await source.states.version(version.id))
+    found = await state_or_run(session.sources, given, runs_win=False)
+    if not isinstance(found, NamedState):
+        return run_side(await session.sources.open_run(found))
+    if found.version:
+        return _version_side(found.source, found.version, await found.contents())
+    return Side("the draft", DRAFT, await found.contents(), found.source, END_OF_TIME)
 
 
 async def newest_side(session: Session) -> Side:
@@ -107,36 +96,4 @@ async def _state(side: Side, other: Side, *, as_baseline: bool = False) -> State
 def _version_side(source: Source, version: Version, state: State) -> Side:
     return Side(
         f"the version {version}", f"{source.app}/versions/{version.id}", state, source, version.create_time
-    )
-
-
-async def _found(session: Session, text: str) -> str:
-    """The full name of the one run or version that a short name means."""
-    source, found = session.sources.live(), []
-    index = await source.lookup.index(names.VERSION)
-    if not text.startswith(f"{names.RUN.collection}/"):
-        if index.matches(names.VERSION, text):
-            found.append(index.find(names.VERSION, text))
-        elif text == f"{names.VERSION.collection}/{LATEST}":
-            return await session.resolver.resolve(text, names.VERSION)
-    if not text.startswith(f"{names.VERSION.collection}/"):
-        try:
-            found.append(await session.resolver.resolve(text, names.RUN))
-        except ArgumentError:
-            if (await source.lookup.index(names.RUN)).matches(names.RUN, text):
-                raise
-    if len(found) > 1:
-        raise ArgumentError(
-            f"{quoted(text)} names both a version and a run. Give one of these:\n" + "\n".join(found)
-        )
-    if found:
-        return found[0]
-    # A version that was made for a run may be missing from the list.
-    if names.is_id(id_ := text.removeprefix(f"{names.VERSION.collection}/")) and " " not in id_:
-        with suppress(ApiError):
-            await source.get(names.VERSION, name := f"{source.app}/versions/{id_}", "name")
-            return name
-    nearest = did_you_mean(text, [DRAFT, *index.labels(names.VERSION), *index.labels(names.RUN)])
-    raise ArgumentError(
-        f"No run or version of {source.app} has the id or display name {quoted(text)}.{nearest}"
     )

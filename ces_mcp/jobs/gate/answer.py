@@ -11,6 +11,7 @@ from ces_mcp.jobs.diagnose.answer import Diagnosis
 from ces_mcp.jobs.gate.checks import Case
 from ces_mcp.jobs.gate.edited_tests import EditedTest
 from ces_mcp.jobs.gate.flakes import Flake
+from ces_mcp.jobs.gate.noted import FailingNote
 from ces_mcp.jobs.gate.rules import KnownFailure
 from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.search.reading import SearchEvidence
@@ -24,6 +25,8 @@ class GateResult(Decision, Answer):
     tool_tests: ToolTestRun | None = None
     flaky: list[Flake] = Field(default_factory=list)
     """The evaluations whose failures were excused."""
+    failing_notes: list[FailingNote] = Field(default_factory=list)
+    """The notes of the kinds that --fail-on names."""
     known_failures: list[KnownFailure] = Field(default_factory=list)
     """Every evaluation of the run with the tag known-failure, whether or not that excused it."""
     retries: list[str] = Field(default_factory=list)

@@ -16,6 +16,7 @@ from ces_mcp.errors import did_you_mean, quoted
 from ces_mcp.jobs.compare.comparison import Comparison, comparison_in
 from ces_mcp.jobs.coverage.ledger import Coverage, coverage_in
 from ces_mcp.jobs.gate.flakes import Flake
+from ces_mcp.jobs.gate.noted import FailingNote, note_checks
 from ces_mcp.jobs.gate.regressions import REGRESSIONS, SuiteChanges, against_baseline, same_tests
 from ces_mcp.jobs.gate.rules import Rules, known_failures, note_on
 from ces_mcp.wording import counted, percent, sentences, some
@@ -35,6 +36,7 @@ class Case:
     comparison: Comparison | None = None
     coverage: Coverage | None = None
     flakes: Sequence[Flake] = ()
+    notes: Sequence[FailingNote] = ()
     changes: SuiteChanges = field(default_factory=SuiteChanges)
     wider: Run | None = None
     """If the run was taken for being the latest: a recent one that failed, of which it is only a small part."""
@@ -104,7 +106,7 @@ def _obstacles(case: Case, rules: Rules) -> Iterator[GateCheck]:
     elif not counts.passed + counts.failed:
         yield GateCheck.unknown("Run", f"No result has a verdict: {_unjudged(counts)}.")
     else:
-        yield from (_unmatched(results, tag) for tag in rules.must_pass_tags if not _tagged(results, tag))
+        yield from (_unmatched(results, tag) for tag in rules.must_pass_tags if tag not in results.by_tag)
 
 
 def _checks(case: Case, rules: Rules) -> Iterator[GateCheck]:
@@ -113,20 +115,21 @@ def _checks(case: Case, rules: Rules) -> Iterator[GateCheck]:
     counts = count(
         _of(results, [d for d in results.digests if d.evaluation_id not in known or d.verdict == "pass"])
     )
-    dips = {f.evaluation_id: f for f in case.flakes if not f.retry and f.evaluation_id not in known}
+    flaky = {flake.evaluation_id for flake in case.flakes} - known
     if case.wider:
         yield _too_narrow(results.run, case.wider)
     if rules.min_pass_rate is not None:
         yield _pass_rate(counts.passed, counts.failed, rules.min_pass_rate)
     # Beside "every result must pass", a tag or a baseline would decide nothing.
     elif not (rules.must_pass_tags or rules.needs_baseline or case.comparison):
-        yield _pass_rate(counts.passed, counts.failed - sum(len(dip.results) for dip in dips.values()), 1)
+        yield _pass_rate(counts.passed, counts.failed - sum(results.tallies[id_].failed for id_ in flaky), 1)
     errors = counts.errored + counts.skipped + counts.cancelled
     yield GateCheck.tolerated(errors, rules.max_errors, _unjudged(counts) or "No result errored")
     for tag in rules.must_pass_tags:
         yield _tag(case.results, tag)
+    yield from note_checks(case.notes, results, rules)
     if case.baseline and case.comparison:
-        excused = known | dips.keys()
+        excused = known | flaky
         yield from against_baseline(results, case.baseline, case.comparison, case.changes, excused, rules)
         yield from same_tests(case.comparison, required=rules.same_tests)
     elif rules.needs_baseline:
@@ -183,15 +186,6 @@ def _coverage(coverage: Coverage | None, least: float) -> GateCheck:
     return GateCheck.passed_if("Coverage", coverage.tool_rate >= least, sentences(coverage.headline, needed))
 
 
-def must_pass(results: RunResults, rules: Rules) -> set[str]:
-    return {id_ for tag in rules.must_pass_tags for id_ in _tagged(results, tag)}
-
-
-def _tagged(results: RunResults, tag: str) -> list[str]:
-    known = results.context.evaluations or {}
-    return [id_ for id_ in results.by_evaluation if id_ in known and tag in known[id_].tags]
-
-
 def _unmatched(results: RunResults, tag: str) -> GateCheck:
     known = list(filter(None, map(results.context.evaluation, results.by_evaluation)))
     if not known:
@@ -203,7 +197,7 @@ def _unmatched(results: RunResults, tag: str) -> GateCheck:
 
 
 def _tag(results: RunResults, tag: str) -> GateCheck:
-    name, tagged = f"Tag {tag}", _tagged(results, tag)
+    name, tagged = f"Tag {tag}", results.by_tag[tag]
     of_all = f"of {counted(len(tagged), 'evaluation')} tagged {quoted(tag)}"
     imperfect = {digest.evaluation_id for digest in results.digests if digest.verdict != "pass"}
     if failed := [results.label(id_) for id_ in tagged if results.tallies[id_].failed]:

@@ -18,11 +18,11 @@ from ces_mcp.jobs.search.reading import search_evidence
 from ces_mcp.registry.job import AsCommand, Heading, job
 from ces_mcp.session import Session
 from ces_mcp.settings import flag
+from ces_mcp.sources.named_states import place_beside
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.workspace import RunName
 from ces_mcp.writes.running import started_name
-
-_COSTS = "which uses quota and may call the agent's real tools,"
+from ces_mcp.writes.selection import COSTS
 
 
 def _interrupted() -> GateResult:
@@ -44,7 +44,9 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
         raise ArgumentError("Give either a run to judge, or --start with a selection.")
     kind = _kind_of(run, options)
     needs_files = (
-        options.start and kind is names.RUN and ("simulations" in options.include or not options.selects)
+        options.start
+        and kind is names.RUN
+        and ("simulations" in options.include or not options.selection.names_tests)
     )
     if needs_files and not options.suite and (repository := session.settings.repository):
         options = options.model_copy(update={"suite": repository.folder})
@@ -54,7 +56,10 @@ async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> 
     files.check_not_read(options.outputs.values(), [session.workspace.snapshot_path(run)])
     # Only --snapshot is meant to take the baseline's place.
     files.check_not_read(texts, [session.workspace.snapshot_path(options.baseline)])
-    session.resolver.place(kind, run, options.baseline)
+    if kind is names.RUN:
+        place_beside(session.sources, run, options.baseline)
+    else:
+        session.resolver.place(kind, run, options.baseline)
     sources = session.sources.masked() if options.redact else session.sources
     if kind is names.RUN:
         ruling = await RunGate(session, sources, options).judge(run)
@@ -85,7 +90,7 @@ def _check_options(session: Session, run: RunName, options: GateOptions, *, is_s
                 f"{flag(rule)} does not apply to {'a search evaluation' if is_search else 'a run'}."
             )
     if options.start:
-        session.require(Effect.WRITE, f"--start, {_COSTS}")
+        session.require(Effect.WRITE, f"--start, {COSTS}")
     if is_search:
         _check_for_search(options)
     else:
@@ -106,8 +111,7 @@ def _check_for_search(options: GateOptions) -> None:
 
 
 def _check_for_run(session: Session, run: RunName, options: GateOptions) -> None:
-    selections = bool(options.dataset) + bool(options.evaluation or options.tag)
-    if options.start and (selections > 1 or not (selections or options.suite)):
+    if options.start and (options.selection.is_mixed or not (options.selection.names_tests or options.suite)):
         raise ArgumentError(
             "--start needs either --dataset, or any of --evaluation and --tag. With --suite, it can do without."
         )
@@ -126,7 +130,7 @@ def _check_for_run(session: Session, run: RunName, options: GateOptions) -> None
     if options.require_same_tests and not options.baseline:
         raise ArgumentError("--require-same-tests needs --baseline.")
     if options.retry_failed:
-        session.require(Effect.WRITE, f"--retry-failed, {_COSTS}")
+        session.require(Effect.WRITE, f"--retry-failed, {COSTS}")
         if session.workspace.snapshot_path(run):
             raise ArgumentError("--retry-failed cannot rerun a snapshot. Give the run's name.")
     if options.snapshot:

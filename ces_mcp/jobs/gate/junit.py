@@ -12,6 +12,7 @@ from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.checks import Case
+from ces_mcp.jobs.gate.noted import FailingNote
 from ces_mcp.jobs.gate.rules import KnownFailure
 from ces_mcp.jobs.tool_tests.answer import ToolTestResult
 from ces_mcp.wording import as_text, printable
@@ -101,13 +102,14 @@ def _results(results: RunResults, gate: GateResult) -> Iterator[_TestCase]:
     """A CI server follows a case by its names, so they hold no id: a push may give every test a new one."""
     excuses = {name: flake.excuse for flake in gate.flaky for name in flake.results}
     known = {each.evaluation_id: each for each in gate.known_failures}
+    notes = {note.result: note for note in reversed(gate.failing_notes)}
     unread = defaultdict(list)
     for name in results.unread:
         unread[evaluation_id_of(name)].append(name)
     for id_ in results.by_evaluation | unread:
         label = results.context.labels.get(id_) or id_
         cases = [
-            _result(digest, label, excuses.get(digest.name), known.get(id_))
+            _noted(_result(digest, label, excuses.get(digest.name), known.get(id_)), notes.get(digest.name))
             for digest in results.by_evaluation.get(id_, ())
         ]
         cases += [
@@ -137,6 +139,15 @@ def _result(digest: Digest, label: str, excuse: str | None, known: KnownFailure 
     if known and known.standing == "excused" and digest.verdict != "pass":
         return case._replace(outcome="skipped", type="known_failure")
     return case._replace(is_excused=True, output=f"Flaky: {excuse}.") if excuse else case
+
+
+def _noted(case: _TestCase, note: FailingNote | None) -> _TestCase:
+    if not note or not (case.outcome == "pass" or case.is_excused):
+        return case
+    text = f"{note}\n\n{note.result}"
+    return case._replace(
+        outcome="fail", type=note.kind, message=str(note), text=text, is_excused=False, output=""
+    )
 
 
 def _heading(finding: Finding) -> str:

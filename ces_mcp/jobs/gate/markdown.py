@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ces_mcp import names
 from ces_mcp.analysis.decision import HEADLINES, SIGNS, GateCheck
 from ces_mcp.analysis.results.findings import Finding, detail
 from ces_mcp.analysis.runs.summary import CauseExample
@@ -64,6 +65,11 @@ def _for_review(page: MarkdownPage, result: GateResult, case: Case) -> Iterator[
     yield section(
         "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
     )
+    yield section("Notes that fail the gate", page.table(("Note", "In", "Result"), _failing_notes(result)))
+    failing = {note.kind for note in result.failing_notes}
+    others = (note for note in case.summary.notes if note.kind not in failing)
+    notes = [(str(n.count), titled(n.kind), _example(n.example)) for n in others if n.example]
+    yield section("Did not count, but worth a look", page.table(("Results", "Note", "Example"), notes))
     edited = [(test.name, test.effect, first_clauses(test.lines(100), _MOST_EDITS)) for test in result.edited]
     yield section("Tests edited since the baseline", page.table(("Test", "Effect", "Edits"), edited))
     known = [(each.evaluation, each.passed, each.tag, each.meaning) for each in result.known_failures]
@@ -72,6 +78,14 @@ def _for_review(page: MarkdownPage, result: GateResult, case: Case) -> Iterator[
     if result.not_run:
         lack = f"{counted(len(result.not_run), 'evaluation')} of the baseline"
         yield section("Not run", page.paragraph(f"{lack}: {some(result.not_run, _MOST_NOT_RUN)}."))
+
+
+def _failing_notes(result: GateResult) -> list[tuple[str, str, str]]:
+    """Repeats that say the same are shown once."""
+    alike: dict[tuple[str, str], str] = {}
+    for note in result.failing_notes:
+        alike.setdefault((titled(note.kind), str(note)), names.in_app(note.result))
+    return [(*key, name) for key, name in alike.items()]
 
 
 def _problems_of(result: GateResult) -> list[Problem]:
@@ -137,6 +151,7 @@ def _run_details(page: MarkdownPage, result: GateResult, case: Case) -> Iterator
     ]
     yield section("Causes", page.table(("Results", "Cause", "Subject", "Example", "Also in"), causes))
     if comparison := case.comparison:
+        yield section("Beside the baseline", page.paragraph(comparison.headline))
         fallen = [(i.evaluation, i.baseline, i.candidate, titled(i.cause)) for i in comparison.regressed]
         yield section(
             "Passed less often than in the baseline",
@@ -146,8 +161,6 @@ def _run_details(page: MarkdownPage, result: GateResult, case: Case) -> Iterator
             (c.subject, c.description or c.action, some(c.touches)) for c in comparison.changes if c.touches
         ]
         yield section("Changes to the app that touch them", page.table(("Changed", "How", "Touches"), edits))
-    notes = [(str(n.count), titled(n.kind), _example(n.example)) for n in summary.notes if n.example]
-    yield section("Did not count, but worth a look", page.table(("Results", "Note", "Example"), notes))
     yield section("Runs", page.items([summary.run, *(f"Retry: {name}" for name in result.retries)]))
 
 

@@ -7,7 +7,8 @@ from typing import Annotated, get_args
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from ces_mcp.errors import ArgumentError, quoted
+from ces_mcp.analysis.results.findings import NoteKind
+from ces_mcp.errors import ArgumentError, did_you_mean, quoted
 from ces_mcp.jobs.arguments import REDACT_HELP
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.jobs.gate.search_checks import Floor
@@ -18,7 +19,8 @@ from ces_mcp.sources.folder.sorting import OptIn
 from ces_mcp.sources.resolver import is_latest
 from ces_mcp.sources.runs.evidence import Wanted
 from ces_mcp.sources.workspace import RunName
-from ces_mcp.writes.reruns import Channel, ToolCalls, run_config
+from ces_mcp.writes.reruns import Channel, ToolCalls
+from ces_mcp.writes.selection import Selection
 
 RUN_SELECTION = (
     "dataset",
@@ -38,6 +40,7 @@ RUN_RULES = (
     "max_p90",
     "min_coverage",
     "require_same_tests",
+    "fail_on",
     "tolerate_flaky",
     "retry_failed",
     "suite",
@@ -67,15 +70,17 @@ class GateOptions(Options):
     baseline: Annotated[str, BeforeValidator(_as_text, json_schema_input_type=RunName)] = Field(
         "",
         title="RUN",
-        description="Nothing may have regressed since this run or snapshot, or since the `previous` comparable run, "
-        "and no new test may fail.",
+        description="Nothing may have regressed since this, and no new test may fail: a run, a snapshot, the "
+        "`previous` comparable run, a version, `draft` or `deployment:NAME`.",
     )
     require_same_tests: bool = Field(
         False, description="Be inconclusive if evaluations of the baseline were not run."
     )
+    fail_on: tuple[str, ...] = Field((), description="Fail on these kinds of note, such as changed_numbers.")
     tolerate_flaky: bool = Field(
         False,
-        description="Excuse a dip in a flaky evaluation that still passed once, if it is within chance.",
+        description="Excuse a dip in a flaky evaluation, if it is within chance. A retry then has 10 repeats or more, "
+        "and need not pass them all.",
     )
     retry_failed: Annotated[int, Field(ge=0, le=MAX_RETRIES)] = Field(
         0,
@@ -150,6 +155,17 @@ class GateOptions(Options):
             raise ValueError(f"Give {' or '.join(get_args(OptIn))}, not {quoted(kind, 40)}.")
         return kinds
 
+    @field_validator("fail_on")
+    @classmethod
+    def _are_notes(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        spelt = tuple(dict.fromkeys(kind.casefold().replace("-", "_") for kind in kinds))
+        for kind in (each for each in spelt if each not in list(NoteKind)):
+            raise ValueError(
+                f"There is no note {quoted(kind, 40)}.{did_you_mean(kind, map(str, NoteKind))} The kinds are "
+                f"{', '.join(NoteKind)}."
+            )
+        return spelt
+
     @field_validator("min_pass_rate", "min_coverage")
     @classmethod
     def _is_a_share(cls, rate: float | None) -> float | None:
@@ -172,8 +188,16 @@ class GateOptions(Options):
         return [kind for kind in get_args(OptIn) if kind in self.include]
 
     @property
-    def selects(self) -> bool:
-        return bool(self.dataset or self.evaluation or self.tag)
+    def selection(self) -> Selection:
+        return Selection(
+            self.dataset,
+            self.evaluation,
+            self.tag,
+            self.run_count,
+            self.channel,
+            self.tool_calls,
+            self.persona,
+        )
 
     @property
     def outputs(self) -> dict[str, Path]:
@@ -209,6 +233,7 @@ class GateOptions(Options):
             baseline_excuses=self._vouches_for_the_baseline,
             same_tests=self.require_same_tests,
             min_coverage=self.min_coverage,
+            fail_on=tuple(map(NoteKind, self.fail_on)),
         )
 
     @property
@@ -230,17 +255,6 @@ class GateOptions(Options):
     @property
     def floors(self) -> list[Floor]:
         return [Floor.parse(text) for text in self.min]
-
-    @property
-    def run_request(self) -> Json:
-        return {
-            "evaluationDataset": self.dataset,
-            "evaluations": list(self.evaluation),
-            "appVersion": self.app_version,
-            "runCount": self.run_count,
-            "displayName": self.display_name,
-            "config": run_config(self.channel, self.tool_calls),
-        }
 
     @property
     def search_evaluation(self) -> Json:

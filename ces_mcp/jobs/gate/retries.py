@@ -7,7 +7,9 @@ from ces_mcp.analysis.runs.run_results import Context, RunResults
 from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.runs.run import Run, retry_name
 from ces_mcp.errors import CesMcpError
+from ces_mcp.jobs.gate.flakes import tally_in
 from ces_mcp.jobs.gate.rules import Rules
+from ces_mcp.jobs.gate.tolerance import Tolerance
 from ces_mcp.session import Session
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.wording import counted, sentences, some
@@ -17,7 +19,14 @@ from ces_mcp.writes.running import start_run, started_name
 
 
 async def retry_failed(
-    session: Session, opened: OpenRun, rules: Rules, most: int, deadline: float, *, just_started: bool
+    session: Session,
+    opened: OpenRun,
+    rules: Rules,
+    tolerance: Tolerance,
+    most: int,
+    deadline: float,
+    *,
+    just_started: bool,
 ) -> list[RunResults]:
     """Starts runs through `session`, and reads them as `opened` is read. `deadline` is on the monotonic clock.
 
@@ -25,7 +34,9 @@ async def retry_failed(
     """
     run = opened.run
     tallies = run.tallies or (await opened.read()).tallies
-    failed = [id_ for id_, tally in tallies.items() if not tally.is_clean]
+    # A dip is excused already, but it would still lower the pass rate.
+    spared = tolerance.dips if rules.min_pass_rate is None else ()
+    failed = [id_ for id_, tally in tallies.items() if tally.errored or (tally.failed and id_ not in spared)]
     if run.state != "COMPLETED" or not failed:
         return []
     context = await opened.context()
@@ -39,13 +50,13 @@ async def retry_failed(
     while failed and len(retries) < most:
         try:
             await _check_app_unedited(opened, just_started=just_started)
-            retry = await _retry(session, opened, context, failed, len(retries) + 1, deadline)
+            retry = await _retry(session, opened, context, failed, len(retries) + 1, tolerance, deadline)
         except CesMcpError as error:
             session.journal.warn(f"Retry {len(retries) + 1} did not count. {error}")
             break
         retries.append(retry)
-        passed = {id_ for id_, own in retry.by_evaluation.items() if all(d.verdict == "pass" for d in own)}
-        failed = [id_ for id_ in failed if id_ not in passed]
+        settled = {id_ for id_ in retry.by_evaluation if tolerance.is_settled(id_, tally_in(retry, id_))}
+        failed = [id_ for id_ in failed if id_ not in settled]
     return retries
 
 
@@ -74,12 +85,21 @@ def _readable(session: Session, context: Context, ids: list[str]) -> list[str]:
 
 
 async def _retry(
-    session: Session, opened: OpenRun, context: Context, ids: list[str], number: int, deadline: float
+    session: Session,
+    opened: OpenRun,
+    context: Context,
+    ids: list[str],
+    number: int,
+    tolerance: Tolerance,
+    deadline: float,
 ) -> RunResults:
     source, run = opened
     if monotonic() >= deadline:
         raise CesMcpError("No time was left to start it (--timeout).")
+    repeats = tolerance.repeats(number)
+    repeats = repeats and max(repeats, run.settings.get("runCount", 0))
     request = {
+        "runCount": repeats,
         "evaluations": [f"{run.app}/evaluations/{id_}" for id_ in ids],
         "appVersion": run.version_id and f"{run.app}/versions/{run.version_id}",
         "displayName": retry_name(run, number),
@@ -87,8 +107,9 @@ async def _retry(
     request = await like(
         opened, source, request | AFRESH, "A run that is started with --tool-calls says so itself."
     )
+    each = f", {repeats} times each" if repeats else ""
     session.journal.tell(
-        f"Retrying {counted(len(ids), 'evaluation')}: {some(list(map(context.label, ids)))}."
+        f"Retrying {counted(len(ids), 'evaluation')}{each}: {some(list(map(context.label, ids)))}."
     )
     name = started_name(session, await start_run(session, run.app, request), names.RUN, run.app)
     seconds = max(round(deadline - monotonic()), 0)

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Literal
 
 from ces_mcp.analysis.decision import GateCheck
+from ces_mcp.analysis.results.findings import NoteKind
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.known_failure import TAG, excused_until, is_excused, known_failure_tags
@@ -33,6 +34,7 @@ class Rules:
     """Whether a failure is excused because the baseline had it too."""
     same_tests: bool = False
     min_coverage: float | None = None
+    fail_on: tuple[NoteKind, ...] = ()
 
     def excuses(self, evaluation: Evaluation | None) -> bool:
         tags = evaluation.tags if evaluation else ()

@@ -18,16 +18,18 @@ from ces_mcp.jobs.compare.comparison import comparison_of
 from ces_mcp.jobs.coverage.ledger import coverage_in
 from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
 from ces_mcp.jobs.gate.answer import GateResult, Ruling
-from ces_mcp.jobs.gate.checks import Case, is_whole, judge, must_pass
+from ces_mcp.jobs.gate.checks import Case, is_whole, judge
 from ces_mcp.jobs.gate.edited_tests import EditedTest, edited_tests
 from ces_mcp.jobs.gate.exempted_tests import BothRuns, suite_changes
 from ces_mcp.jobs.gate.flakes import after_retries, dips
+from ces_mcp.jobs.gate.noted import failing_notes
 from ces_mcp.jobs.gate.opt_ins import Folder, check_of
 from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
 from ces_mcp.jobs.gate.regressions import not_run
 from ces_mcp.jobs.gate.retries import retry_failed
 from ces_mcp.jobs.gate.rules import Rules, known_failures
 from ces_mcp.jobs.gate.start import prepare, start
+from ces_mcp.jobs.gate.tolerance import Tolerance, has_fallen
 from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.snapshot.recording import Recording, recording
 from ces_mcp.jobs.tool_tests.answer import ToolTestRun
@@ -35,11 +37,12 @@ from ces_mcp.session import Session
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.resolver import is_latest
 from ces_mcp.sources.runs.baselines import previous_run, ran_an_older_state, with_retry_passes
-from ces_mcp.sources.runs.evidence import read_evidence
+from ces_mcp.sources.runs.evidence import read_counts, read_evidence
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.runs.full_runs import wider_failed_run
 from ces_mcp.sources.runs.turns import time_turns
 from ces_mcp.sources.source import Source
+from ces_mcp.sources.state_runs import Side, StateRuns, as_baseline_of, open_side
 from ces_mcp.sources.workspace import RunName
 from ces_mcp.wording import counted, sentences
 from ces_mcp.writes.following import follow_run
@@ -55,6 +58,8 @@ class RunGate:
         self._tool_tests: ToolTestRun | None = None
         self._overwritten: set[str] | None = set()
         self._wider: Run | None = None
+        self._tolerance: Tolerance | None = None
+        self._baseline_is_the_draft = False
         self._keeps_baseline = ""
         """Why the run, even if it passes, must not take the baseline's place."""
 
@@ -64,10 +69,10 @@ class RunGate:
         session.resolver.place(names.EVALUATION, *options.evaluation)
         self._folder = await Folder.open(session, options)
         # A named baseline comes first: `latest` is then the run before this one, and a wrong name costs no run.
-        baseline = await self._named_baseline()
-        is_unnamed, push = isinstance(run, str) and is_latest(run), None
+        named = await self._named_baseline()
+        is_unnamed, push, model = isinstance(run, str) and is_latest(run), None, None
         if options.start:
-            request, baseline, push = await prepare(session, options, baseline, self._folder.suite)
+            request, model, push = await prepare(session, options, named, self._folder.suite)
             self._suite = set(map(names.id_of, (*push.evaluations(), *push.left_out()))) if push else None
         elif not session.workspace.snapshot_path(run):
             run = await session.resolver.resolve(str(run), names.RUN)
@@ -87,20 +92,10 @@ class RunGate:
             return self._not_begun(str(run), failure)
         opened = await self._sources.open_run(run)
         self._wider = await wider_failed_run(opened) if is_unnamed else None
-        rules = self._rules_for(opened)
-        retries = (
-            await retry_failed(
-                session, opened, rules, options.retry_failed, deadline, just_started=options.start
-            )
-            if options.retry_failed
-            else []
-        )
+        baseline = await self._baseline_of(opened, named, model)
+        retries = await self._retries(opened, baseline, deadline) if options.retry_failed else []
         if push:
             self._overwritten = await session.journal.optional("the suite again", push.overwritten())
-        if options.baseline == PREVIOUS:
-            with suppress(ArgumentError):
-                baseline = await previous_run(opened)
-        baseline = baseline and await with_retry_passes(baseline)
         if not options.snapshot:
             return await self._verdict(opened, baseline, retries)
         async with recording(self._sources, opened, options.snapshot) as begun:
@@ -108,7 +103,7 @@ class RunGate:
             ruling.result.snapshot = await self._save(begun, ruling)
         return ruling
 
-    async def _named_baseline(self) -> OpenRun | None:
+    async def _named_baseline(self) -> Side | None:
         name = self._options.baseline
         if not name or name == PREVIOUS:
             return None
@@ -117,7 +112,49 @@ class RunGate:
                 f"There is no baseline at {name} yet, so the run is judged without one."
             )
             return None
-        return await self._sources.open_run(name)
+        side = await open_side(self._sources, name)
+        self._baseline_is_the_draft = isinstance(side, StateRuns) and not side.state.version
+        return side
+
+    async def _baseline_of(
+        self, opened: OpenRun, named: Side | None, model: OpenRun | None
+    ) -> OpenRun | None:
+        """`model` is the run whose set-up a started run took."""
+        baseline = model
+        if isinstance(named, StateRuns) and model:
+            # Its traces may have shown fake tools, where the list of runs does not.
+            listed = next(run for run in named.runs if run.name == model.run.name)
+            source, pooled = await named.pooled(listed.setup)
+            baseline = OpenRun(source, replace(pooled, setup=model.run.setup))
+        elif named and not model:
+            baseline = await as_baseline_of(named, opened.run)
+        elif self._options.baseline == PREVIOUS:
+            with suppress(ArgumentError):
+                baseline = await previous_run(opened)
+        return baseline and await with_retry_passes(baseline)
+
+    async def _retries(self, opened: OpenRun, baseline: OpenRun | None, deadline: float) -> list[RunResults]:
+        options, rules = self._options, self._rules_for(opened)
+        if options.tolerate_flaky and (opened.run.progress.failed or opened.run.progress.errored):
+            self._tolerance = self._tolerance_in(await read_counts(opened, baseline), rules)
+        tolerance, most = self._tolerance or Tolerance(), options.retry_failed
+        return await retry_failed(
+            self._session, opened, rules, tolerance, most, deadline, just_started=options.start
+        )
+
+    def _tolerance_in(self, lineage: Lineage, rules: Rules) -> Tolerance:
+        if not self._options.tolerate_flaky:
+            return Tolerance()
+        results, match = lineage.results, lineage.match
+        known = {id_ for id_ in results.tallies if rules.excuses(results.context.evaluation(id_))}
+        if match and has_fallen([own for pair, own in match.unchanged.items() if pair.after not in known]):
+            self._session.journal.warn(
+                f"The suite as a whole passes less often than in {match.baseline.run.title}, by more than chance. So "
+                "--tolerate-flaky excuses nothing."
+            )
+            return Tolerance()
+        must_pass = {id_ for tag in rules.must_pass_tags for id_ in results.by_tag.get(tag, ())}
+        return Tolerance.of(lineage.cells, known | must_pass)
 
     def _not_begun(self, name: str, failure: str) -> Ruling:
         """For a run that Google has accepted, but not named."""
@@ -145,14 +182,13 @@ class RunGate:
         evidence = await read_evidence(opened, baseline, options.wanted)
         first = Case.of(evidence, self._session.journal.warn, self._suite)
         first = replace(first, wider=self._wider, overwritten=self._overwritten)
-        counting, case = await self._after_retries(evidence, first, retries, opened.source)
-
-        known = known_failures(case.results, rules)
-        if options.tolerate_flaky:
-            never = must_pass(case.results, rules) | {
-                k.evaluation_id for k in known if k.standing == "excused"
-            }
-            case = replace(case, flakes=[*case.flakes, *dips(counting.lineage, never)])
+        tolerance = self._tolerance or self._tolerance_in(evidence.lineage, rules)
+        counting, case = await self._after_retries(evidence, first, retries, tolerance, opened.source)
+        case = replace(
+            case,
+            flakes=[*case.flakes, *dips(first.results, tolerance, case.flakes)],
+            notes=failing_notes([first.results, *retries], rules),
+        )
         edited: list[EditedTest] = []
         if baseline and counting.named_match:
             both = BothRuns(counting.named_match, baseline.source, opened.source)
@@ -167,7 +203,8 @@ class RunGate:
             case.results,
             summary=first.summary,
             flaky=list(case.flakes),
-            known_failures=known,
+            failing_notes=list(case.notes),
+            known_failures=known_failures(case.results, rules),
             retries=[retry.run.name for retry in retries],
             not_run=not_run(case.comparison) if case.comparison else [],
             edited=edited,
@@ -182,12 +219,12 @@ class RunGate:
         return Ruling(result, first, evidence.origin, page)
 
     async def _after_retries(
-        self, evidence: Evidence, first: Case, retries: list[RunResults], source: Source
+        self, evidence: Evidence, first: Case, retries: list[RunResults], tolerance: Tolerance, source: Source
     ) -> tuple[Evidence, Case]:
         """Returns what counts. A retry cannot make up for results that were not read."""
         if not (retries and first.results.complete):
             return evidence, first
-        results, flakes = after_retries(first.results, retries)
+        results, flakes = after_retries(first.results, retries, tolerance)
         if self._options.max_p90:
             results, _ = await time_turns(source, results)
         counting = evidence.with_results(results)
@@ -200,6 +237,9 @@ class RunGate:
     def _rules_for(self, opened: OpenRun) -> Rules:
         """Tags are masked as they are read. A redacted snapshot's masks have other numbers, and match none."""
         rules = self._options.rules
+        if self._baseline_is_the_draft:
+            # Like `previous`, it moves on by itself.
+            rules = replace(rules, baseline_excuses=False)
         if not self._sources.is_masked:
             return rules
         mask = blanked if opened.source.provenance.saved_redacted else self._sources.journal.mask

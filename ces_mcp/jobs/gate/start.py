@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from contextlib import aclosing
-from dataclasses import replace
 from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.runs.matching import Likeness
-from ces_mcp.domain.definitions.references import PERSONA
-from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.runs.run import Run
-from ces_mcp.domain.runs.setup import REAL, TOOL_CALLS, Setup
+from ces_mcp.domain.runs.setup import TOOL_CALLS
 from ces_mcp.domain.runs.timeline import by_setup
 from ces_mcp.errors import ArgumentError, UpstreamError, quoted
 from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
@@ -21,9 +18,11 @@ from ces_mcp.sources.folder.contents import Suite
 from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER, likeness_in
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
+from ces_mcp.sources.state_runs import Side, StateRuns
 from ces_mcp.wording import first_lines
-from ces_mcp.writes.reruns import NAME_THE_TOOLS, like, with_tools_told
+from ces_mcp.writes.reruns import NAME_THE_TOOLS, with_tools_told
 from ces_mcp.writes.running import check_tags, run_request, send_run, started_name
+from ces_mcp.writes.selection import in_setup_of, members
 
 # The usual set-up of some tests is that of most of this many runs.
 _PEERS = 5
@@ -32,27 +31,31 @@ _PEERS = 5
 class Prepared(NamedTuple):
     request: Json
     baseline: OpenRun | None
-    """The baseline that was given, with its set-up as it was found to be."""
+    """The baseline that was given, or one run of its state, with its set-up as it was found to be."""
     push: Push | None
 
 
 async def prepare(
-    session: Session, options: GateOptions, baseline: OpenRun | None, suite: Suite | None
+    session: Session, options: GateOptions, baseline: Side | None, suite: Suite | None
 ) -> Prepared:
     """Refusals come before the push, except over the set-up of `previous`, which is sought by the pushed tests."""
     source = session.sources.live()
-    request = options.run_request | {"personaRunConfigs": await _personas(source, options)}
+    request = options.selection.tests | await options.selection.settings(source)
+    request |= {"appVersion": options.app_version, "displayName": options.display_name}
+    if isinstance(baseline, StateRuns):
+        model = baseline.model(lambda setup: setup.requested(request).matches(setup))
+        baseline = OpenRun(baseline.state.source, await baseline.state.source.run(model.name))
     if baseline:
         baseline = await with_tools_told(baseline, source)
-        request = await _in_setup_of(baseline, source, request)
+        request = await in_setup_of(baseline, source, request)
     push = await _push(session, suite, options) if suite and options.suite else None
-    if push and not options.selects:
+    if push and not options.selection.names_tests:
         request["evaluations"] = push.evaluations()
     request = await run_request(session, source.app, request, options.tag)
     if push and options.tag:
         request["evaluations"] = _opted_in(request["evaluations"], push, options)
     if options.baseline == PREVIOUS and (last := await _last_alike(source, request)):
-        request = await _in_setup_of(await with_tools_told(last, source), source, request)
+        request = await in_setup_of(await with_tools_told(last, source), source, request)
     return Prepared(request, baseline, push)
 
 
@@ -74,31 +77,6 @@ def _opted_in(chosen: list[str], push: Push, options: GateOptions) -> list[str]:
             "Only simulations have those tags, so nothing was started. Give --include simulations."
         )
     return wanted
-
-
-async def _personas(source: Source, options: GateOptions) -> list[Json]:
-    if not options.persona:
-        return []
-    app = await source.get(names.APP, source.app, "evaluationPersonas")
-    index = AppIndex(source.app, {PERSONA: app.get("evaluationPersonas") or ()})
-    chosen = dict.fromkeys(index.find(PERSONA, text) for text in index.rejoined(PERSONA, options.persona))
-    return [
-        {"persona": name} | ({"taskCount": options.run_count} if options.run_count else {}) for name in chosen
-    ]
-
-
-async def _in_setup_of(baseline: OpenRun, source: Source, request: Json) -> Json:
-    """Only runs with one set-up are compared. The number of repeats is no part of it."""
-    run, asked = baseline.run, request.get("config", {})
-    # That somebody once asked for real tools is no reason to overrule today's default, with other tests perhaps.
-    config = {key: value for key, value in run.settings.get("config", {}).items() if value != REAL}
-    settings = {key: value for key, value in run.settings.items() if key != "runCount"} | {"config": config}
-    inherited = await like(
-        OpenRun(baseline.source, replace(run, settings=settings)), source, request, NAME_THE_TOOLS
-    )
-    if not (taken := run.setup.given(inherited.get("config", {}))).matches(Setup().given(asked)):
-        source.journal.tell(f"Taking the set-up of {run.title}: {taken}.")
-    return {key: value for key, value in inherited.items() if value}
 
 
 async def _last_alike(source: Source, request: Json) -> OpenRun | None:
@@ -126,7 +104,7 @@ async def _peers(source: Source, request: Json) -> list[Run]:
     wanted = Run(
         source.app,
         dataset_id=names.id_of(request.get("evaluationDataset", "")),
-        requested=tuple(map(names.id_of, await _members(source, request))),
+        requested=tuple(map(names.id_of, await members(source, request))),
     )
     peers, others = [], defaultdict(list)
     async with aclosing(source.runs()) as runs:
@@ -138,12 +116,6 @@ async def _peers(source: Source, request: Json) -> list[Run]:
             if len(peers) == _PEERS + RUNS_OUT_OF_ORDER:
                 break
     return peers or next((others[each] for each in reversed(Likeness) if each and others[each]), [])
-
-
-async def _members(source: Source, request: Json) -> list[str]:
-    dataset = request.get("evaluationDataset")
-    holder = await source.get(names.DATASET, dataset, "evaluations") if dataset else request
-    return list(holder.get("evaluations") or ())
 
 
 async def _push(session: Session, suite: Suite, options: GateOptions) -> Push:

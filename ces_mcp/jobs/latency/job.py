@@ -16,7 +16,7 @@ from ces_mcp.sources.workspace import RunName
 @job(
     tool=AsTool(
         "analyze_evaluation_latency",
-        "Say where a run's time went: p50, p90 and n for turns and each tool, model, callback and guardrail, the "
+        "Say where a run's time went: p50 and p90 for turns and each tool, model, callback and guardrail, the "
         "slowest turns, and the change from a baseline.",
     ),
     command=AsCommand(Heading.FAILURES),

@@ -17,9 +17,11 @@ from ces_mcp.jobs.search.reading import SearchEvidence, search_evidence
 from ces_mcp.registry.job import Arg, AsCommand, Heading, job
 from ces_mcp.registry.tool import Ref
 from ces_mcp.session import Session
+from ces_mcp.sources.named_states import KINDS
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.resolver import LATEST
 from ces_mcp.sources.runs.evidence import Wanted, read_evidence
+from ces_mcp.sources.state_runs import as_baseline_of, open_side
 from ces_mcp.sources.workspace import FilePath, RunName
 
 _KINDS = Ref(names.RUN, names.SEARCH_EVALUATION)
@@ -28,7 +30,9 @@ PageFile = Annotated[
     Arg("The file to write, or to replace", metavar="FILE", flags=("-o", "--output"), has_variable=True),
 ]
 ReportBaseline = Annotated[
-    RunName, _KINDS, Arg("Also show what changed since this run", metavar="RUN", has_variable=True)
+    RunName,
+    Ref(*KINDS, names.SEARCH_EVALUATION),
+    Arg("Also show what changed since this run", metavar="RUN", has_variable=True),
 ]
 
 
@@ -47,7 +51,7 @@ async def report(
 ) -> Written:
     """Write a run's report as one HTML file.
 
-    RUN is as for `diagnose`. The full name of a search evaluation works too.
+    RUN is as for `diagnose`, and the baseline as for `compare`. The full name of a search evaluation works too.
     """
     path = Path(output)
     files.check_writable(path)
@@ -86,7 +90,7 @@ async def _of_search(
 
 async def _of_run(sources: Sources, run: RunName, baseline: RunName) -> tuple[RunContent, Decision]:
     opened, since_then = await sources.choose_run(run)
-    named = await sources.open_run(baseline) if baseline else None
+    named = await as_baseline_of(await open_side(sources, baseline), opened.run) if baseline else None
     evidence = await read_evidence(opened, named, Wanted.EVERYTHING)
     case = Case.of(evidence, sources.journal.warn)
     for line in () if evidence.results.complete else evidence.results.lacking:

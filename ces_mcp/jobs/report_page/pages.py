@@ -21,7 +21,7 @@ from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.models.times import instant
 from ces_mcp.render import asset
 from ces_mcp.version import __version__
-from ces_mcp.wording import as_text, clip, counted, percent, printable, some, titled
+from ces_mcp.wording import as_text, clip, counted, percent, points, printable, some, titled
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -152,6 +152,7 @@ def _environment() -> "Environment":
         edit_address=partial(address, "changelogs"),
         evaluation_address=partial(address, "evaluations"),
         history_address=partial(address, "history"),
+        tag_address=partial(address, "tags"),
         result_address=lambda name: address(
             "evaluations", evaluation_id_of(name), "results", names.id_of(name)
         ),
@@ -161,6 +162,7 @@ def _environment() -> "Environment":
         detail=detail,
         id=names.id_of,
         percent=percent,
+        points=points,
         some=some,
         when=_when,
         words=titled,

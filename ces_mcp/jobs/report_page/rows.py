@@ -64,6 +64,7 @@ class Row:
     tally: Tally
     groups: list[Repeats]
     """The gravest first."""
+    tags: Sequence[str] = ()
     problems: dict[str, Problem] = field(default_factory=dict)
     """By address."""
     past: EvaluationHistory | None = None
@@ -130,7 +131,13 @@ def address(*parts: object) -> str:
 def rows_of(results: RunResults, shown: Mapping[str, Result]) -> dict[str, Row]:
     """By evaluation id, the gravest first."""
     rows = [
-        Row(id_, results.label(id_), tally, _grouped(results.by_evaluation.get(id_, ()), results, shown))
+        Row(
+            id_,
+            results.label(id_),
+            tally,
+            _grouped(results.by_evaluation.get(id_, ()), results, shown),
+            results.context.tags(id_),
+        )
         for id_, tally in results.tallies.items()
     ]
     rows.sort(key=lambda row: (_ORDER.index(row.verdict), not row.tally.errored, row.label.casefold()))

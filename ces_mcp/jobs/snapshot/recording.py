@@ -3,11 +3,13 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
 from ces_mcp import files
+from ces_mcp.analysis.runs.cost import sampled
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.answer import EXIT_UNDECIDED, Answer
 from ces_mcp.domain.gaps import Extra
@@ -16,6 +18,7 @@ from ces_mcp.models.times import instant
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.reader import AppReader
+from ces_mcp.sources.runs.costs import spent_on
 from ces_mcp.sources.runs.edits import edits_between, state_of
 from ces_mcp.sources.runs.evidence import Wanted, read_evidence
 from ces_mcp.sources.runs.fetching import OpenRun
@@ -117,6 +120,9 @@ async def _read_everything(opened: OpenRun) -> RunResults:
     if until := instant(built := await source.changelog.built_at(opened.run)):
         after = f"{until - timedelta(days=DAYS_OF_EDITS):%Y-%m-%dT%H:%M:%SZ}"
         await source.optional(Extra.CHANGELOG, source.changelog.entries(after, built))
+    # What a turn costs is only a sample, so a snapshot is complete without it.
+    for own in filter(None, (results, previous)):
+        await for_each(sampled(own.tallies, own.context), partial(spent_on, source, own))
     # The report shows one of the repeats that fail alike, but any of them may be explained.
     others = [d.name for d in results.digests if d.needs_conversation and d.name not in evidence.shown]
     for error in (await for_each(others, lambda name: whole_result(source, name, results.context))).values():

@@ -5,7 +5,7 @@ import shlex
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ces_mcp.analysis.runs.summary import CauseCount, CauseExample, NoteCount, Summary
+from ces_mcp.analysis.runs.summary import CauseCount, CauseExample, NoteCount, Summary, TagCount
 from ces_mcp.render.terminal import (
     TableCell,
     facts,
@@ -22,8 +22,7 @@ from ces_mcp.render.terminal import (
 from ces_mcp.wording import percent, some
 
 _COUNTS = {"passed": "green", "failed": "red", "errored": "yellow"}
-
-
+_TAG_FIGURES = ("Evaluations", "Failing", "Passed", "Pass rate")
 _MOST_EXAMPLES = 5
 _MOST_NAMED = 3
 
@@ -48,6 +47,7 @@ def counts_and_causes(found: Summary) -> RenderableType:
         ),
         *section("Causes", table(("Results", "Cause", "Example"), map(_cause, found.causes), ("Results",))),
         *section("Flaky", lines(f"{flaky.evaluation}: passed {flaky.passed}" for flaky in found.flaky)),
+        *section("By tag", table(("Tag", *_TAG_FIGURES), map(_tag, found.by_tag), _TAG_FIGURES)),
         *section("Notes (these did not count)", lines(map(_note, found.notes))),
         *gaps(found.lacking, found.left_out),
     )
@@ -78,6 +78,10 @@ def _example(example: CauseExample) -> Text:
     return joined(
         ": ", joined(", ", plain(example.evaluation, "bold"), on_turn(example.turn)), example.detail
     )
+
+
+def _tag(count: TagCount) -> tuple[TableCell, ...]:
+    return count.tag, str(count.evaluations), str(count.failing), count.passed, percent(count.pass_rate)
 
 
 def _note(note: NoteCount) -> Text:

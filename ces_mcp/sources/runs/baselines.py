@@ -104,9 +104,9 @@ async def with_retry_passes(baseline: OpenRun) -> OpenRun:
                     return each
         return None
 
-    if all(tally.is_clean for tally in run.tallies.values()):
+    if run.pool or all(tally.is_clean for tally in run.tallies.values()):
         return baseline
     found = await source.optional(Extra.RETRIES, listed())
     if not found or found.name != run.name:
         return baseline
-    return OpenRun(source, replace(run, tallies=found.tallies, retry_passes=found.retry_passes))
+    return OpenRun(source, replace(run, tallies=found.tallies, retried=found.retried))

@@ -23,6 +23,7 @@ from ces_mcp.models.base import Json
 from ces_mcp.sources.inventory import read_contents
 from ces_mcp.sources.pool import for_each
 from ces_mcp.sources.runs.baselines import Earlier, best_baseline, earlier_runs
+from ces_mcp.sources.runs.costs import read_cost
 from ces_mcp.sources.runs.edits import edits_before, edits_between
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.runs.results import OnResult
@@ -47,7 +48,9 @@ class Wanted(Flag):
     """The app's parts and all its evaluations, for coverage."""
     DETAIL = auto()
     """What only a page shows: the trend, the baseline's turn times, and results turn by turn."""
-    EVERYTHING = EVERY_RESULT | CAUSES | PAST | TURN_TIMES | APP | DETAIL
+    COST = auto()
+    """What a sample of turns cost, here and in a named baseline."""
+    EVERYTHING = EVERY_RESULT | CAUSES | PAST | TURN_TIMES | APP | DETAIL | COST
 
 
 async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) -> Evidence:
@@ -76,18 +79,31 @@ async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) 
     if Wanted.DETAIL in wanted and named and old:
         lineage = replace(lineage, baseline=(await time_turns(named.source, old)).results)
 
+    match = lineage.match if Wanted.COST in wanted and named else None
     has_detail = Wanted.DETAIL in wanted and bool(new.digests)
     return Evidence(
         lineage,
         has_named_baseline=named is not None,
         edits=edits,
         scenes=scenes,
+        cost=await read_cost(match, past_source, source) if match else None,
         app=await source.optional(Extra.COVERAGE, read_contents(source)) if Wanted.APP in wanted else None,
         trend=await source.optional(Extra.RECENT_RUNS, read_trend(source, until=run)) if has_detail else None,
         shown=await examples.in_full(source, new) if has_detail else {},
         origin=source.provenance.origin,
         gaps=past_source.reader.gaps | source.reader.gaps,
     )
+
+
+async def read_counts(opened: OpenRun, named: OpenRun | None) -> Lineage:
+    """A run beside those that led to it, with no result read where Google's counts will do."""
+
+    async def counts_of(own: OpenRun) -> RunResults:
+        return RunResults(own.run, [], await own.context()) if own.run.tallies else await own.read()
+
+    earlier, baseline = await _past(opened, named)
+    lineage = Lineage(await counts_of(opened), await counts_of(baseline) if baseline else None)
+    return await _placed(lineage, earlier, opened.source, (named or opened).source)
 
 
 async def _edits(
@@ -115,7 +131,8 @@ async def _past(opened: OpenRun, named: OpenRun | None) -> tuple[list[Run], Open
     """Returns the runs that led to this one, oldest first, and the baseline among them."""
     source = (named or opened).source
     found = await source.optional(Extra.EARLIER_RUNS, earlier_runs(named or opened, RUNS_OF_HISTORY)) or []
-    earlier, baseline = _recent(found), named
+    pooled = named.run.members if named else ()
+    earlier, baseline = [each for each in _recent(found) if each.name not in pooled], named
     if not named and (previous := best_baseline(found)):
         whole = await source.optional(Extra.PREVIOUS_RUN, source.run(previous.name))
         baseline = OpenRun(source, whole) if whole else None

@@ -57,7 +57,7 @@ async def _recorded(source: Source, result: Result) -> dict[int, Turn]:
             if conversation and result.verdict in ("fail", "error")
             else {}
         )
-    numbers = _numbers_by_conversation(result)
+    numbers = numbers_by_conversation(result)
     unclear = unclear_turns(result, examine(result)[0])
     needed = [name for name, own in numbers.items() if unclear.intersection(own)][:MAX_PER_RESULT]
     found: dict[int, Turn] = {}
@@ -70,7 +70,7 @@ async def traced_turns(source: Source, golden: Result, numbers: Set[int]) -> dic
     """Those turns as they were recorded, with the calls that only spans show. Recordings do not last for ever."""
     found: dict[int, Turn] = {}
     own = {
-        name: held for name, held in _numbers_by_conversation(golden).items() if not numbers.isdisjoint(held)
+        name: held for name, held in numbers_by_conversation(golden).items() if not numbers.isdisjoint(held)
     }
 
     async def read(name: str) -> None:
@@ -129,13 +129,13 @@ async def time_turns(source: Source, results: RunResults, with_words: Collection
 async def _spoken_turns(source: Source, digest: Digest, context: Context) -> list[Turn]:
     wire = parse(ces.EvaluationResult, await source.get(names.RESULT, digest.name, RESULT_FIELDS))
     found = []
-    for name, numbers in _numbers_by_conversation(read_result(wire, None, context.index)).items():
+    for name, numbers in numbers_by_conversation(read_result(wire, None, context.index)).items():
         turns = await _turns(source, name, TIMES_OF_TURNS, by_voice=True)
         found += [replace(turn, number=number) for number, turn in _own_turns(numbers, turns)]
     return found
 
 
-def _numbers_by_conversation(golden: Result) -> dict[str, list[int]]:
+def numbers_by_conversation(golden: Result) -> dict[str, list[int]]:
     numbers: dict[str, list[int]] = {}
     for turn in golden.turns:
         if turn.conversation:

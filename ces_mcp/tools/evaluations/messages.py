@@ -118,8 +118,8 @@ class Describe(Arguments):
 
 
 @tool(
-    "Show every field and enum value of one of Google's messages and of those within it, with examples for "
-    "Evaluation. Use it before you write a request body or a field mask. Needs no credentials."
+    "Show every field and enum value of one of Google's messages, at any depth, with examples for "
+    "Evaluation. Use it before you write a request body or a field mask."
 )
 async def describe_schema(call: Call, arguments: Describe) -> Description:
     messages = _messages()

@@ -77,8 +77,8 @@ TOOLS = (
     get_tool(
         "get_evaluation_result",
         "Read one evaluation result as Google stores it: verdict, each turn's expected and observed behaviour, "
-        "scores and latencies. evaluationStatus counts only when executionState is COMPLETED. To learn why it "
-        "failed, call explain_evaluation_result instead: it is far shorter.",
+        "scores and latencies. evaluationStatus counts only when executionState is COMPLETED. For why it failed, "
+        "explain_evaluation_result is far shorter.",
         names.RESULT,
         ces.EvaluationResult,
     ),

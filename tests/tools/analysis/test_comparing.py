@@ -2,7 +2,8 @@
 
 import pytest
 
-from ces_mcp.analysis.runs.standing import fisher_exact
+from ces_mcp.analysis.runs.chance import fisher_exact
+from ces_mcp.domain.runs.run import Tally
 from ces_mcp.emulator import PLANTED_FAULTS, Fault
 from ces_mcp.emulator.shop.changes import CHANGES
 from tests.support.clients import connect, size
@@ -68,7 +69,7 @@ async def test_groups_and_chance(emulator):
     [((5, 0, 0, 5), 2 / 252), ((3, 1, 1, 3), 34 / 70), ((1, 9, 11, 3), 0.002759), ((2, 2, 2, 2), 1)],
 )
 def test_fishers_exact_test(table, chance):
-    assert fisher_exact(*table) == pytest.approx(chance, rel=1e-3)
+    assert fisher_exact(Tally(*table[:2]), Tally(*table[2:])) == pytest.approx(chance, rel=1e-3)
 
 
 async def test_it_warns_when_the_test_itself_differs(emulator):
@@ -134,7 +135,8 @@ async def test_large_replies_bound_themselves(emulator):
         comparison, history = await tools.call(COMPARE, candidate="b"), await tools.call(HISTORY, runs=2)
     assert len(comparison["regressed"]) + comparison["leftOut"]["regressed"] == 300
     assert len(history["evaluations"]) + history["leftOut"]["evaluations"] == 300
-    assert max(size(comparison), size(history)) <= 12_000
+    assert size(comparison) <= 14_000
+    assert size(history) <= 12_000
 
 
 async def test_the_sample_history_needs_no_result(emulator):
