@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ces_mcp import names
+from ces_mcp.analysis.edits.diff import diff
 from ces_mcp.api.replies import parse
+from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.states.state import State, Version
 from ces_mcp.errors import ApiError, ArgumentError, did_you_mean, quoted
 from ces_mcp.models import ces_app
@@ -33,6 +35,21 @@ class NamedState(NamedTuple):
         states = self.source.states
         return await (states.version(self.version.id) if self.version else states.draft())
 
+    async def equals(self, other: "NamedState") -> bool:
+        """Whether they are surely the same. Two versions never are."""
+        if self.source is not other.source or bool(self.version) == bool(other.version):
+            return self.source is other.source and self.version_name == other.version_name
+        ours, theirs = [await self.source.reader.if_readable(each.contents()) for each in (self, other)]
+        return bool(ours and theirs and not diff(ours, theirs))
+
+    async def was_run_by(self, run: Run) -> bool:
+        """Whether the app was surely so in that run."""
+        if self.version and self.version.id == run.version_id:
+            return True
+        reader = self.source.reader
+        contents = await reader.if_readable(self.contents())
+        return bool(contents and await reader.if_readable(self.source.states.is_seen_by(run, contents)))
+
 
 def place_beside(sources: Sources, *given: RunName) -> None:
     """Makes short names resolve beside the first full one."""
@@ -46,6 +63,8 @@ async def state_or_run(sources: Sources, given: RunName, *, runs_win: bool = Tru
     if isinstance(given, str) and text.casefold() == DRAFT:
         return NamedState(sources.live(), DRAFT)
     if isinstance(given, str) and text.casefold().startswith(DEPLOYMENT):
+        if not text[len(DEPLOYMENT) :].strip():
+            raise ArgumentError(f"Give a deployment's id or display name after `{DEPLOYMENT}`.")
         return await _served_by(
             sources, await sources.resolver.resolve(text[len(DEPLOYMENT) :], names.DEPLOYMENT)
         )
@@ -112,7 +131,10 @@ async def _full_name(sources: Sources, text: str, runs_win: bool) -> str:
     index = await source.lookup.index(names.RUN)
     if of_runs and index.matches(names.RUN, text):
         raise of_runs
-    nearest = did_you_mean(text, [DRAFT, *index.labels(names.VERSION), *index.labels(names.RUN)])
+    await source.reader.if_readable(source.lookup.index(names.DEPLOYMENT))
+    served = [DEPLOYMENT + each for each in index.labels(names.DEPLOYMENT)]
+    known = [DRAFT, *index.labels(names.VERSION), *index.labels(names.RUN), *served]
+    nearest = did_you_mean(DEPLOYMENT + text if index.matches(names.DEPLOYMENT, text) else text, known)
     raise ArgumentError(
         f"No run or version of {source.app} has the id or display name {quoted(text)}.{nearest}"
     )

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence, Set
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 from ces_mcp import names
@@ -16,7 +17,7 @@ from ces_mcp.models.times import END_OF_TIME
 from ces_mcp.sources.named_states import NamedState, state_or_run
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.runs.fetching import OpenRun
-from ces_mcp.sources.source import MAX_RUNS_SEARCHED
+from ces_mcp.sources.source import MAX_RUNS_SEARCHED, Source
 from ces_mcp.sources.workspace import RunName
 from ces_mcp.wording import sentences, some
 
@@ -28,6 +29,10 @@ class StateRuns:
     state: NamedState
     runs: Sequence[Run]
     """Newest first, whatever their set-up and however far they got."""
+    tests: Set[str] | None = None
+    """The ids of the only evaluations that are wanted."""
+    other_side: str = ""
+    """The title of a run of the state that is set against the rest."""
 
     @classmethod
     async def read(cls, state: NamedState) -> Self:
@@ -44,39 +49,42 @@ class StateRuns:
                 listed.append(run)
         ideal = Run(source.app, create_time=END_OF_TIME, version_id=version.id if version else "")
         ideal, *placed = await source.timeline.placed([ideal, *listed])
-        found = []
-        for run in reversed([run for run in placed if run.app_state.id == ideal.app_state.id][:MAX_POOLED]):
-            # The changelog may not show an import.
-            if (version and run.version_id == version.id) or (
-                contents and await source.reader.if_readable(source.states.is_seen_by(run, contents))
-            ):
-                found.append(run)
-        return cls(state, found[::-1])
+        alike = [run for run in placed if run.app_state.id == ideal.app_state.id][:MAX_POOLED]
+        # The changelog may not show an import. The oldest run comes first, as its edits include the others'.
+        return cls(state, [run for run in reversed(alike) if await state.was_run_by(run)][::-1])
+
+    @property
+    def source(self) -> Source:
+        return self.state.source
 
     @property
     def completed(self) -> list[Run]:
-        return [run for run in self.runs if run.completed_with_a_verdict]
+        own = (
+            run for run in self.runs if self.tests is None or not self.tests.isdisjoint(run.evaluation_ids)
+        )
+        return [run for run in own if run.completed_with_a_verdict]
 
     def in_setup(self, setup: Setup) -> list[Run]:
         return [run for run in self.completed if run.setup.matches(setup)]
 
     def without(self, other: Run) -> Self:
-        return replace(self, runs=[run for run in self.runs if not names.same(run.name, other.name)])
-
-    def model(self, is_wanted: Callable[[Setup], bool]) -> Run:
-        """A run with the state's usual set-up, among those that are wanted. Raises ArgumentError."""
-        if not (found := usual_setup([[run for run in self.completed if is_wanted(run.setup)]])):
-            raise self.lack()
-        return found
+        kept = [run for run in self.runs if not names.same(run.name, other.name)]
+        return replace(self, runs=kept, other_side=other.title) if len(kept) < len(self.runs) else self
 
     def lack(self, setup: Setup | None = None) -> ArgumentError:
         state, others = self.state, sorted({f"({run.setup})" for run in self.completed})
         what = state.title if state.version else f"{state.title}, as it is now,"
-        how = f" with the set-up that is needed{f' ({setup})' if setup else ''}" if others else ""
+        qualities = (
+            "of the selected evaluations" if self.tests is not None else "",
+            f"with the set-up that is needed{f' ({setup})' if setup else ''}" if others else "",
+            f"besides {self.other_side}, which is the other side," if self.other_side else "",
+        )
         going = [run.title for run in self.runs if not run.finished]
         return ArgumentError(
             sentences(
-                f"{what} has no completed run{how} among the newest {MAX_RUNS_SEARCHED}.",
+                sentences(
+                    f"{what} has no completed run", *qualities, f"among the newest {MAX_RUNS_SEARCHED}."
+                ),
                 f"It has runs with {some(others)}." if others else "",
                 f"Not finished yet: {some(going)}." if going else "",
                 "`ces-mcp compare BASELINE CANDIDATE --start` runs what is missing, as can run_evaluation"
@@ -86,22 +94,39 @@ class StateRuns:
 
     async def may_be_copies(self) -> bool:
         """A run does not say whether the app's caching answered it with earlier results."""
-        app = await self.state.source.reader.if_readable(self.state.source.reader.app_settings())
+        app = await self.source.reader.if_readable(self.source.reader.app_settings())
         caching = app and app.evaluation_settings and app.evaluation_settings.evaluation_run_caching_settings
         return not app or bool(caching and caching.run_caching_mode == "SKIP_IF_UNCHANGED")
 
-    async def counting(self, setup: Setup) -> dict[str, list[Run]]:
+    async def _counting(self, setup: Setup) -> dict[str, list[Run]]:
         """The runs that count for each evaluation, by its id."""
         if not (runs := self.in_setup(setup)):
             return {}
-        context = await self.state.source.context({id_ for run in runs for id_ in run.tallies})
-        return runs_that_count(runs, context, may_be_copies=len(runs) > 1 and await self.may_be_copies())
+        context = await self.source.context({id_ for run in runs for id_ in run.tallies})
+        conditions: dict[str, object] = {run.name: run.name for run in runs}
+        for run in runs if len(runs) > 1 and not await self.may_be_copies() else ():
+            conditions[run.name] = await self.source.timeline.judging(run.create_time) or run.name
+        found = runs_that_count(runs, context, conditions)
+        return {id_: own for id_, own in found.items() if self.tests is None or id_ in self.tests}
 
-    async def pooled(self, setup: Setup) -> OpenRun:
+    async def shortfalls(self, setup: Setup, ids: Collection[str], repeats: int) -> dict[str, int]:
+        """How many verdicts each evaluation lacks, as it now is and would now be judged, if it lacks any."""
+        context, counting = await self.source.context(ids), await self._counting(setup)
+        now, lacking = await self.source.timeline.judging(), {}
+        for id_ in ids:
+            lacking[id_] = repeats
+            for run in counting.get(id_, ()):
+                if await self.source.timeline.judging(
+                    run.create_time
+                ) == now and not context.was_updated_since(id_, run):
+                    lacking[id_] -= run.listed(id_).judged
+        return {id_: count for id_, count in lacking.items() if count > 0}
+
+    async def pooled(self, setup: Setup | None) -> OpenRun:
         """Raises ArgumentError if no run has that set-up."""
-        if not (runs := self.in_setup(setup)):
+        if not (setup and (runs := self.in_setup(setup))):
             raise self.lack(setup)
-        source, counting = self.state.source, await self.counting(setup)
+        source, counting = self.source, await self._counting(setup)
         newest = {id_: own[0] for id_, own in counting.items()}
         leading = Counter(run.name for run in newest.values()).most_common() or [(runs[0].name, 0)]
         lead, *others = await asyncio.gather(*(source.run(name) for name, _ in leading))
@@ -109,6 +134,7 @@ class StateRuns:
         pool = Pool(
             self.state.title,
             tuple(run.name for run in runs if run.name in members),
+            left_out=len(runs) - len(members),
             older={id_: Tally.sum(run.listed(id_) for run in own[1:]) for id_, own in counting.items()},
             started={id_: run.started for id_, run in newest.items()},
         )
@@ -118,7 +144,7 @@ class StateRuns:
         whole = replace(
             lead,
             pool=pool,
-            setup=setup if others else lead.setup,
+            setup=reduce(Setup.filled_from, (run.setup for run in (lead, *others))),
             tallies={id_: Tally.sum(run.tallies[id_] for run in own) for id_, own in counting.items()},
             retried={
                 id_: Tally.sum(run.retried.get(id_, Tally()) for run in own) for id_, own in counting.items()
@@ -143,4 +169,7 @@ async def open_side(sources: Sources, given: RunName) -> Side:
 
 
 async def as_baseline_of(side: Side, run: Run) -> OpenRun:
-    return side if isinstance(side, OpenRun) else await side.without(run).pooled(run.setup)
+    if isinstance(side, OpenRun):
+        return side
+    others = side.without(run)
+    return await others.pooled(usual_setup([others.completed], run.setup.matches) or run.setup)

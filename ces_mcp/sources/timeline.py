@@ -66,6 +66,15 @@ class Timeline:
         app = await self._app_at(when)
         return Tools.by_default(app.evaluation_settings) if app else None
 
+    async def judging(self, when: str = END_OF_TIME) -> object:
+        """The thresholds and metrics by which the app judged results. None if they are not known."""
+        if not (app := await self._app_at(when)):
+            return None
+        return (
+            app.evaluation_metrics_thresholds,
+            app.evaluation_settings and app.evaluation_settings.metrics_config,
+        )
+
     async def _app_at(self, when: str) -> ces.App | None:
         if not self._has_read_app:
             self._app, self._has_read_app = await self._reader.if_readable(self._reader.app_settings()), True

@@ -12,6 +12,7 @@ from ces_mcp.models.base import Json
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 from ces_mcp.writes.reruns import NAME_THE_TOOLS, Channel, ToolCalls, like, run_config
+from ces_mcp.writes.running import check_tags
 
 COSTS = "which uses quota and may call the agent's real tools,"
 
@@ -30,6 +31,10 @@ class Selection(NamedTuple):
         return bool(self.dataset or self.evaluations or self.tags)
 
     @property
+    def names_a_setup(self) -> bool:
+        return bool(self.channel or self.tool_calls or self.personas)
+
+    @property
     def is_mixed(self) -> bool:
         """Google runs either a dataset or some evaluations."""
         return bool(self.dataset and (self.evaluations or self.tags))
@@ -46,6 +51,25 @@ class Selection(NamedTuple):
             "runCount": self.run_count,
             "config": run_config(self.channel, self.tool_calls),
             "personaRunConfigs": [{"persona": name} | repeats for name in await self._personas(source)],
+        }
+
+    async def labels(self, source: Source) -> set[str] | None:
+        """The display names of the tests that it names, if it names any."""
+        if not self.names_tests:
+            return None
+        evaluations = await source.all_evaluations()
+        held = [{"name": id_, "displayName": each.display_name} for id_, each in evaluations.items()]
+        index = AppIndex(source.app, {names.EVALUATION: held})
+        chosen = [
+            index.find(names.EVALUATION, text) for text in index.rejoined(names.EVALUATION, self.evaluations)
+        ]
+        check_tags(self.tags, {tag for each in evaluations.values() for tag in each.tags})
+        chosen += [id_ for id_, each in evaluations.items() if not set(each.tags).isdisjoint(self.tags)]
+        if self.dataset:
+            dataset = (await source.lookup.index(names.DATASET)).find(names.DATASET, self.dataset)
+            chosen += await members(source, {"evaluationDataset": dataset})
+        return {
+            evaluations[id_].display_name or id_ for id_ in map(names.id_of, chosen) if id_ in evaluations
         }
 
     async def _personas(self, source: Source) -> list[str]:

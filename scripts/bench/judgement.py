@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
+from operator import itemgetter
 from random import Random
 from statistics import fmean
 
 from ces_mcp.analysis.runs.chance import SIGNIFICANCE, Shift
 from ces_mcp.domain.runs.run import Run, Tally
 from ces_mcp.domain.runs.timeline import Cell
-from ces_mcp.jobs.gate.tolerance import Tolerance, has_fallen
+from ces_mcp.jobs.gate.tolerance import Tolerance
 from ces_mcp.sources.runs.evidence import RUNS_OF_HISTORY
 
 SIZES, REPEATS = (10, 60, 250, 1000), (1, 2, 3, 4, 5)
@@ -21,12 +22,12 @@ FLAKY_SHARE, BROKEN_SHARE = 0.2, 0.05
 FLAKY, VERY_FLAKY = (0.5, 0.95), (0.2, 0.95)
 """A flaky test's pass rate is drawn evenly from such a range."""
 COMPARISONS = 4000
-SUITES = 400
-"""Each meets the gate with one earlier run, and again with all the runs that the gate looks at."""
+SUITES = {10: 1000, 60: 400, 250: 200, 1000: 100}
+"""Each passes through nine gates unchanged. Changes are tried after the first of them, and after the last."""
 RETRIES = 4
 """As in the workflow of docs/gate.md."""
 TAGS = 20
-RUNS = [Run(f"run-{number}") for number in range(RUNS_OF_HISTORY + 1)]
+RUNS = [Run(f"run-{number}") for number in range(RUNS_OF_HISTORY + 3)]
 
 Rates = Sequence[float]
 
@@ -87,6 +88,20 @@ def verdicts(size: int, repeats: int, trials: int = COMPARISONS) -> dict[str, fl
     return {name: count / trials for name, count in counts.items()}
 
 
+def mixed(size: int, pooled: int, trials: int = COMPARISONS) -> dict[str, float]:
+    """Goldens have one repeat and scenarios five, and the baseline pools some runs."""
+    random, counts = Random(f"mixed {size} {pooled}"), Counter[str]()
+    for _ in range(trials):
+        rates = suite(random, size, broken_share=BROKEN_SHARE)
+        repeats = random.choices((1, 5), (4, 1), k=size)
+        for name, after in {"unchanged": rates, "spread": spread_fall(rates)}.items():
+            each = zip(rates, after, repeats, strict=True)
+            shift = Shift.of((draw(random, old, n * pooled), draw(random, new, n)) for old, new, n in each)
+            low, high = shift.interval()
+            counts[name] += low - 1e-9 <= fmean(after) - fmean(rates) <= high + 1e-9
+    return {name: count / trials for name, count in counts.items()}
+
+
 def advice(size: int, repeats: int, trials: int = COMPARISONS // 8) -> dict[str, float]:
     """After comparing an unchanged app: is a fall of the size that it names found, and one of ten with its repeats?"""
     random, found = Random(f"advice {size} {repeats}"), {"named size": [], "named repeats": []}
@@ -102,48 +117,60 @@ def advice(size: int, repeats: int, trials: int = COMPARISONS // 8) -> dict[str,
 
 
 class Team:
-    """A suite, and the record that its gates leave. A steady test's counts never vary, so only one is played."""
+    """A suite, and the runs that its gates leave. The last of them that passed is the baseline."""
 
-    def __init__(self, random: Random, rates: Rates, repeats: int) -> None:
+    def __init__(
+        self, random: Random, repeats: int, runs: Sequence[list[Cell]] = (), baseline: int = 0
+    ) -> None:
         self._random, self._repeats = random, repeats
-        self._rates = [rate for rate in rates if rate < 1] + [1.0]
-        self._steady = [(Tally(repeats), Tally(repeats))] * (len(rates) - len(self._rates))
-        self._record: list[list[Cell]] = [[] for _ in self._rates]
-        self._baseline: list[Tally] = []
+        self._runs, self._baseline = list(runs), baseline
 
-    def gate(self, steady_rate: float = 1, *, is_kept: bool = False) -> dict[str, float]:
-        """With one steady test passing at that rate. Says which rules fail the run, and what the retries cost."""
-        rates, run = [*self._rates[:-1], steady_rate], RUNS[len(self._record[0])]
-        first = [draw(self._random, rate, self._repeats) for rate in rates]
-        pairs = [*zip(self._baseline, first, strict=False), *self._steady] if self._baseline else []
-        cells = {str(n): [*own, Cell(len(own), run, first[n])] for n, own in enumerate(self._record)}
-        tolerance = Tolerance() if has_fallen(pairs) else Tolerance.of(cells)
-        fails, extra, kept = False, 0, list(first)
-        for n in (n for n, tally in enumerate(first) if tally.failed and str(n) not in tolerance.dips):
+    def copy(self) -> "Team":
+        return Team(self._random, self._repeats, self._runs, self._baseline)
+
+    def gate(self, rates: Rates) -> dict[str, float]:
+        """Says which rules fail a run of tests with those pass rates, and what the retries cost."""
+        run, past = RUNS[len(self._runs)], self._runs[: self._baseline][-RUNS_OF_HISTORY - 1 :]
+        now = [Cell(0, run, draw(self._random, rate, self._repeats)) for rate in rates]
+        tolerance = Tolerance.of({str(n): cells for n, cells in enumerate(zip(*past, now, strict=True))})
+        last = self._runs[-1] if self._runs else now
+        plain = plain_rule([(a.first_attempt, b.tally) for a, b in zip(last, now, strict=True)])
+        fails, extra = False, 0
+        for n in [n for n, cell in enumerate(now) if cell.tally.failed and str(n) not in tolerance.dips]:
             for number in range(1, RETRIES + 1):
                 retry = draw(self._random, rates[n], tolerance.repeats(number) or self._repeats)
-                extra, kept[n] = extra + retry.judged, kept[n].plus(retry) if retry.passed else kept[n]
+                extra += retry.judged
+                if retry.passed:
+                    now[n] = now[n]._replace(
+                        tally=now[n].tally.plus(retry), retried=now[n].retried.plus(retry)
+                    )
                 if tolerance.is_settled(str(n), retry):
                     break
             fails |= not tolerance.excuses(str(n), retry)
-        if is_kept:
-            self._baseline = first
-            for own, tally in zip(self._record, kept, strict=True):
-                own.append(Cell(len(own), run, tally))
-        results = self._repeats * (len(first) + len(self._steady))
-        return {"gate": fails, "plain": plain_rule(pairs), "extra": extra / results}
+        self._runs.append(now)
+        self._baseline = self._baseline if fails else len(self._runs)
+        return {"gate": fails, "plain": plain, "extra": extra / len(rates) / self._repeats}
 
 
-def gates(
-    size: int, repeats: int, flaky: tuple[float, float] = FLAKY, suites: int = SUITES
-) -> dict[str, float]:
+def gates(size: int, repeats: int, flaky: tuple[float, float] = FLAKY, suites: int = 0) -> dict[str, float]:
     random, sums = Random(f"gates {size} {repeats} {flaky}"), Counter[str]()
+    suites = suites or SUITES[size]
     for _ in range(suites):
-        team = Team(random, suite(random, size, flaky), repeats)
+        team, rates = Team(random, repeats), suite(random, size, flaky)
+        changes = {f"{rate}": [*rates[:-1], rate] for rate in (0, 0.2, 0.6)} | {"spread": spread_fall(rates)}
         for earlier in range(1, RUNS_OF_HISTORY + 1):
-            team.gate(is_kept=True)
-            for rate in (1, 0, 0.2, 0.6) if earlier in (1, RUNS_OF_HISTORY) else ():
-                sums.update({f"{earlier} {rate} {name}": value for name, value in team.gate(rate).items()})
+            found = team.gate(rates)
+            # The plain rule has nothing to go by in the first.
+            sums.update(
+                {name: value / (RUNS_OF_HISTORY - (name == "plain")) for name, value in found.items()}
+            )
+            for change, changed in changes.items() if earlier in (1, RUNS_OF_HISTORY) else ():
+                found = (trial := team.copy()).gate(changed)
+                if change == "0.2":
+                    # The change is not merged, the main branch is gated, and the change is tried again.
+                    trial.gate(rates)
+                    found["again"] = trial.gate(changed)["gate"]
+                sums.update({f"{earlier} {change} {name}": value for name, value in found.items()})
     return {name: total / suites for name, total in sums.items()}
 
 
@@ -159,6 +186,10 @@ def show(
         print(
             f"| {size:,} | {' | '.join(f'{values[size, repeats]:.1%}' for repeats in REPEATS)} |", flush=True
         )
+
+
+def least(found: dict[str, float]) -> float:
+    return min(found.values())
 
 
 def main() -> None:
@@ -181,7 +212,7 @@ def main() -> None:
             "outright plain": "The same, by the plain rule",
         }
         for name, title in titles.items():
-            show(title, found, lambda own, name=name: own[name])
+            show(title, found, itemgetter(name))
         covered = [f"{name} covered" for name in ("unchanged", "spread", "outright")]
         show(
             "Intervals that hold the truth, in the worst of the three",
@@ -191,25 +222,31 @@ def main() -> None:
         show(
             "The advice when unclear holds, in the worse of the two",
             measured(advice),
-            lambda own: min(own.values()),
+            least,
         )
 
+        show("Intervals that hold the truth with mixed repeats, by runs pooled", measured(mixed), least)
+
         found = measured(gates)
+        titles = {
+            "gate": "False alarms of the gate",
+            "plain": "Of the plain rule",
+            "extra": "Results that retries add",
+        }
+        for name, title in titles.items():
+            show(title, found, itemgetter(name))
         for earlier in (1, RUNS_OF_HISTORY):
             titles = {
-                "1 gate": "False alarms of the gate",
-                "1 plain": "False alarms of the plain rule",
-                "1 extra": "Results that the retries add",
                 "0 gate": "An outright break caught",
                 "0 plain": "The same, by the plain rule",
                 "0.2 gate": "A steady test that now passes 20% caught",
+                "0.2 again": "The same, on its second try",
+                "spread gate": "A fall of ten points caught, spread over all tests",
                 "0.6 gate": "A steady test that now passes 60% caught",
             }
             for name, title in titles.items():
-                show(
-                    f"{title}, after {earlier} earlier", found, lambda own, key=f"{earlier} {name}": own[key]
-                )
-    harsh = gates(60, 5, VERY_FLAKY)[f"{RUNS_OF_HISTORY} 1 gate"]
+                show(f"{title}, after {earlier} earlier", found, itemgetter(f"{earlier} {name}"))
+    harsh = gates(60, 5, VERY_FLAKY)["gate"]
     print(f"\nFalse alarms on 60 by 5, if flaky tests pass as seldom as {VERY_FLAKY[0]:.0%}: {harsh:.1%}")
 
 

@@ -31,6 +31,8 @@ def shift(*words):
         # The suite is given, so one test that surely broke is a sure fall, however small.
         ("5/5>0/5 999x5/5>5/5", "WORSE"),
         ("2/2>0/2", "UNCLEAR"),
+        # One test with a single verdict can hide only so much.
+        ("2x5/5>0/5 50x5/5>5/5 5/5>1/1", "WORSE"),
         ("4/5>3/5 9x5/5>5/5", "UNCLEAR"),
         # A long record shows that these were not flaky.
         ("5x20/20>0/1 55x20/20>1/1", "WORSE"),
@@ -71,6 +73,11 @@ def test_the_verdict_meets_its_goals(size, repeats):
     assert repeats < 5 or min(found["spread"], found["outright"]) >= 0.9
 
 
+@pytest.mark.parametrize("pooled", [1, 5])
+def test_intervals_hold_with_mixed_repeats(pooled):
+    assert min(judgement.mixed(60, pooled, trials=500).values()) >= 0.95
+
+
 @pytest.mark.parametrize("repeats", [1, 5])
 def test_the_advice_when_unclear_holds(repeats):
     assert min(judgement.advice(60, repeats, trials=200).values()) >= 0.75
@@ -79,9 +86,8 @@ def test_the_advice_when_unclear_holds(repeats):
 @pytest.mark.parametrize("repeats", [1, 5])
 def test_the_gate_meets_its_goals(repeats):
     found = judgement.gates(60, repeats, suites=100)
-    for earlier in (1, 9):
-        assert found[f"{earlier} 1 gate"] <= 0.05 < found[f"{earlier} 1 plain"]
-        assert found[f"{earlier} 0 gate"] == 1
+    assert found["gate"] <= 0.05 < found["plain"]
+    assert found["1 0 gate"] == found["9 0 gate"] == 1
 
 
 def test_wilsons_bound():

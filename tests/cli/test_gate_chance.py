@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scripts.bench import judgement
-from tests.support.gating import START, answer, assert_ends, started, tag
+from tests.support.gating import START, assert_ends, started, tag
 from tests.support.luck import LuckyApp
 from tests.support.reporting import command
 
@@ -16,11 +16,21 @@ STEADY = dict.fromkeys("abcdefghij", 1)
 
 @pytest.fixture
 def gate(tmp_path):
-    def run(app, repeats, *more, as_json=False):
+    def run(app, repeats, *more):
         keeping = ("--baseline", tmp_path / "base.zip", "--snapshot", tmp_path / "base.zip")
-        words = ("gate", *START, "--tag", "all", "--run-count", str(repeats), *keeping, *DOCUMENTED, *more)
         app.emulator.requests.clear()
-        return (answer if as_json else command)(app.emulator, *words)
+        return command(
+            app.emulator,
+            "gate",
+            *START,
+            "--tag",
+            "all",
+            "--run-count",
+            str(repeats),
+            *keeping,
+            *DOCUMENTED,
+            *more,
+        )
 
     return run
 
@@ -45,6 +55,7 @@ def test_the_benchmark_measures_the_documented_command():
         ("FFFPP", 1, [10, 20, 40, 80], "1 evaluation regressed"),
         ("FPE", 1, [10, 20, 40, 80], "1 evaluation regressed"),
         ("EPPPPPPPPPF", 0, [10], "No result errored"),
+        ("EPPPP", 3, [10, 20, 40, 80], "1 result errored"),
     ],
 )
 def test_a_retry_must_pass_more_than_two_in_five(monkeypatch, gate, cycle, code, tried, reason):
@@ -88,7 +99,7 @@ def test_many_small_falls_together_are_not_put_down_to_chance(monkeypatch, gate)
     app.set(**dict.fromkeys(app.rates, "PPPFF"))
     done = gate(app, 5)
     assert (done.exit_code, "The suite as a whole passes less often" in done.stderr) == (1, True)
-    assert retries(app) == [(20, 5)] * judgement.RETRIES
+    assert retries(app) == [(20, 5)]
 
 
 def test_a_long_retry_does_not_lift_the_pass_rate(monkeypatch, gate):
@@ -96,11 +107,49 @@ def test_a_long_retry_does_not_lift_the_pass_rate(monkeypatch, gate):
     assert_ends(gate(app, 1, "--min-pass-rate", "0.91"), 1, "9 of 10 judged results passed")
 
 
-def test_a_test_that_must_pass_needs_every_repeat_of_its_retry(monkeypatch, gate):
-    app = LuckyApp(monkeypatch, STEADY | {"a": "FPP", "b": "FPP"})
+@pytest.mark.parametrize("other", [1, "FPP"])
+def test_a_test_that_must_pass_gets_one_long_retry_and_must_pass_it_all(monkeypatch, gate, other):
+    app = LuckyApp(monkeypatch, STEADY | {"a": "FPP", "b": other})
     tag(app.emulator, "a", "all", "critical")
-    found = gate(app, 1, "--must-pass-tag", "critical", as_json=True)
-    assert (found["outcome"], [each["evaluation"] for each in found["flaky"]]) == ("fail", ["B"])
+    assert_ends(gate(app, 1, "--must-pass-tag", "critical"), 1, "tagged 'critical' failed")
+    assert [repeats for _, repeats in retries(app)] == [10]
+
+
+@pytest.mark.parametrize(
+    ("repeats", "cycle", "code"),
+    [(1, "FFFFP", 1), (1, "FFPPPPPPPPP", 1), (2, "FFPFPFPFPPPF", 1), (1, "FP", 0)],
+)
+def test_only_an_outage_excuses_a_suite_that_fell(monkeypatch, gate, repeats, cycle, code):
+    app = LuckyApp(monkeypatch, STEADY)
+    gate(app, repeats)
+    app.set(**dict.fromkeys(STEADY, cycle))
+    assert gate(app, repeats).exit_code == code
+    assert retries(app) == [(10, repeats)]
+
+
+def test_a_long_record_shows_a_fall_that_the_baseline_alone_would_not(monkeypatch, gate):
+    app = LuckyApp(monkeypatch, STEADY)
+    for _ in range(6):
+        gate(app, 1)
+    app.set(**dict.fromkeys("abcdef", "FFPP"))
+    assert gate(app, 1).exit_code == 1
+
+
+def test_a_dip_has_the_same_floor_as_a_retry(monkeypatch, gate):
+    app = LuckyApp(monkeypatch, STEADY | {"a": "FPPPP"})
+    assert gate(app, 5).exit_code == 0
+    app.set(a="FFFPP")
+    assert gate(app, 5).exit_code == 1
+
+
+@pytest.mark.parametrize("cycle", ["FFFPP", "FFPPP"])
+def test_a_gate_that_failed_does_not_excuse_the_second_try(monkeypatch, gate, cycle):
+    app = LuckyApp(monkeypatch, STEADY)
+    codes = []
+    for rate in (1, 1, 1, 1, cycle, 1, cycle):
+        app.set(a=rate)
+        codes.append(gate(app, 5).exit_code)
+    assert codes == [0, 0, 0, 0, 1, 0, 1]
 
 
 @pytest.mark.slow

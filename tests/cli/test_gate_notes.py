@@ -8,7 +8,7 @@ import pytest
 from ces_mcp.analysis.results.findings import NoteKind
 from tests.support.gating import START, answer, app_with_no_runs, assert_ends, plant, tag
 from tests.support.reporting import FAILED, PASSED, command
-from tests.support.results import golden, plant_run, says, turn
+from tests.support.results import golden, plant_run, reply, says, turn
 from tests.support.samples import APP, writes
 
 FAIL_ON = ("--fail-on", "changed_numbers")
@@ -22,8 +22,10 @@ def saying(*prices):
 
 def priced(*results, turns=1):
     emulator = app_with_no_runs()
-    reply = {"expectation": {"agentResponse": {"role": "agent", "chunks": [{"text": "It costs 12.50."}]}}}
-    script = {"turns": [{"steps": [{"userInput": {"text": f"And item {n}?"}}, reply]} for n in range(turns)]}
+    expected = {"expectation": {"agentResponse": {"role": "agent", "chunks": [{"text": "It costs 12.50."}]}}}
+    script = {
+        "turns": [{"steps": [{"userInput": {"text": f"And item {n}?"}}, expected]} for n in range(turns)]
+    }
     tag(emulator, "a", golden=json.loads(json.dumps(script)))
     return emulator, plant_run(emulator, "run", [("a", each) for each in results])["evaluationResults"]
 
@@ -115,6 +117,35 @@ def test_accepting_a_failure_takes_a_figure_only_from_a_turn_that_is_named():
         return [edit["turn"] for edit in accepted["edits"]]
 
     assert (turns(), turns("--turn", "2")) == ([1], [2])
+
+
+def test_failed_repeats_and_the_first_attempt_count_as_repeats():
+    def failing(price):
+        return golden(
+            turn(says("It costs 12.50.", f"It costs {price}.", "PASS")), turn(says("It costs 12.50.", "No."))
+        )
+
+    for results, more in (
+        ((failing("12.50"), saying("8.50", "12.50")), ()),
+        ((failing("8.50"), failing("12.50")), ("--run", "run", "--turn", "1")),
+    ):
+        emulator, made = priced(*results, turns=2)
+        emulator.put(emulator.get(made[1]) | {"createTime": "2026-09-20T03:00:00Z"})
+        assert_ends(command(emulator, "accept", "A", "--dry-run", *more), 2, "do not all give these")
+    emulator, _ = priced(saying("12.50"))
+    plant_run(emulator, "retry", [("a", saying("8.50"))], day=21, displayName="Retry 1 of run run")
+    assert_ends(command(emulator, "accept", "A", "--dry-run"), 2, "from a gate's retry")
+
+
+def test_no_part_of_an_answer_in_several_messages_is_lost():
+    first = {
+        "expectation": {"agentResponse": reply("It costs 12.50.")},
+        "observedAgentResponse": reply("It costs 8.50."),
+    }
+    split = golden(turn(first, {"observedAgentResponse": reply("No returns.")}), status="PASS")
+    emulator, (name,) = priced(split)
+    (accepted,) = answer(emulator, "accept", name, "--dry-run")["accepted"]
+    assert [edit["after"] for edit in accepted["edits"]] == ['"It costs 8.50."', '"No returns."']
 
 
 def test_a_pass_with_no_new_figure_has_nothing_to_accept():

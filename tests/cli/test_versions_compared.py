@@ -3,6 +3,7 @@
 import pytest
 
 from ces_mcp.emulator import Fault
+from tests.support.clients import run_cli
 from tests.support.gating import START, answer, app_with_no_runs, assert_ends, plant, start, started, tag
 from tests.support.reporting import GOOD_RUN, command
 from tests.support.samples import APP
@@ -181,6 +182,11 @@ def test_a_deployment_is_what_it_serves(emulator, version, fields, shown):
     ("words", "reason"),
     [
         (("Build 101", "v2"), "Build 101 has no completed run among the newest 200. `ces-mcp compare"),
+        (("v2", "latest"), "besides Nightly 2026-09-18, which is the other side"),
+        (("Phone", "draft"), "Did you mean 'deployment:Phone'?"),
+        (("deployment:", "draft"), "Give a deployment's id"),
+        (("v1", "v2", "--timeout", "5"), "--timeout has no effect"),
+        (("Build 101", "Build 101", *START, "--tag", "smoke"), "The app is the same in"),
         (("v9", "v2"), "No run or version of"),
         (("deployment:Phon", "v2"), "Did you mean 'phone'?"),
         (("deployment:Live", "v2"), "splits its traffic between v1 and v2"),
@@ -242,6 +248,87 @@ def test_fake_tools_stay_fake(emulator, channel):
     assert found["baseline"]["setup"].startswith("audio, fake" if channel else "text, fake")
 
 
+GOLDENS, SCENARIOS = {"evaluationType": "GOLDEN"}, {"evaluationType": "SCENARIO"}
+
+
+def test_scenarios_with_fakes_are_not_compared_with_real_ones_beside_the_same_goldens():
+    emulator = app_with(
+        ("v1", "cP " * 5, SCENARIOS | FAKES),
+        ("v1", "aP bP", GOLDENS),
+        ("v2", "cF " * 5, SCENARIOS),
+        ("v2", "aP bP", GOLDENS),
+    )
+    found = answer(emulator, "compare", "v1", "v2")
+    assert (found["verdict"], found["pairedCount"], "broke" in found) == ("UNCLEAR", 2, False)
+
+
+def test_the_setup_is_that_of_the_selected_tests():
+    emulator = app_with(("v1", "aP bP"), ("v1", "cP", FAKES), ("v2", "aP bP"), ("v2", "cF", FAKES))
+    assert sides(emulator, "v1", "v2", "--tag", "tag-c", *START) == [("1/1", 1), ("0/1", 1)]
+    assert started(emulator) == []
+
+
+def test_scenarios_that_ran_with_fakes_keep_them_beside_real_goldens(emulator):
+    start(emulator, evaluations=["Find a gift"], appVersion="Build 101", **FAKES)
+    start(emulator, evaluations=["Greeting"], appVersion="Build 101")
+    emulator.requests.clear()
+    assert answer(emulator, "compare", "Build 101", "Build 102", *START)["pairedCount"] == 2
+    assert {body["config"]["toolCallBehaviour"] for body in started(emulator)} == {"FAKE"}
+
+
+def test_a_test_that_last_ran_with_fakes_elsewhere_does_not_get_real_tools_unasked(emulator):
+    start(emulator, evaluations=["Greeting"], appVersion="Build 104", **FAKES)
+    emulator.requests.clear()
+    words = ("compare", "Build 101", "v2", *START, "--tag", "smoke")
+    assert_ends(command(emulator, *words), 2, "Greeting last ran with fake tools")
+    assert started(emulator) == []
+    assert command(emulator, *words, "--tool-calls", "real").exit_code == 0
+
+
+def test_an_edited_draft_alone_is_run_as_the_state_before_it_was(emulator):
+    for run in list(emulator.state.store.members(f"{APP}/evaluationRuns")):
+        emulator.put(run | FAKES)
+    edit(emulator, 25)
+    found = answer(emulator, "compare", "draft", *START)
+    assert (found["baseline"]["displayName"], found["pairedCount"]) == ("v2", 16)
+    assert [body["config"] for body in started(emulator)] == [FAKES["config"]]
+
+
+def test_start_spends_nothing_where_no_run_could_help(emulator):
+    assert (
+        answer(emulator, "compare", "deployment:website", "draft", *START, "--run-count", "5")["pairedCount"]
+        == 0
+    )
+    plant(emulator, "aR", "stuck", state="RUNNING", appVersion=f"{APP}/versions/v2")
+    assert answer(emulator, "compare", "v1", "v2", *START, "--timeout", "0")["verdict"] == "WORSE"
+    assert_ends(
+        command(emulator, "compare", "Build 101", "stuck", *START, "--tag", "returns"), 2, "no result for"
+    )
+    assert started(emulator) == []
+
+
+def test_runs_that_were_judged_by_other_thresholds_are_not_pooled_and_are_missing():
+    emulator = app_with(("v1", "aP"), ("v1", "aP"), ("v1", "aF"), ("v2", "aF"))
+    old, time = emulator.get(APP), "2026-09-21T12:00:00Z"
+    new = emulator.put(old | {"evaluationMetricsThresholds": {}, "updateTime": time})
+    entry = {"name": f"{APP}/changelogs/t", "resource": APP, "resourceType": "App", "createTime": time}
+    emulator.put(entry | {"action": "Update", "originalResource": old, "newResource": new})
+    found = answer(emulator, "compare", "v1", "v2")
+    assert (found["change"], found["baseline"]["pooledRuns"], found["baseline"]["unpooledRuns"]) == (0, 1, 2)
+    command(emulator, "compare", "v1", "v2", *START, "--run-count", "3", "--timeout", "0")
+    assert [body["runCount"] for body in started(emulator)] == [2, 2]
+
+
+def test_two_snapshots_are_narrowed_without_the_app(emulator, tmp_path):
+    files = tmp_path / "old.zip", tmp_path / "new.zip"
+    for run, file in zip((GOOD_RUN, "latest"), files, strict=True):
+        command(emulator, "snapshot", run, "-o", file)
+    assert (
+        "over 4 evaluations"
+        in run_cli("compare", *files, "--tag", "returns", "--evaluation", "Greeting").stdout
+    )
+
+
 def test_with_no_run_on_either_side_it_must_be_told_what_to_run(emulator):
     words = ("compare", "Build 101", "Build 102", *START)
     assert_ends(command(emulator, *words), 2, "Say what to run")
@@ -282,9 +369,9 @@ def test_the_gate_starts_in_the_setup_of_the_state_or_not_at_all(emulator):
     assert started(emulator)[-1]["config"] == FAKES["config"]
 
 
-@pytest.mark.parametrize(("baseline", "code"), [("v2", 0), ("draft", 1), ("deployment:Live", 1)])
-def test_the_draft_moves_on_by_itself_and_so_excuses_no_failure(baseline, code):
-    emulator = app_with(("draft", "aP bF"), ("draft", "aP bF"))
+@pytest.mark.parametrize(("baseline", "code"), [("v1", 0), ("v2", 1), ("draft", 1), ("deployment:Live", 1)])
+def test_a_baseline_that_the_gates_own_runs_join_excuses_no_failure(baseline, code):
+    emulator = app_with(("v1", "aP bF"), ("draft", "aP bF"), ("draft", "aP bF"))
     deploy(emulator, "-")
     assert command(emulator, "gate", "latest", "--baseline", baseline).exit_code == code
 

@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from heapq import nlargest
 from math import exp, fsum, lgamma, sqrt
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 from typing import Literal, Self
 
 from ces_mcp.domain.runs.run import Tally
@@ -34,8 +35,10 @@ class Shift:
     variance_if_alike: float
     """The same, had nothing changed."""
     variance_of_one_repeat: float
+    unseen: float
+    """The variance that is allowed for besides."""
     step: float
-    """What one result weighs in the test that has the fewest."""
+    """What one result weighs, in the mean."""
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[Tally, Tally]]) -> Self:
@@ -43,8 +46,10 @@ class Shift:
         counts = Counter(pairs)
         terms = [[count * term for term in _terms(*pair)] for pair, count in counts.items()]
         before, after, variance, if_alike, of_one_repeat = map(fsum, zip(*terms, strict=True))
-        step = 1 / min(tally.judged for pair in counts for tally in pair)
-        return cls(counts.total(), before, after, variance, if_alike, of_one_repeat, step)
+        steps = [1 / min(old.judged, new.judged) for old, new in counts.elements()]
+        # They weigh most in the tests with the fewest results, but one test cannot hide more than half of one.
+        unseen = _UNSEEN * fmean(step**2 for step in nlargest(2 * _UNSEEN, steps))
+        return cls(len(steps), before, after, variance, if_alike, of_one_repeat, unseen, fmean(steps))
 
     @property
     def change(self) -> float:
@@ -52,7 +57,7 @@ class Shift:
 
     def interval(self, level: float = SIGNIFICANCE) -> tuple[float, float]:
         """Each end has the variance that would hold if it were the truth, which is less on the way to zero."""
-        z, moved, unseen = _z(level / 2), self.after - self.before, _UNSEEN * self.step**2
+        z, moved, unseen = _z(level / 2), self.after - self.before, self.unseen
         outward = z * sqrt(max(self.variance, self.variance_if_alike) + unseen)
         # Each test by which the truth lies nearer to zero takes at most 1 from the variance.
         inward = max(
@@ -69,13 +74,14 @@ class Shift:
     @property
     def detectable(self) -> float:
         """The least change that could be seen. It is over 1 if none could."""
-        return _detectable(max(self.variance, self.variance_if_alike), self.step, self.tests)
+        return _detectable(max(self.variance, self.variance_if_alike), self.unseen, self.step, self.tests)
 
     def repeats_to_see(self, change: float) -> int | None:
         """On each side. None if that is over MOST_REPEATS."""
 
         def is_enough(repeats: int) -> bool:
-            return _detectable(self.variance_of_one_repeat / repeats, 1 / repeats, self.tests) <= change
+            variance, unseen = self.variance_of_one_repeat / repeats, _UNSEEN / repeats**2
+            return _detectable(variance, unseen, 1 / repeats, self.tests) <= change
 
         repeats = 1 + bisect_left(range(1, MOST_REPEATS + 1), True, key=is_enough)
         return repeats if repeats <= MOST_REPEATS else None
@@ -97,12 +103,12 @@ def _spread(tally: Tally) -> float:
     return tally.passed * tally.failed / (tally.judged * (tally.judged - 1))
 
 
-def _detectable(variance: float, step: float, tests: int) -> float:
+def _detectable(variance: float, unseen: float, step: float, tests: int) -> float:
     """A change brings noise of its own, and the most if every test has an equal part in it."""
     moved = 0.0
     for _ in range(30):
-        noisier = variance + moved * step * (1 if step == 1 else max(1 - moved / tests, 0))
-        enough = _z(SIGNIFICANCE / 2) * sqrt(noisier + _UNSEEN * step**2) + _POWER * sqrt(noisier)
+        noisier = variance + moved * step * (1 if step > 1 / 2 else max(1 - moved / tests, 0))
+        enough = _z(SIGNIFICANCE / 2) * sqrt(noisier + unseen) + _POWER * sqrt(noisier)
         moved = (moved + enough) / 2
     return moved / tests
 

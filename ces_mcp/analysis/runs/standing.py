@@ -22,7 +22,11 @@ def cells_by_evaluation(runs: Sequence[Run], context: Context) -> dict[str, list
             key = context.labels.get(id_) or id_
             namesake = found[key].get(position)
             total = namesake.tally.plus(tally) if namesake else tally
-            found[key][position], last[key] = Cell(position, run, total, _revision(id_, run, context)), id_
+            retried = run.retried.get(id_, Tally())
+            found[key][position], last[key] = (
+                Cell(position, run, total, _revision(id_, run, context), retried),
+                id_,
+            )
     return {
         last[key]: [own.get(position) or Cell(position, run, Tally()) for position, run in enumerate(runs)]
         for key, own in found.items()

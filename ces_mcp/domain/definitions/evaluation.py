@@ -97,6 +97,7 @@ class Evaluation:
     metrics: ces.EvaluationMetricsConfig | None = None
     datasets: tuple[str, ...] = ()
     invalid: bool = False
+    is_scenario: bool = False
 
     @classmethod
     def of(cls, wire: ces.Evaluation) -> "Evaluation":
@@ -118,6 +119,7 @@ class Evaluation:
             wire.evaluation_metrics_config_override,
             wire.evaluation_datasets,
             bool(wire.invalid),
+            is_scenario=scenario is not None,
         )
 
     def refers_to(self, id_: str) -> bool:

@@ -92,6 +92,8 @@ class Pool(NamedTuple):
     title: str
     runs: tuple[str, ...]
     """Their names, newest first."""
+    left_out: int
+    """How many more of the state's runs in that set-up count for no evaluation."""
     older: Mapping[str, Tally]
     """The part of the counts whose results it does not list, by evaluation id."""
     started: Mapping[str, float]

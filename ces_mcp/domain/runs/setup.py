@@ -33,6 +33,9 @@ class Tools(NamedTuple):
         """The others' behaviours, for the kinds that these cover."""
         return Tools._make(own and theirs for own, theirs in zip(self, others, strict=True))
 
+    def of(self, is_scenario: bool) -> str:
+        return self.scenarios if is_scenario else self.goldens
+
     def agree_with(self, others: "Tools") -> bool:
         return self.taken_from(others) == others.taken_from(self)
 
@@ -64,14 +67,19 @@ class Setup(NamedTuple):
         setup = self._replace(channel=config.get("evaluationChannel", self.channel))
         return setup.with_tools(Tools.all(config[TOOL_CALLS])) if TOOL_CALLS in config else setup
 
-    def is_as_asked(self, config: Json) -> bool:
-        return self.given(config).matches(self)
-
     def requested(self, request: Json) -> "Setup":
         """With the `config` and the personas of a request in place of its own."""
         personas = (each["persona"] for each in request.get("personaRunConfigs") or ())
         setup = self.given(request.get("config") or {})
         return setup._replace(set_of_personas=set_of(personas) or self.set_of_personas)
+
+    def answers(self, request: Json) -> bool:
+        return self.requested(request).matches(self)
+
+    def filled_from(self, other: "Setup") -> "Setup":
+        """With the other's tools for a kind of test that this one does not cover."""
+        pairs = zip(self.tool_call_behaviour, other.tool_call_behaviour, strict=True)
+        return self._replace(tool_call_behaviour=Tools._make(own or theirs for own, theirs in pairs))
 
     def differences(self, other: "Setup") -> list[str]:
         """The names of the fields. Tools differ only in a kind of test that both runs hold."""

@@ -67,6 +67,12 @@ class Cell(NamedTuple):
     tally: Tally
     revision: object = None
     """The same in two cells only if the test is known to have been the same."""
+    retried: Tally = Tally()
+    """The part of `tally` that came from a gate's retries."""
+
+    @property
+    def first_attempt(self) -> Tally:
+        return self.tally.minus(self.retried)
 
     @property
     def status(self) -> Status:

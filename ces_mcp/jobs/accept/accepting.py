@@ -12,12 +12,13 @@ from ces_mcp.analysis.edits.loosening import loosens
 from ces_mcp.analysis.results.acceptance import EDITED, Stale, refusal, stale_checks, tool_failure
 from ces_mcp.analysis.results.examination import examine
 from ces_mcp.analysis.results.findings import NoteKind
+from ces_mcp.analysis.results.notes import changed_numbers
 from ces_mcp.analysis.runs.run_results import Context
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.results.result import Action, Result
-from ces_mcp.domain.runs.run import Tally
+from ces_mcp.domain.runs.run import Tally, retried_by
 from ces_mcp.domain.secret_patterns import MARK
 from ces_mcp.errors import ArgumentError, CesMcpError, is_gone, quoted
 from ces_mcp.jobs.accept.answer import Acceptance
@@ -120,32 +121,30 @@ async def _doubt(source: Source, result: Result, stale: list[Stale]) -> str:
 async def _unlike_its_repeats(source: Source, result: Result, turns: Collection[int]) -> str:
     if not result.run:
         return ""
+    refigured = {note.turn for note in changed_numbers(result) if note.turn in turns}
     try:
         opened = OpenRun(source, await source.run(f"{source.app}/evaluationRuns/{names.id_of(result.run)}"))
-        return await (
-            _other_figures(opened, result, turns) if result.verdict == "pass" else _passes(opened, result)
-        )
+        doubt = await _other_figures(opened, result, refigured) if refigured else ""
+        return doubt or (await _passes(opened, result) if result.verdict == "fail" else "")
     except CesMcpError as error:
         return f"Its run cannot be read, so its other repeats may have passed. {error}"
 
 
-async def _other_figures(opened: OpenRun, result: Result, turns: Collection[int]) -> str:
+async def _other_figures(opened: OpenRun, result: Result, turns: Collection[int | None]) -> str:
     """A figure that the agent gives only now and then is no new figure."""
+    if retried_by(opened.run.display_name):
+        return "It is from a gate's retry, and the first attempt may have given other figures."
     repeats = await OpenRun(opened.source, opened.run.only([result.evaluation_id])).read()
     if repeats.unread:
         return f"Not all of its repeats in {opened.run.title} can be read, so they may give other figures."
-    said = [
-        [
-            (note.turn, note.reason)
-            for note in each.notes
-            if note.kind is NoteKind.CHANGED_NUMBERS and note.turn in turns
-        ]
+    said = {
+        tuple(
+            (n.turn, n.reason) for n in each.notes if n.kind is NoteKind.CHANGED_NUMBERS and n.turn in turns
+        )
         for each in repeats.digests
-        if each.verdict == "pass"
-    ]
-    return (
-        f"Its repeats in {opened.run.title} do not all give these figures." if said[1:] != said[:-1] else ""
-    )
+        if each.verdict in ("pass", "fail")
+    }
+    return f"Its repeats in {opened.run.title} do not all give these figures." if len(said) > 1 else ""
 
 
 async def _passes(opened: OpenRun, result: Result) -> str:

@@ -129,13 +129,13 @@ class _Revision:
     def accept_replies(self, turn: Turn, unmet: list[Check], *, has_passed: bool) -> None:
         """Google pairs a filler with the expected reply, so the replies are paired anew, from the last.
 
-        In a turn that passed only figures are at issue, so a filler, which has none, is not made an expectation.
+        In a turn that passed only figures are at issue, so a filler is not made an expectation.
         """
         free = (c for c in turn.checks if c in unmet or not (c.expected or c.outcome in ("PASS", "SKIPPED")))
         said = {c.observed.text: c.observed for c in free if c.action is Action.REPLY and c.observed}
         replies = [reply for reply in said.values() if reply.text]
-        if has_passed and len(replies) > len(unmet):
-            replies = [reply for reply in replies if any(map(str.isdigit, reply.text))] or replies
+        if has_passed:
+            replies = [reply for reply in replies if reply.text not in _fillers(turn)] or replies
         if turn.said and not replies:
             replies = [Act(text=turn.said, speaker=turn.speaker)]
         addresses = sorted((check.address for check in unmet if check.address), reverse=True)
@@ -194,6 +194,16 @@ class _Revision:
 
     def _end(self, turn: Turn) -> StepAddress:
         return StepAddress(turn.number - 1, len(self._steps(turn.number - 1)))
+
+
+def _fillers(turn: Turn) -> set[str]:
+    """What the agent said before a tool call and with no figure, if it made more replies than were expected."""
+    last_call = max(
+        (n for n, c in enumerate(turn.checks) if c.action is Action.TOOL_CALL and c.observed), default=0
+    )
+    earlier = (c.observed.text for c in turn.checks[:last_call] if c.action is Action.REPLY and c.observed)
+    has_more = len(turn.observed(Action.REPLY)) > len(list(turn.expecting(Action.REPLY)))
+    return {text for text in earlier if has_more and not any(map(str.isdigit, text))}
 
 
 def _take(expected: Any, found: Iterable[Difference]) -> None:

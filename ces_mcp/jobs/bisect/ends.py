@@ -44,7 +44,7 @@ async def seen_in_runs(source: Source, id_: str, config: Json) -> Seen:
     failures = [cell.run for cell in cells if cell.tally.failed]
     if not failures:
         return Seen(model=cells[0].run if cells else None)
-    setup = next((run for run in failures if run.setup.is_as_asked(config)), failures[0]).setup
+    setup = next((run for run in failures if run.setup.answers({"config": config})), failures[0]).setup
     failed = max((run for run in failures if run.setup.matches(setup)), key=lambda run: run.place)
     passes = [c.run for c in cells if c.tally.passed and not c.tally.failed and c.run.place < failed.place]
     passes = [run for run in passes if run.setup.matches(setup)] or passes
@@ -67,7 +67,7 @@ async def _recent_cells(source: Source, id_: str, config: Json) -> list[Cell]:
             for tally in (await own_tally(source, id_, tallies)).values():
                 found.append((run, tally))
                 if tally.failed:
-                    broke_in = broke_in or (run.setup if run.setup.is_as_asked(config) else None)
+                    broke_in = broke_in or (run.setup if run.setup.answers({"config": config}) else None)
                 elif tally.passed and broke_in and run.setup.matches(broke_in):
                     passes += 1
             if passes > RUNS_OUT_OF_ORDER:

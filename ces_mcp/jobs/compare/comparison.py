@@ -52,6 +52,8 @@ class ComparedRun(RunLabel):
     passed: str
     pooled_runs: int | None = None
     """For a state of the app, how many runs count. `name` is then the one with the most of the newest results."""
+    unpooled_runs: int = 0
+    """How many more have its set-up, and would mislead."""
     setup: str = ""
 
 
@@ -110,7 +112,7 @@ def comparison_of(
     for pair in match.pairs:
         group, item = _compared(pair, match)
         if group == "regressed" and _broke_outright(pair, match, item):
-            broke.append(item.evaluation)
+            broke.append(pair)
         if group == "removed" and is_rerun and not candidate.context.is_deleted(pair.before):
             group, item.detail = "not_rerun", "not rerun"
         groups[group].append(item)
@@ -178,7 +180,7 @@ def _side(results: RunResults) -> ComparedRun:
     side = ComparedRun(**dict(RunLabel.of(run)), passed=str(Tally(counts.passed, counts.failed)))
     if run.pool:
         side.passed = str(Tally.sum(map(results.first_attempts, results.tallies)))
-        side.pooled_runs, side.setup = len(run.members), str(run.setup)
+        side.pooled_runs, side.unpooled_runs, side.setup = len(run.members), run.pool.left_out, str(run.setup)
     return side
 
 

@@ -19,6 +19,8 @@ from ces_mcp.sources.workspace import RunName
 from ces_mcp.writes.reruns import Channel, ToolCalls
 from ces_mcp.writes.selection import COSTS, Selection
 
+_HOUR = 3600
+
 
 def _option(help: str, metavar: str = "") -> Arg:
     return Arg(help, metavar, on_tool=False)
@@ -48,7 +50,7 @@ async def compare(
     run_count: Annotated[
         int | None, Field(ge=1), _option("With --start, the repeats that each side needs")
     ] = None,
-    timeout: Annotated[float, Field(ge=0), _option("With --start, how long to wait for the runs")] = 3600,
+    timeout: Annotated[float, Field(ge=0), _option("With --start, how long to wait for the runs")] = _HOUR,
 ) -> Comparison:
     """Say whether CANDIDATE is better than BASELINE, what regressed, and what changed in the app.
 
@@ -62,8 +64,8 @@ async def compare(
         raise ArgumentError("Give either --dataset, or any of --evaluation and --tag.")
     if start:
         session.require(Effect.WRITE, f"--start, {COSTS}")
-    elif run_count:
-        raise ArgumentError("--run-count has no effect without --start.")
+    elif run_count or timeout != _HOUR:
+        raise ArgumentError(f"--{'run-count' if run_count else 'timeout'} has no effect without --start.")
     old, new = await open_sides(session, baseline, candidate, selection, wait=timeout if start else None)
     found = comparison_in(await read_evidence(new, old, Wanted.CAUSES | Wanted.COST), session.journal.warn)
     assert found

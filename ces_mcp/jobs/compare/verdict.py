@@ -7,7 +7,8 @@ from pydantic import Field
 from ces_mcp import names
 from ces_mcp.analysis.runs.caveats import threshold_changes
 from ces_mcp.analysis.runs.chance import MOST_REPEATS, SIGNIFICANCE, Direction, Shift
-from ces_mcp.analysis.runs.matching import Match
+from ces_mcp.analysis.runs.matching import Match, Pair
+from ces_mcp.domain.runs.run import Tally
 from ces_mcp.models.base import Report
 from ces_mcp.wording import MAX_LABEL, clip, counted, percent, points, sentences, some
 
@@ -42,24 +43,29 @@ class Verdict(Report):
     by_tag: list[TagChange] = Field(default_factory=list)
 
 
-def verdict_on(match: Match, broke: Sequence[str]) -> Verdict:
-    named = f"Broke outright: {some(broke, _MOST_NAMED)}." if broke else ""
+def verdict_on(match: Match, broke: Sequence[Pair]) -> Verdict:
+    label, silenced = match.candidate.label, _silenced(match)
+    listed = [label(pair.after) for pair in broke]
+    groups = {
+        "Broke outright": [label(pair.after) + " (edited)" * (pair in match.edited) for pair in broke],
+        "Now only errors": [label(pair.after) for pair in silenced],
+    }
+    named = sentences(*(f"{what}: {some(own, _MOST_NAMED)}." for what, own in groups.items() if own))
     if nothing := _nothing_to_compare(match):
-        return Verdict(
-            verdict="UNCLEAR",
-            headline=sentences(f"Unclear: {nothing}.", named),
-            paired_count=0,
-            broke=list(broke),
-        )
-    obstacle = _obstacle(match)
-    shift = Shift.of(match.unchanged.values())
+        return Verdict(verdict="UNCLEAR", headline=sentences(nothing, named), paired_count=0, broke=listed)
+    shift, obstacle = Shift.of(match.unchanged.values()), _obstacle(match)
+    if (
+        not obstacle
+        and shift.verdict() == "BETTER" != Shift.of([*match.unchanged.values(), *silenced.values()]).verdict()
+    ):
+        obstacle = "it would not be better if the tests that now only error had failed"
     found = Verdict(
         verdict="UNCLEAR" if obstacle else shift.verdict(),
         headline="",
         change=_rounded(shift.change),
         interval=list(map(_rounded, shift.interval())),
         paired_count=shift.tests,
-        broke=list(broke),
+        broke=listed,
         by_tag=_by_tag(match, is_withheld=bool(obstacle)),
     )
     advice = ""
@@ -71,7 +77,7 @@ def verdict_on(match: Match, broke: Sequence[str]) -> Verdict:
         found.repeats_needed = shift.repeats_to_see(sought)
         advice = _advice(found, sought)
     found.headline = sentences(
-        f"Unclear: {obstacle}." if obstacle else f"{found.verdict.capitalize()}.",
+        obstacle and f"There is no verdict, as {obstacle}.",
         _in_figures(shift, len(match.in_both)),
         _of_one_version(match) if shift.change else "",
         named,
@@ -85,13 +91,26 @@ def verdict_on(match: Match, broke: Sequence[str]) -> Verdict:
     return found
 
 
+def _silenced(match: Match) -> dict[Pair, tuple[Tally, Tally]]:
+    """The tests that passed, and now only error, with their counts as if they had failed."""
+    sides = {
+        p: (match.baseline.first_attempts(p.before), match.candidate.first_attempts(p.after))
+        for p in match.in_both
+    }
+    return {
+        pair: (old, Tally(failed=new.errored))
+        for pair, (old, new) in sides.items()
+        if old.passed and new.errored and not new.judged
+    }
+
+
 def _nothing_to_compare(match: Match) -> str:
     old, new = match.baseline.run, match.candidate.run
     if not any(names.same(one, other) for one in old.members for other in new.members):
-        return "" if match.unchanged else "no evaluation has a verdict on both sides and was left unchanged"
+        return "" if match.unchanged else "No evaluation has a verdict on both sides and was left unchanged."
     if old.pool and new.pool:
-        return f"{old.title} and {new.title} are one state of the app, with no edit between them"
-    return "both sides are the same run"
+        return f"The two sides, {old.title} and {new.title}, are one state of the app: no edit lies between them."
+    return "Both sides are the same run."
 
 
 def _obstacle(match: Match) -> str:
@@ -116,7 +135,7 @@ def _in_figures(shift: Shift, in_both: int) -> str:
     others = in_both - shift.tests
     return sentences(
         f"The pass rate went from {' to '.join(rates)}: {points(shift.change)} points (95% interval {points(low)} "
-        f"to {points(high)}), over the {counted(shift.tests, 'evaluation')} that both sides ran unchanged.",
+        f"to {points(high)}), over {counted(shift.tests, 'evaluation')} that both sides ran unchanged.",
         f"That leaves out {others} that may have been edited or had no verdict." if others else "",
     )
 
@@ -136,7 +155,7 @@ def _advice(found: Verdict, sought: float) -> str:
     repeats = (
         counted(found.repeats_needed, "repeat") if found.repeats_needed else f"over {MOST_REPEATS:,} repeats"
     )
-    return f"{could} To show one of {points(sought, signed=False)} points would take {repeats} on each side."
+    return f"{could} To show {points(sought, signed=False)} points, every evaluation would need {repeats} on each side."
 
 
 def _by_tag(match: Match, *, is_withheld: bool) -> list[TagChange]:

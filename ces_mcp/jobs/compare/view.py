@@ -47,7 +47,7 @@ def compare(found: Comparison) -> RenderableType:
     leads = [app_change(change) for change in found.changes if change.touches]
     others = [app_change(change) for change in found.changes if not change.touches]
     return Group(
-        joined("  ", plain(found.verdict, f"bold {_VERDICTS[found.verdict]}"), _without_its_verdict(found)),
+        joined("  ", plain(found.verdict, f"bold {_VERDICTS[found.verdict]}"), found.headline),
         *facts(
             ("Baseline", _side(found.baseline)),
             ("Candidate", _side(found.candidate)),
@@ -69,15 +69,11 @@ def _spaced(key: str) -> str:
 
 def _side(side: ComparedRun) -> str:
     if side.pooled_runs:
-        return (
-            f"{side.display_name}, passed {side.passed} in {counted(side.pooled_runs, 'run')} ({side.setup})"
+        runs = counted(side.pooled_runs, "run") + (
+            f", with {side.unpooled_runs} left out" if side.unpooled_runs else ""
         )
+        return f"{side.display_name}, passed {side.passed} in {runs} ({side.setup})"
     return f"{side.display_name or names.id_of(side.name)} ({side.app_version}), passed {side.passed}"
-
-
-def _without_its_verdict(found: Comparison) -> str:
-    rest = found.headline.partition(" ")[2]
-    return rest[:1].upper() + rest[1:]
 
 
 def _tags(changes: list[TagChange]) -> Blocks:

@@ -52,12 +52,12 @@ def after_retries(
         for id_ in sorted(retry.by_evaluation.keys() & counted.keys()):
             tally, own = tally_in(retry, id_), retry.by_evaluation[id_]
             # A longer retry must not give its test more weight in the pass rate.
-            most = len(results.by_evaluation[id_]) if tolerance.bars else len(own)
+            most = len(results.by_evaluation[id_]) if tolerance.repeats(number) else len(own)
             if tolerance.excuses(id_, tally):
                 flake = _flake(results, id_, ("fail", "error"))
                 flake.retry, flake.passed_on_retry = number, "" if tally.is_clean else str(tally)
                 flakes.append(flake)
-                counted[id_] = [digest for digest in own if digest.verdict in ("pass", "fail")][:most]
+                counted[id_] = own[:most]
             elif tally.failed and not results.tallies[id_].failed:
                 counted[id_] = sorted(own, key=_has_not_failed)[:most]
     digests = [digest for own in counted.values() for digest in own]

@@ -151,7 +151,8 @@ def _run_details(page: MarkdownPage, result: GateResult, case: Case) -> Iterator
     ]
     yield section("Causes", page.table(("Results", "Cause", "Subject", "Example", "Also in"), causes))
     if comparison := case.comparison:
-        yield section("Beside the baseline", page.paragraph(comparison.headline))
+        verdict = f"{comparison.verdict.capitalize()}. {comparison.headline}"
+        yield section("The first attempt, beside the baseline", page.paragraph(verdict))
         fallen = [(i.evaluation, i.baseline, i.candidate, titled(i.cause)) for i in comparison.regressed]
         yield section(
             "Passed less often than in the baseline",

@@ -34,9 +34,9 @@ async def retry_failed(
     """
     run = opened.run
     tallies = run.tallies or (await opened.read()).tallies
-    # A dip is excused already, but it would still lower the pass rate.
-    spared = tolerance.dips if rules.min_pass_rate is None else ()
-    failed = [id_ for id_, tally in tallies.items() if tally.errored or (tally.failed and id_ not in spared)]
+    failed = [
+        id_ for id_, tally in tallies.items() if tally.errored or (tally.failed and id_ not in tolerance.dips)
+    ]
     if run.state != "COMPLETED" or not failed:
         return []
     context = await opened.context()

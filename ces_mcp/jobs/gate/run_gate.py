@@ -10,6 +10,7 @@ from ces_mcp import names
 from ces_mcp.analysis.decision import Decision, GateCheck
 from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.runs.lineage import Lineage
+from ces_mcp.analysis.runs.pooling import usual_setup
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.redaction import blanked
 from ces_mcp.domain.runs.run import FINISHED, Run
@@ -29,7 +30,7 @@ from ces_mcp.jobs.gate.regressions import not_run
 from ces_mcp.jobs.gate.retries import retry_failed
 from ces_mcp.jobs.gate.rules import Rules, known_failures
 from ces_mcp.jobs.gate.start import prepare, start
-from ces_mcp.jobs.gate.tolerance import Tolerance, has_fallen
+from ces_mcp.jobs.gate.tolerance import Tolerance
 from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.snapshot.recording import Recording, recording
 from ces_mcp.jobs.tool_tests.answer import ToolTestRun
@@ -59,7 +60,8 @@ class RunGate:
         self._overwritten: set[str] | None = set()
         self._wider: Run | None = None
         self._tolerance: Tolerance | None = None
-        self._baseline_is_the_draft = False
+        self._baseline_moves_on = False
+        """Whether it is a state that the gate's own runs join, so that to ask twice would excuse any failure."""
         self._keeps_baseline = ""
         """Why the run, even if it passes, must not take the baseline's place."""
 
@@ -112,19 +114,19 @@ class RunGate:
                 f"There is no baseline at {name} yet, so the run is judged without one."
             )
             return None
-        side = await open_side(self._sources, name)
-        self._baseline_is_the_draft = isinstance(side, StateRuns) and not side.state.version
-        return side
+        return await open_side(self._sources, name)
 
     async def _baseline_of(
         self, opened: OpenRun, named: Side | None, model: OpenRun | None
     ) -> OpenRun | None:
         """`model` is the run whose set-up a started run took."""
         baseline = model
+        if isinstance(named, StateRuns):
+            self._baseline_moves_on = not named.state.version or await named.state.was_run_by(opened.run)
         if isinstance(named, StateRuns) and model:
             # Its traces may have shown fake tools, where the list of runs does not.
             listed = next(run for run in named.runs if run.name == model.run.name)
-            source, pooled = await named.pooled(listed.setup)
+            source, pooled = await named.pooled(usual_setup([named.completed], listed.setup.matches))
             baseline = OpenRun(source, replace(pooled, setup=model.run.setup))
         elif named and not model:
             baseline = await as_baseline_of(named, opened.run)
@@ -145,16 +147,20 @@ class RunGate:
     def _tolerance_in(self, lineage: Lineage, rules: Rules) -> Tolerance:
         if not self._options.tolerate_flaky:
             return Tolerance()
-        results, match = lineage.results, lineage.match
-        known = {id_ for id_ in results.tallies if rules.excuses(results.context.evaluation(id_))}
-        if match and has_fallen([own for pair, own in match.unchanged.items() if pair.after not in known]):
-            self._session.journal.warn(
-                f"The suite as a whole passes less often than in {match.baseline.run.title}, by more than chance. So "
-                "--tolerate-flaky excuses nothing."
-            )
-            return Tolerance()
+        results = lineage.results
+        cells = {
+            id_: own
+            for id_, own in lineage.cells.items()
+            if not rules.excuses(results.context.evaluation(id_))
+        }
         must_pass = {id_ for tag in rules.must_pass_tags for id_ in results.by_tag.get(tag, ())}
-        return Tolerance.of(lineage.cells, known | must_pass)
+        tolerance = Tolerance.of(cells, must_pass, can_retry=self._options.retry_failed > 0)
+        if tolerance.kind == "fallen":
+            self._session.journal.warn(
+                "The suite as a whole passes less often than it did, by more than chance. So no failure is put down "
+                "to chance, and a failure gets at most one retry, in which every repeat must pass."
+            )
+        return tolerance
 
     def _not_begun(self, name: str, failure: str) -> Ruling:
         """For a run that Google has accepted, but not named."""
@@ -237,8 +243,7 @@ class RunGate:
     def _rules_for(self, opened: OpenRun) -> Rules:
         """Tags are masked as they are read. A redacted snapshot's masks have other numbers, and match none."""
         rules = self._options.rules
-        if self._baseline_is_the_draft:
-            # Like `previous`, it moves on by itself.
+        if self._baseline_moves_on:
             rules = replace(rules, baseline_excuses=False)
         if not self._sources.is_masked:
             return rules

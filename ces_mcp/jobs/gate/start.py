@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.analysis.runs.matching import Likeness
+from ces_mcp.analysis.runs.pooling import model_run, usual_setup
 from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.runs.setup import TOOL_CALLS
 from ces_mcp.domain.runs.timeline import by_setup
@@ -43,8 +44,11 @@ async def prepare(
     request = options.selection.tests | await options.selection.settings(source)
     request |= {"appVersion": options.app_version, "displayName": options.display_name}
     if isinstance(baseline, StateRuns):
-        model = baseline.model(lambda setup: setup.requested(request).matches(setup))
-        baseline = OpenRun(baseline.state.source, await baseline.state.source.run(model.name))
+        if not (setup := usual_setup([baseline.completed], lambda own: own.answers(request))):
+            raise baseline.lack()
+        baseline = OpenRun(
+            baseline.source, await baseline.source.run(model_run(baseline.in_setup(setup)).name)
+        )
     if baseline:
         baseline = await with_tools_told(baseline, source)
         request = await in_setup_of(baseline, source, request)
@@ -86,7 +90,7 @@ async def _last_alike(source: Source, request: Json) -> OpenRun | None:
     """
     config = request.get("config", {})
     peers = await source.timeline.placed(await _peers(source, request))
-    peers = [run for run in peers if run.setup.is_as_asked(config)] or peers
+    peers = [run for run in peers if run.setup.answers({"config": config})] or peers
     peers = sorted(peers, key=lambda run: run.place)[-_PEERS:]
     if not peers:
         return None

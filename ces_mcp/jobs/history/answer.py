@@ -144,7 +144,7 @@ def _rated(run: Run) -> RunRate:
 def _row(id_: str, every: list[Cell], context: Context) -> EvaluationHistory:
     cells = [cell for cell in every if cell.tally.judged]
     by_version: dict[str, Tally] = {}
-    for _, run, tally, _ in cells:
+    for _, run, tally, *_ in cells:
         by_version[run.version] = by_version.get(run.version, Tally()).plus(tally)
     row = EvaluationHistory(
         evaluation=context.label(id_),
@@ -153,7 +153,7 @@ def _row(id_: str, every: list[Cell], context: Context) -> EvaluationHistory:
         deleted=context.is_deleted(id_),
         outcomes=[
             str(tally) if tally.judged else "error" if tally.errored else NO_VERDICT
-            for _, _, tally, _ in every
+            for _, _, tally, *_ in every
         ],
         by_version={version: str(tally) for version, tally in by_version.items()},
     )

@@ -49,7 +49,9 @@ async def test_two_runs_of_one_version_are_unclear_and_say_what_would_do(emulato
     assert "broke" not in reply
     assert 0.5 < reply["detectableChange"] < 0.7
     assert "Both ran v1, so no edit to the app is the cause." in reply["headline"]
-    assert reply["headline"].endswith("To show one of 10 points would take 8 repeats on each side.")
+    assert reply["headline"].endswith(
+        "To show 10 points, every evaluation would need 8 repeats on each side."
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +69,7 @@ async def test_what_broke_outright_is_named_beside_any_verdict(moves, verdict, b
 
 
 async def test_tests_that_were_made_easier_do_not_make_the_app_better():
-    emulator = two_runs("8*F>P", "10*P>P", "P>E", "P>", ">P")
+    emulator = two_runs("8*F>P", "10*P>P", "F>E", "P>", ">P")
     assert (await compared(emulator))["verdict"] == "BETTER"
     for number in range(4):
         tag(emulator, f"t{number}", updateTime=BETWEEN)
@@ -98,7 +100,7 @@ async def test_a_push_that_made_every_test_anew_leaves_them_paired():
 async def test_a_difference_that_is_not_the_apps_gets_no_verdict(fields, why):
     reply = await compared(two_runs("20*F>P>es", **fields))
     assert (reply["verdict"], reply["byTag"][0]["verdict"], reply["change"]) == ("UNCLEAR", "UNCLEAR", 1)
-    assert reply["headline"].startswith(f"Unclear: {why}.")
+    assert reply["headline"].startswith(f"There is no verdict, as {why}.")
     assert "repeatsNeeded" not in reply
 
 
@@ -110,6 +112,18 @@ async def test_nor_does_a_lower_threshold():
             emulator.get(name) | {"evaluationMetricsThresholds": {"goldenEvaluationMetricsThresholds": lower}}
         )
     assert "different thresholds" in (await compared(emulator))["headline"]
+
+
+@pytest.mark.parametrize(("silenced", "verdict"), [(1, "BETTER"), (10, "UNCLEAR")])
+async def test_tests_that_now_only_error_are_named_and_do_not_make_it_better(silenced, verdict):
+    reply = await compared(two_runs(f"{silenced}*PPP>EEE", "4*FFF>PPP", "3*PPP>PPP"))
+    assert (reply["verdict"], "Now only errors: T0" in reply["headline"]) == (verdict, True)
+
+
+async def test_a_test_that_was_edited_and_broke_is_marked():
+    emulator = two_runs("P>F", "P>P")
+    tag(emulator, "t0", updateTime=BETWEEN)
+    assert "Broke outright: T0 (edited)." in (await compared(emulator))["headline"]
 
 
 async def test_the_verdict_needs_no_result():
