@@ -6,6 +6,7 @@ It calls the product's own rules on counts. `tests/cli/test_gate_chance.py` chec
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from itertools import product
 from operator import itemgetter
 from random import Random
@@ -43,7 +44,13 @@ def suite(
 
 
 def draw(random: Random, rate: float, repeats: int) -> Tally:
-    passed = round(rate * repeats) if rate in (0, 1) else sum(random.random() < rate for _ in range(repeats))
+    if rate in (0, 1):
+        return tally_of(int(rate) * repeats, repeats)
+    return tally_of(sum([random.random() < rate for _ in range(repeats)]), repeats)
+
+
+@cache
+def tally_of(passed: int, repeats: int) -> Tally:
     return Tally(passed, repeats - passed)
 
 
@@ -88,7 +95,7 @@ def verdicts(size: int, repeats: int, trials: int = COMPARISONS) -> dict[str, fl
     return {name: count / trials for name, count in counts.items()}
 
 
-def mixed(size: int, pooled: int, trials: int = COMPARISONS) -> dict[str, float]:
+def mixed(size: int, pooled: int, trials: int = COMPARISONS // 2) -> dict[str, float]:
     """Goldens have one repeat and scenarios five, and the baseline pools some runs."""
     random, counts = Random(f"mixed {size} {pooled}"), Counter[str]()
     for _ in range(trials):

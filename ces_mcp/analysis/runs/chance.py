@@ -46,7 +46,9 @@ class Shift:
         counts = Counter(pairs)
         terms = [[count * term for term in _terms(*pair)] for pair, count in counts.items()]
         before, after, variance, if_alike, of_one_repeat = map(fsum, zip(*terms, strict=True))
-        steps = [1 / min(old.judged, new.judged) for old, new in counts.elements()]
+        steps = [
+            step for (old, new), count in counts.items() for step in [1 / min(old.judged, new.judged)] * count
+        ]
         # They weigh most in the tests with the fewest results, but one test cannot hide more than half of one.
         unseen = _UNSEEN * fmean(step**2 for step in nlargest(2 * _UNSEEN, steps))
         return cls(len(steps), before, after, variance, if_alike, of_one_repeat, unseen, fmean(steps))
