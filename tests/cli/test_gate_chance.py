@@ -139,7 +139,7 @@ def test_a_dip_has_the_same_floor_as_a_retry(monkeypatch, gate):
     app = LuckyApp(monkeypatch, STEADY | {"a": "FPPPP"})
     assert gate(app, 5).exit_code == 0
     app.set(a="FFFPP")
-    assert gate(app, 5).exit_code == 1
+    assert_ends(gate(app, 5), 1, "A (12/15 to 2/5, then 60/150 on retries)")
 
 
 @pytest.mark.parametrize("cycle", ["FFFPP", "FFPPP"])

@@ -40,9 +40,8 @@ async def run_what_is_missing(
     deadline, source = monotonic() + seconds, session.sources.live()
     wanted = await _wanted(source, sides, setup, labels)
     request, target = await _settings(source, sides, setup, selection)
-    missing = {}
+    repeats, missing = selection.run_count or 1, {}
     for place, side in states.items():
-        repeats = selection.run_count or 1
         # Asking again after a timeout must not start the same run twice.
         going = [run for run in side.runs if run.display_name.startswith(FOR_COMPARISON) and not run.finished]
         for run in going if await side.shortfalls(target, wanted, repeats) else ():
@@ -58,14 +57,12 @@ async def run_what_is_missing(
     for place, own in missing.items():
         dataset = selection.dataset if labels and len(own) == len(labels) else ""
         requests[place] = await _request_for(session, states[place], request, own, dataset)
-    started = {}
-    for place, body in requests.items():
-        session.journal.tell(
-            f"Running {counted(len(missing[place]), 'evaluation')} on {states[place].state.title}."
+    started = {
+        place: await _start(
+            session, body, f"{counted(len(missing[place]), 'evaluation')} on {states[place].state.title}"
         )
-        started[place] = started_name(
-            session, await send_run(session, source.app, body), names.RUN, source.app
-        )
+        for place, body in requests.items()
+    }
     for place, name in started.items():
         states[place], run = await _after(session, states[place], name, deadline)
         # Only the run tells what the app's defaults made of the request.
@@ -159,6 +156,12 @@ async def _request_for(
         else {"evaluations": [f"{app}/evaluations/{id_}" for id_ in missing]}
     )
     return await run_request(session, app, own | tests)
+
+
+async def _start(session: Session, request: Json, what: str) -> str:
+    app = session.resolver.app
+    session.journal.tell(f"Running {what}.")
+    return started_name(session, await send_run(session, app, request), names.RUN, app)
 
 
 async def _after(session: Session, side: StateRuns, name: str, deadline: float) -> tuple[StateRuns, Run]:

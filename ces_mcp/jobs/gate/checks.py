@@ -1,6 +1,6 @@
 """Judging a CX Agent Studio run."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -11,7 +11,7 @@ from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.runs.latency import NO_PERCEIVED_LATENCY, Timing, analyze
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.analysis.runs.summary import Counts, Summary, count, summarize
-from ces_mcp.domain.runs.run import Run, RunCounts
+from ces_mcp.domain.runs.run import Run, RunCounts, Tally
 from ces_mcp.errors import did_you_mean, quoted
 from ces_mcp.jobs.compare.comparison import Comparison, comparison_in
 from ces_mcp.jobs.coverage.ledger import Coverage, coverage_in
@@ -36,6 +36,8 @@ class Case:
     comparison: Comparison | None = None
     coverage: Coverage | None = None
     flakes: Sequence[Flake] = ()
+    retried: Mapping[str, Tally] = field(default_factory=dict)
+    """All that the retries showed of each evaluation, by its id."""
     notes: Sequence[FailingNote] = ()
     changes: SuiteChanges = field(default_factory=SuiteChanges)
     wider: Run | None = None
@@ -130,7 +132,9 @@ def _checks(case: Case, rules: Rules) -> Iterator[GateCheck]:
     yield from note_checks(case.notes, results, rules)
     if case.baseline and case.comparison:
         excused = known | flaky
-        yield from against_baseline(results, case.baseline, case.comparison, case.changes, excused, rules)
+        yield from against_baseline(
+            results, case.baseline, case.comparison, case.changes, excused, case.retried, rules
+        )
         yield from same_tests(case.comparison, required=rules.same_tests)
     elif rules.needs_baseline:
         yield GateCheck.unknown(REGRESSIONS, _NO_PREVIOUS_RUN)

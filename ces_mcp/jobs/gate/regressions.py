@@ -1,6 +1,6 @@
 """The gate's checks of a run against its baseline."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from ces_mcp import names
@@ -8,6 +8,7 @@ from ces_mcp.analysis.decision import GateCheck
 from ces_mcp.analysis.runs.matching import Pair
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.known_failure import TAG
+from ces_mcp.domain.runs.run import Tally
 from ces_mcp.jobs.compare.comparison import ComparedTest, Comparison
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.wording import counted, sentences, some
@@ -47,6 +48,7 @@ def against_baseline(
     comparison: Comparison,
     changes: SuiteChanges,
     excused: Collection[str],
+    retried: Mapping[str, Tally],
     rules: Rules,
 ) -> Iterator[GateCheck]:
     """`excused` are the ids of the evaluations whose failures do not count."""
@@ -64,7 +66,7 @@ def against_baseline(
     else:
         # Once a failure was tagged as known, the tag alone excuses it: to let it expire or to remove it must count.
         vouched = failing.difference(changes.once_known) if rules.baseline_excuses else set()
-        yield _regressions(comparison, baseline.run.title, failing, vouched)
+        yield _regressions(comparison, baseline.run.title, failing, vouched, retried)
         if old := _named(comparison.still_failing, vouched):
             yield GateCheck.noted("Old failures", f"Still failing, as in the baseline: {some(old)}.")
 
@@ -82,9 +84,15 @@ def _of_another_setup(results: RunResults, baseline: RunResults, failing: set[st
     )
 
 
-def _regressions(comparison: Comparison, baseline: str, failing: set[str], vouched: set[str]) -> GateCheck:
+def _regressions(
+    comparison: Comparison, baseline: str, failing: set[str], vouched: set[str], retried: Mapping[str, Tally]
+) -> GateCheck:
     """`vouched` are the ids of the evaluations that may go on failing as they did in the baseline."""
-    regressed = [_regression(item) for item in comparison.regressed if item.evaluation_id in failing]
+    regressed = [
+        _regression(item, retried.get(item.evaluation_id))
+        for item in comparison.regressed
+        if item.evaluation_id in failing
+    ]
     new = _named(comparison.added, failing)
     old = _named([*comparison.still_failing, *comparison.not_comparable], failing - vouched)
     found = {
@@ -105,10 +113,11 @@ def _regressions(comparison: Comparison, baseline: str, failing: set[str], vouch
     )
 
 
-def _regression(item: ComparedTest) -> str:
-    if item.exceeds_chance is False:
-        return f"{item.evaluation} ({item.baseline} to {item.candidate}, may be chance)"
-    return item.evaluation
+def _regression(item: ComparedTest, retried: Tally | None) -> str:
+    if item.exceeds_chance is not False:
+        return item.evaluation
+    doubt = f"then {retried} on retries" if retried else "may be chance"
+    return f"{item.evaluation} ({item.baseline} to {item.candidate}, {doubt})"
 
 
 def _named(items: list[ComparedTest], ids: set[str]) -> list[str]:

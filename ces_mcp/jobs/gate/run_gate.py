@@ -13,7 +13,7 @@ from ces_mcp.analysis.runs.lineage import Lineage
 from ces_mcp.analysis.runs.pooling import usual_setup
 from ces_mcp.analysis.runs.run_results import RunResults
 from ces_mcp.domain.redaction import blanked
-from ces_mcp.domain.runs.run import FINISHED, Run
+from ces_mcp.domain.runs.run import FINISHED, Run, Tally
 from ces_mcp.errors import ArgumentError
 from ces_mcp.jobs.compare.comparison import comparison_of
 from ces_mcp.jobs.coverage.ledger import coverage_in
@@ -193,6 +193,10 @@ class RunGate:
         case = replace(
             case,
             flakes=[*case.flakes, *dips(first.results, tolerance, case.flakes)],
+            retried={
+                id_: Tally.sum(retry.tallies.get(id_, Tally()) for retry in retries)
+                for id_ in (retries[0].tallies if retries else ())
+            },
             notes=failing_notes([first.results, *retries], rules),
         )
         edited: list[EditedTest] = []
