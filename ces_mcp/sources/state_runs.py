@@ -112,13 +112,13 @@ class StateRuns:
     async def shortfalls(self, setup: Setup, ids: Collection[str], repeats: int) -> dict[str, int]:
         """How many verdicts each evaluation lacks, as it now is and would now be judged, if it lacks any."""
         context, counting = await self.source.context(ids), await self._counting(setup)
-        now, lacking = await self.source.timeline.judging(), {}
+        judging = self.source.timeline.judging
+        now = await judging()
+        current = {run.name for run in self.in_setup(setup) if await judging(run.create_time) == now}
+        lacking = dict.fromkeys(ids, repeats)
         for id_ in ids:
-            lacking[id_] = repeats
             for run in counting.get(id_, ()):
-                if await self.source.timeline.judging(
-                    run.create_time
-                ) == now and not context.was_updated_since(id_, run):
+                if run.name in current and not context.was_updated_since(id_, run):
                     lacking[id_] -= run.listed(id_).judged
         return {id_: count for id_, count in lacking.items() if count > 0}
 

@@ -130,6 +130,13 @@ class Match:
         }
 
     @cached_property
+    def first_attempts(self) -> dict[Pair, tuple[Tally, Tally]]:
+        return {
+            pair: (self.baseline.first_attempts(pair.before), self.candidate.first_attempts(pair.after))
+            for pair in self.in_both
+        }
+
+    @cached_property
     def unchanged(self) -> dict[Pair, tuple[Tally, Tally]]:
         """The first attempts of each test that has a verdict on both sides, and was the same on both.
 
@@ -140,12 +147,11 @@ class Match:
         doubtful = (
             {p for p in anew if not self.definitions_of(p)} if 2 * len(anew) <= len(self.in_both) else set()
         )
-        tallies = {
-            pair: (self.baseline.first_attempts(pair.before), self.candidate.first_attempts(pair.after))
-            for pair in self.in_both
-            if pair not in self.edited and pair not in doubtful
+        return {
+            pair: (old, new)
+            for pair, (old, new) in self.first_attempts.items()
+            if old.judged and new.judged and pair not in self.edited and pair not in doubtful
         }
-        return {pair: (old, new) for pair, (old, new) in tallies.items() if old.judged and new.judged}
 
     def is_seen_to_differ(self, pair: Pair) -> bool:
         """Results hold what was expected, but not the user's words. Only a snapshot shows an edit to those."""

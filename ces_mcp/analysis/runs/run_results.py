@@ -48,11 +48,7 @@ class Context:
         """Editing a custom expectation changes the tests that use it, and none of their update times."""
         if not (evaluation := self.evaluation(id_)):
             return False
-        expectations = self.index.resources(names.EXPECTATION).items()
-        edited = (
-            key for key, each in expectations if chronological(each.get("updateTime", "")) > run.started
-        )
-        return chronological(evaluation.update_time) > run.started or any(map(evaluation.refers_to, edited))
+        return max([chronological(evaluation.update_time), *self.expectation_times(evaluation)]) > run.started
 
     def expectation_times(self, evaluation: Evaluation) -> list[float]:
         """When each custom expectation that it uses was last updated."""

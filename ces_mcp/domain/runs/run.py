@@ -191,7 +191,7 @@ class Run:
 
     @property
     def members(self) -> tuple[str, ...]:
-        """Of the runs that it stands for."""
+        """The names of the runs that it stands for."""
         return self.pool.runs if self.pool else (self.name,)
 
     def unlisted(self, evaluation_id: str) -> Tally:

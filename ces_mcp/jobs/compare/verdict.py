@@ -93,13 +93,9 @@ def verdict_on(match: Match, broke: Sequence[Pair]) -> Verdict:
 
 def _silenced(match: Match) -> dict[Pair, tuple[Tally, Tally]]:
     """The tests that passed, and now only error, with their counts as if they had failed."""
-    sides = {
-        p: (match.baseline.first_attempts(p.before), match.candidate.first_attempts(p.after))
-        for p in match.in_both
-    }
     return {
         pair: (old, Tally(failed=new.errored))
-        for pair, (old, new) in sides.items()
+        for pair, (old, new) in match.first_attempts.items()
         if old.passed and new.errored and not new.judged
     }
 
