@@ -120,6 +120,8 @@ async def _full_name(sources: Sources, text: str, runs_win: bool) -> str:
             found.append(await resolver.resolve(text, names.RUN))
         except ArgumentError as error:
             of_runs = error
+            if not runs_win and (await source.lookup.index(names.RUN)).matches(names.RUN, text):
+                raise
     if not (found and runs_win):
         found += await _versions_called(source, text)
     if len(found) > 1:

@@ -378,3 +378,10 @@ def test_a_baseline_that_the_gates_own_runs_join_excuses_no_failure(baseline, co
 
 def test_a_run_is_not_its_own_baseline():
     assert_ends(command(app_with(("v2", "aF")), "gate", "latest", "--baseline", "v2"), 2, "no completed run")
+
+
+def test_a_diff_refuses_a_name_that_a_version_shares_with_several_runs():
+    emulator = app_with(*[("v1", "aP", {"displayName": "v1"})] * 2, ("v2", "aP"))
+    done = command(emulator, "diff", "v1", "v2")
+    assert (done.exit_code, "is the display name of 2 evaluation runs" in done.stderr) == (2, True)
+    assert sides(emulator, "v1", "v2")[0] == ("2/2", 2)

@@ -30,8 +30,9 @@ class Side(NamedTuple):
 
 
 async def open_side(session: Session, given: RunName) -> Side:
-    if session.workspace.transport == "cli" and given != DRAFT and os.path.isdir(given):  # noqa: PTH112, ASYNC240
-        text = os.fspath(given).strip()
+    text = os.fspath(given).strip()
+    is_draft = given == text and text.casefold() == DRAFT
+    if session.workspace.transport == "cli" and not is_draft and os.path.isdir(given):  # noqa: PTH112, ASYNC240
         return Side(text, text, state_in(await read_suite(session.workspace, given), session.journal))
     found = await state_or_run(session.sources, given, runs_win=False)
     if not isinstance(found, NamedState):
