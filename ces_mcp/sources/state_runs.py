@@ -162,6 +162,11 @@ class StateRuns:
 Side = OpenRun | StateRuns
 
 
+def runs_of(side: Side) -> list[Run]:
+    """Those that the side can be compared by."""
+    return [side.run] if isinstance(side, OpenRun) else side.completed
+
+
 async def open_side(sources: Sources, given: RunName) -> Side:
     """Takes any name of a run, or that of a state."""
     found = await state_or_run(sources, given)

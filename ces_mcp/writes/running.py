@@ -65,6 +65,12 @@ async def send_run(session: Session, app: str, body: Json) -> Json:
     return await send(Request(names.Service.CES, "POST", app, ":runEvaluation", {}, body, "app"))
 
 
+async def launch(session: Session, request: Json) -> str:
+    """Sends a checked request to the call's app. Returns the name of the run, or of its operation."""
+    app = session.resolver.app
+    return started_name(session, await send_run(session, app, request), names.RUN, app)
+
+
 async def _tagged(session: Session, app: str, tags: Sequence[str]) -> list[str]:
     if not tags:
         return []

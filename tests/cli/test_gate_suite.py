@@ -461,7 +461,7 @@ def test_a_run_is_not_judged_if_another_job_pushed_over_its_tests(app, tmp_path,
         held(app, collection)["Hello"]["tags"] = ["theirs"]
         return await send_run(*arguments)
 
-    monkeypatch.setattr("ces_mcp.jobs.gate.start.send_run", push_then_start)
+    monkeypatch.setattr("ces_mcp.writes.running.send_run", push_then_start)
     done = command(app, "gate", *SUITE, "--snapshot", "base.zip", "--html", "r.html")
     assert_ends(done, 3, "Changed in the app since the push, so perhaps not run as written: Hello.")
     assert not Path("base.zip").exists()
@@ -474,5 +474,5 @@ def test_nor_if_the_tests_cannot_be_read_again(app, tmp_path, monkeypatch):
         app.inject(Fault(method="GET", path="/evaluationDatasets$", status=403))
         return await send_run(*arguments)
 
-    monkeypatch.setattr("ces_mcp.jobs.gate.start.send_run", start_then_refuse)
+    monkeypatch.setattr("ces_mcp.writes.running.send_run", start_then_refuse)
     assert_ends(command(app, "gate", *SUITE), 3, "could not be read again")

@@ -88,8 +88,9 @@ def stale_checks(
 
 def _with_new_figures(result: Result, turns: Collection[int]) -> list[Stale]:
     """The replies that passed with other figures. Accepting a failure takes them only from turns that are named."""
-    noted = {note.turn for note in changed_numbers(result)} if result.verdict in ("pass", "fail") else set()
-    chosen = noted.intersection(turns) if turns or result.verdict == "fail" else noted
+    if not (result.verdict == "pass" or (result.verdict == "fail" and turns)):
+        return []
+    chosen = {note.turn for note in changed_numbers(result) if not turns or note.turn in turns}
     found = []
     for turn in (turn for turn in result.turns if turn.number in chosen):
         replies = [(check, act) for check, act in turn.expecting(Action.REPLY) if check.outcome != "SKIPPED"]

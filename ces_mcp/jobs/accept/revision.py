@@ -135,7 +135,8 @@ class _Revision:
         said = {c.observed.text: c.observed for c in free if c.action is Action.REPLY and c.observed}
         replies = [reply for reply in said.values() if reply.text]
         if has_passed:
-            replies = [reply for reply in replies if reply.text not in _fillers(turn)] or replies
+            fillers = _fillers(turn)
+            replies = [reply for reply in replies if reply.text not in fillers] or replies
         if turn.said and not replies:
             replies = [Act(text=turn.said, speaker=turn.speaker)]
         addresses = sorted((check.address for check in unmet if check.address), reverse=True)

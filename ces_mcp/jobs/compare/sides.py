@@ -14,7 +14,7 @@ from ces_mcp.sources.named_states import place_beside
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.runs.baselines import previous_run
 from ces_mcp.sources.runs.fetching import OpenRun
-from ces_mcp.sources.state_runs import Side, StateRuns, open_side
+from ces_mcp.sources.state_runs import Side, StateRuns, open_side, runs_of
 from ces_mcp.sources.workspace import RunName
 from ces_mcp.writes.selection import Selection
 
@@ -39,7 +39,7 @@ async def open_sides(
     sides = [await _narrowed(side, labels, other) for side, other in ((old, new), (new, old))]
     setup = _setup_of(sides, asked)
     if wait is not None:
-        sides, setup = await run_what_is_missing(session, sides, setup, selection, labels, wait)
+        sides, setup = await run_what_is_missing(session, sides, setup, selection, asked, labels, wait)
     before, after = [side if isinstance(side, OpenRun) else await side.pooled(setup) for side in sides]
     return before, after
 
@@ -69,7 +69,7 @@ def _setup_of(sides: list[Side], asked: Json) -> Setup | None:
         if not run.setup.answers(asked):
             raise ArgumentError(f"{run.title} has another set-up than you ask for: {run.setup}.")
     return usual_setup(
-        [[side.run] if isinstance(side, OpenRun) else side.completed for side in sides],
+        list(map(runs_of, sides)),
         lambda setup: setup.answers(asked) and all(run.setup.matches(setup) for run in named),
     )
 

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from time import monotonic
 
-from ces_mcp import names
 from ces_mcp.analysis.runs.pooling import model_run, usual_setup
 from ces_mcp.domain.runs.run import FOR_COMPARISON, Run
 from ces_mcp.domain.runs.setup import FAKE, TOOL_CALLS, Setup, Tools
@@ -14,11 +13,11 @@ from ces_mcp.session import Session
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.runs.full_runs import RECENT_RUNS
 from ces_mcp.sources.source import Source
-from ces_mcp.sources.state_runs import Side, StateRuns
+from ces_mcp.sources.state_runs import Side, StateRuns, runs_of
 from ces_mcp.wording import counted, sentences, some
 from ces_mcp.writes.following import follow_run
 from ces_mcp.writes.reruns import AFRESH, NAME_THE_TOOLS, with_tools_told
-from ces_mcp.writes.running import run_request, send_run, started_name
+from ces_mcp.writes.running import launch, run_request
 from ces_mcp.writes.selection import Selection, in_setup_of
 
 
@@ -27,24 +26,26 @@ async def run_what_is_missing(
     sides: list[Side],
     setup: Setup | None,
     selection: Selection,
+    asked: Json,
     labels: Collection[str] | None,
     seconds: float,
 ) -> tuple[list[Side], Setup | None]:
     """Returns the sides with their new runs, and the set-up in which to compare them.
 
-    `setup` is that of the runs that there are. Without `labels`, the tests are those that a side has run.
+    `setup` is that of the runs that there are, and `asked` the selection's settings.
+    Without `labels`, the tests are those that a side has run.
     """
     states = {place: side for place, side in enumerate(sides) if isinstance(side, StateRuns)}
     if await _are_one_state(list(states.values()), setup):
         return sides, setup
     deadline, source = monotonic() + seconds, session.sources.live()
     wanted = await _wanted(source, sides, setup, labels)
-    request, target = await _settings(source, sides, setup, selection)
+    request, target = await _settings(source, sides, setup, asked)
     repeats, missing = selection.run_count or 1, {}
     for place, side in states.items():
         # Asking again after a timeout must not start the same run twice.
         going = [run for run in side.runs if run.display_name.startswith(FOR_COMPARISON) and not run.finished]
-        for run in going if await side.shortfalls(target, wanted, repeats) else ():
+        for run in going if going and await side.shortfalls(target, wanted, repeats) else ():
             states[place], _ = await _after(session, states[place], run.name, deadline)
         if own := await states[place].shortfalls(target, wanted, repeats):
             missing[place] = own
@@ -57,12 +58,12 @@ async def run_what_is_missing(
     for place, own in missing.items():
         dataset = selection.dataset if labels and len(own) == len(labels) else ""
         requests[place] = await _request_for(session, states[place], request, own, dataset)
-    started = {
-        place: await _start(
-            session, body, f"{counted(len(missing[place]), 'evaluation')} on {states[place].state.title}"
+    started = {}
+    for place, body in requests.items():
+        session.journal.tell(
+            f"Running {counted(len(missing[place]), 'evaluation')} on {states[place].state.title}."
         )
-        for place, body in requests.items()
-    }
+        started[place] = await launch(session, body)
     for place, name in started.items():
         states[place], run = await _after(session, states[place], name, deadline)
         # Only the run tells what the app's defaults made of the request.
@@ -80,10 +81,6 @@ async def _are_one_state(states: list[StateRuns], setup: Setup | None) -> bool:
     return True
 
 
-def _completed(side: Side) -> list[Run]:
-    return [side.run] if isinstance(side, OpenRun) else side.completed
-
-
 async def _wanted(
     source: Source, sides: list[Side], setup: Setup | None, labels: Collection[str] | None
 ) -> list[str]:
@@ -92,7 +89,7 @@ async def _wanted(
     if labels is None or named:
         labels = set()
         for side in named or sides:
-            runs = [run for run in _completed(side) if not setup or run.setup.matches(setup)]
+            runs = [run for run in runs_of(side) if not setup or run.setup.matches(setup)]
             if ids := {id_ for run in runs for id_ in run.evaluation_ids}:
                 known = (await side.source.context(ids)).labels
                 labels.update(known.get(id_) or id_ for id_ in ids)
@@ -106,10 +103,10 @@ async def _wanted(
 
 
 async def _settings(
-    source: Source, sides: list[Side], setup: Setup | None, selection: Selection
+    source: Source, sides: list[Side], setup: Setup | None, request: Json
 ) -> tuple[Json, Setup]:
     """Returns the request for a run like those that there are, and the set-up that it will have."""
-    request, runs = await selection.settings(source), list(map(_completed, sides))
+    runs = list(map(runs_of, sides))
     if setup := setup or usual_setup(runs):
         run = model_run([run for own in runs for run in own if run.setup.matches(setup)])
         holder = next(side.source for side, own in zip(sides, runs, strict=True) if run in own)
@@ -125,7 +122,9 @@ async def _refuse_real_tools(source: Source, ids: set[str], target: Setup) -> No
     context, faked = await source.context(ids), []
     evaluations, tools = context.evaluations or {}, target.tool_call_behaviour
     unseen = {id_ for id_ in ids if tools.of(evaluations[id_].is_scenario) != FAKE}
-    async for run in source.runs(RECENT_RUNS if unseen else 1):
+    if not unseen:
+        return
+    async for run in source.runs(RECENT_RUNS):
         own = unseen & run.evaluation_ids
         faked += [
             id_ for id_ in own if run.setup.tool_call_behaviour.of(evaluations[id_].is_scenario) == FAKE
@@ -156,12 +155,6 @@ async def _request_for(
         else {"evaluations": [f"{app}/evaluations/{id_}" for id_ in missing]}
     )
     return await run_request(session, app, own | tests)
-
-
-async def _start(session: Session, request: Json, what: str) -> str:
-    app = session.resolver.app
-    session.journal.tell(f"Running {what}.")
-    return started_name(session, await send_run(session, app, request), names.RUN, app)
 
 
 async def _after(session: Session, side: StateRuns, name: str, deadline: float) -> tuple[StateRuns, Run]:

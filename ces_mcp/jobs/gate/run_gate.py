@@ -29,7 +29,7 @@ from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
 from ces_mcp.jobs.gate.regressions import not_run
 from ces_mcp.jobs.gate.retries import retry_failed
 from ces_mcp.jobs.gate.rules import Rules, known_failures
-from ces_mcp.jobs.gate.start import prepare, start
+from ces_mcp.jobs.gate.start import prepare
 from ces_mcp.jobs.gate.tolerance import Tolerance
 from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.snapshot.recording import Recording, recording
@@ -47,6 +47,7 @@ from ces_mcp.sources.state_runs import Side, StateRuns, as_baseline_of, open_sid
 from ces_mcp.sources.workspace import RunName
 from ces_mcp.wording import counted, sentences
 from ces_mcp.writes.following import follow_run
+from ces_mcp.writes.running import launch
 
 
 class RunGate:
@@ -82,7 +83,7 @@ class RunGate:
                 await self._sources.store.get(names.RUN, run, "name")
         # Whatever could be refused has been by now, so no tool is called in vain.
         self._tool_tests = await self._folder.run_tool_tests(session)
-        run = await start(session, request) if options.start else run
+        run = await launch(session, request) if options.start else run
         deadline, failure = monotonic() + options.timeout, ""
         if not session.workspace.snapshot_path(run):
             state = await follow_run(

@@ -22,7 +22,7 @@ from ces_mcp.sources.source import Source
 from ces_mcp.sources.state_runs import Side, StateRuns
 from ces_mcp.wording import first_lines
 from ces_mcp.writes.reruns import NAME_THE_TOOLS, with_tools_told
-from ces_mcp.writes.running import check_tags, run_request, send_run, started_name
+from ces_mcp.writes.running import check_tags, run_request
 from ces_mcp.writes.selection import in_setup_of, members
 
 # The usual set-up of some tests is that of most of this many runs.
@@ -61,12 +61,6 @@ async def prepare(
     if options.baseline == PREVIOUS and (last := await _last_alike(source, request)):
         request = await in_setup_of(await with_tools_told(last, source), source, request)
     return Prepared(request, baseline, push)
-
-
-async def start(session: Session, request: Json) -> str:
-    """Returns the name of the run, or of its operation."""
-    app = session.resolver.app
-    return started_name(session, await send_run(session, app, request), names.RUN, app)
 
 
 def _opted_in(chosen: list[str], push: Push, options: GateOptions) -> list[str]:
