@@ -106,8 +106,8 @@ class Settings(Options):
         "projects/*/locations/* for one location.",
     )
     toolsets: tuple[str, ...] = Field(DEFAULT_TOOLSETS, description=f"Any of {', '.join(TOOLSETS)}; or all.")
-    allow_write: bool = Field(False, description="Offer the tools that create, update and run.")
-    allow_delete: bool = Field(False, description="Offer the tools that delete, and overwriting on import.")
+    allow_write: bool = Field(False, description="Allow creating, updating and running.")
+    allow_delete: bool = Field(False, description="Allow deleting, pruning, and overwriting on import.")
     allow_project: tuple[str, ...] = Field(
         (), description="Refuse other projects. Give each id and its number."
     )

@@ -43,7 +43,7 @@ class Target(Options):
 @click.command()
 @click.argument("client", type=click.Choice(list(ASSISTANTS)))
 @with_options(Target, "target")
-@server_settings
+@server_settings()
 def config(client: str, target: Target, settings: Settings) -> None:
     """Print an assistant's configuration for a server with these options."""
     assistant = ASSISTANTS[client]

@@ -12,7 +12,7 @@ from ces_mcp import names
 from ces_mcp.api import credentials
 from ces_mcp.api.request import Request
 from ces_mcp.assembly import build_dispatcher
-from ces_mcp.cli.options import json_flag, server_settings
+from ces_mcp.cli.options import READING, json_flag, server_settings
 from ces_mcp.errors import ApiError, CesMcpError, CredentialsError, RefusedError
 from ces_mcp.jobs.search.job import search_apps
 from ces_mcp.models.base import Json
@@ -46,7 +46,7 @@ class CheckResult:
 
 @click.command()
 @json_flag
-@server_settings
+@server_settings(*READING, "toolsets")
 def doctor(settings: Settings, as_json: bool) -> None:
     """Check credentials, quota project, API, app, evaluations and search, and say how to mend each. Only reads.
 

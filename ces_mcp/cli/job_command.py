@@ -12,8 +12,9 @@ from typing import Any, cast
 import click
 from click.core import ParameterSource
 
+from ces_mcp.access import Effect
 from ces_mcp.cli.asking import ask
-from ces_mcp.cli.options import json_flag, terminal_settings, with_options
+from ces_mcp.cli.options import READING, json_flag, terminal_settings, with_options
 from ces_mcp.domain.answer import Answer, AnsweredError
 from ces_mcp.errors import CesMcpError, ConfigurationError, InternalError
 from ces_mcp.jobs import all_jobs
@@ -70,12 +71,21 @@ def _command(job: Job[..., Any], declared: AsCommand, name: str, *, is_group: bo
     if declared.brief_json:
         decorators.append(click.option("--full", is_flag=True, help="With --json, leave nothing out."))
     callback: Callable[..., Any] = run
-    for decorate in reversed([*decorators, json_flag, terminal_settings]):
+    for decorate in reversed([*decorators, json_flag, terminal_settings(*_settings_of(job, declared))]):
         callback = decorate(callback)
     about = inspect.getdoc(job.function)
     if is_group:
         return click.group(name, help=about, invoke_without_command=True)(callback)
     return click.command(name, help=about)(callback)
+
+
+def _settings_of(job: Job[..., Any], declared: AsCommand) -> list[str]:
+    # Whoever runs the process needs no flag for a job whose every use is harmless.
+    writes = job.effect is Effect.WRITE and not any(
+        p.arg.harmless and p.is_positional for p in job.parameters
+    )
+    usual = [name for name in READING if name != "regional_hosts" or declared.heading is not Heading.SEARCH]
+    return [*(usual if declared.reads else ()), *(["allow_write"] if writes else ()), *declared.settings]
 
 
 def _is_argument(parameter: Parameter) -> bool:

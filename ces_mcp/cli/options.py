@@ -1,6 +1,6 @@
 """Command-line options and CES_MCP_ variables, both made from the fields of an Options model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any
 
@@ -12,11 +12,29 @@ from ces_mcp.settings import UNLIMITED, Options, Settings, flag
 
 Command = Callable[..., Any]
 
+READING = (
+    "demo",
+    "app",
+    "project",
+    "allow_project",
+    "quota_project",
+    "endpoint",
+    "regional_hosts",
+    "call_timeout",
+    "read_quota",
+)
+"""The settings that act on whatever asks Google."""
+
 _METAVARS = {"integer": "N", "number": "SECONDS", "array": "A,B"}
 
 
-def with_options(model: type[Options], parameter: str, **defaults: Any) -> Callable[[Command], Command]:
-    """Give a command the model's options, and pass it the model as `parameter`."""
+def with_options(
+    model: type[Options], parameter: str, shown: Collection[str] | None = None, **defaults: Any
+) -> Callable[[Command], Command]:
+    """Give a command the model's options, and pass it the model as `parameter`.
+
+    Help lists those that are `shown`. The rest are still taken, so that a script can give every command the same.
+    """
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -34,7 +52,8 @@ def with_options(model: type[Options], parameter: str, **defaults: Any) -> Calla
             click.help_option("-h", "--help", callback=_show_help)(run)
         for name, field in reversed(model.model_fields.items()):
             if not model.is_secret(name):
-                _option(name, field, fields_of(model)[name], defaults.get(name, field.default))(run)
+                default, hidden = defaults.get(name, field.default), shown is not None and name not in shown
+                _option(name, field, fields_of(model)[name], default, hidden=hidden)(run)
         return run
 
     return decorate
@@ -59,17 +78,25 @@ def _show_help(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
     ctx.exit()
 
 
-server_settings = with_options(Settings, "settings")
-terminal_settings = with_options(Settings, "settings", **UNLIMITED)
+def server_settings(*shown: str) -> Callable[[Command], Command]:
+    return with_options(Settings, "settings", shown or None)
+
+
+def terminal_settings(*shown: str) -> Callable[[Command], Command]:
+    return with_options(Settings, "settings", shown, **UNLIMITED)
+
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def _option(name: str, field: FieldInfo, shape: Shape, default: Any) -> Callable[[Command], Command]:
+def _option(
+    name: str, field: FieldInfo, shape: Shape, default: Any, *, hidden: bool
+) -> Callable[[Command], Command]:
     shown = ",".join(default) if isinstance(default, tuple) else default
     text = f"{field.description}  [default: {shown}]" if shown else field.description
     if shape.kind == "boolean":
-        return click.option(flag(name), is_flag=True, default=None, help=text)
+        return click.option(flag(name), is_flag=True, default=None, help=text, hidden=hidden)
     metavar = (
         "|".join(shape.choices.values) if shape.choices else field.title or _METAVARS.get(shape.kind, "TEXT")
     )
-    return click.option(flag(name), multiple=shape.kind == "array", metavar=metavar, help=text)
+    return click.option(flag(name), multiple=shape.kind == "array", metavar=metavar, help=text, hidden=hidden)

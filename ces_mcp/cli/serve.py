@@ -15,7 +15,7 @@ from ces_mcp.settings import SAMPLE_NOTICE, Settings
 
 
 @click.command()
-@server_settings
+@server_settings()
 @with_options(HttpSettings, "http")
 @with_options(logs.LogSettings, "log")
 def serve(settings: Settings, http: HttpSettings, log: logs.LogSettings) -> None:

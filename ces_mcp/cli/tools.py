@@ -8,7 +8,7 @@ import click
 
 from ces_mcp.assembly import build_dispatcher
 from ces_mcp.cli.asking import call_tool
-from ces_mcp.cli.options import json_flag, server_settings, terminal_settings
+from ces_mcp.cli.options import READING, json_flag, server_settings, terminal_settings
 from ces_mcp.errors import ArgumentError
 from ces_mcp.models.base import Json
 from ces_mcp.registry.schemas import declaration
@@ -19,7 +19,7 @@ from ces_mcp.settings import TOOLSETS, Settings
 @click.command()
 @click.argument("name", required=False)
 @json_flag
-@server_settings
+@server_settings("demo", "app", "project", "toolsets", "allow_write", "allow_delete", "schemas")
 def tools(settings: Settings, name: str | None, as_json: bool) -> None:
     """List the tools that a server with these options offers, or show the arguments of any one."""
     if name:
@@ -60,7 +60,7 @@ def _describe(settings: Settings, name: str, as_json: bool) -> None:
 @click.option(
     "--args", default="{}", metavar="JSON", help="The arguments; @FILE reads a file, and - standard input."
 )
-@terminal_settings
+@terminal_settings(*READING, "toolsets", "allow_write", "allow_delete", "max_result_chars", "search_quota")
 def call(settings: Settings, tool: str, args: str) -> None:
     """Call one tool and print its JSON. `ces-mcp tools TOOL` shows its arguments."""
     print_json(call_tool(settings, tool, _arguments(args)))

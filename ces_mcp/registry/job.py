@@ -108,6 +108,10 @@ class AsCommand:
     """The job `suite_push` in the group `suite` is `ces-mcp suite push`."""
     brief_json: bool = False
     """Its JSON is shortened as a tool's is, unless --full is given."""
+    settings: tuple[str, ...] = ()
+    """The settings that act on it beside the usual ones and the flag for its effect. Help lists only those."""
+    reads: bool = True
+    """Whether it may ask Google for anything. If not, no setting acts on it."""
     twin: Twin | None = None
     if_interrupted: Callable[[], Answer] | None = None
 

@@ -42,3 +42,36 @@ def test_a_commands_own_options_come_apart_from_the_common_ones(path, flags):
     shown = sections(*path)
     assert set(shown.get("Options", ())) - {"--help"} == flags - COMMON - {"--help"}
     assert set(shown.get("Common options", ())) - {"--help"} == flags & COMMON
+
+
+FOR_A_SERVER = {"--schemas", "--toolsets", "--max-result-chars", "--cache-ttl", "--file-root"}
+SELDOM = {*FOR_A_SERVER, "--allow-write", "--allow-delete", "--search-quota"}
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("accept", {"--allow-write"}),
+        ("diagnose", set()),
+        ("compare", {"--allow-write"}),
+        ("suite pull", set()),
+        ("suite push", {"--allow-write", "--allow-delete"}),
+        ("goldens import", {"--allow-write", "--allow-delete"}),
+        ("gate", {"--allow-write", "--search-quota"}),
+        ("search evaluate", {"--allow-write", "--search-quota"}),
+        ("doctor", {"--toolsets"}),
+        ("serve", SELDOM),
+    ],
+)
+def test_help_shows_only_the_settings_that_act_on_the_command(command, shown):
+    assert SELDOM.intersection(sections(*command.split())["Common options"]) == shown
+
+
+@pytest.mark.parametrize(("path", "flags"), list(leaves()))
+def test_a_setting_that_a_commands_help_speaks_of_is_listed(path, flags):
+    assert COMMON.intersection(re.findall(r"--[\w-]+", run_cli(*path, "--help").stdout)) <= flags
+
+
+def test_a_setting_that_is_not_shown_is_still_taken():
+    assert sections("goldens", "template")["Common options"] == ["--help"]
+    assert run_cli("goldens", "template", "--demo", "--schemas", "full").exit_code == 0

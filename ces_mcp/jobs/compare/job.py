@@ -32,7 +32,11 @@ def _option(help: str, metavar: str = "") -> Arg:
         "Is a run or version better than another, or is it chance? Also by tag, latency and tokens, with what "
         "regressed and the edits to the app.",
     ),
-    command=AsCommand(Heading.FAILURES, twin=Twin(search_compare, names.SEARCH_EVALUATION.matches)),
+    command=AsCommand(
+        Heading.FAILURES,
+        settings=("allow_write",),
+        twin=Twin(search_compare, names.SEARCH_EVALUATION.matches),
+    ),
     fills_from_the_right=True,
 )
 async def compare(

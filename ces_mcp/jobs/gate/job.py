@@ -32,7 +32,7 @@ def _interrupted() -> GateResult:
     )
 
 
-@job(command=AsCommand(Heading.CI, if_interrupted=_interrupted))
+@job(command=AsCommand(Heading.CI, settings=("allow_write", "search_quota"), if_interrupted=_interrupted))
 async def gate(session: Session, run: RunName = "", *, options: GateOptions) -> GateResult:
     """Judge a run, for CI: exit 0 if it passes, 1 if it fails, 3 if that cannot be told, 2 on an error.
 

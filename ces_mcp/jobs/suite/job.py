@@ -146,7 +146,7 @@ async def suite_diff(
         "suite",
         _APP,
     ),
-    command=_COMMAND,
+    command=replace(_COMMAND, settings=("allow_delete",)),
 )
 async def suite_push(
     session: Session,
