@@ -22,7 +22,7 @@ class Answer(Report):
     """What a job returns. To be shortened, it declares the lists that may be cut."""
 
     max_chars: ClassVar[int] = 0
-    """Without a limit of its own, it has the server's result budget."""
+    """The server's result budget applies too."""
     shares: ClassVar[Mapping[str, float]] = {}
     """How many items of each list to keep, relative to the others. A list has its most important first."""
 
@@ -52,11 +52,11 @@ class Answer(Report):
         yield self
 
     def brief(self, budget: int = 0) -> Self:
-        """Returns as much as fits `max_chars`, or else `budget`.
+        """Returns as much as fits both `max_chars` and `budget`.
 
         Texts are clipped first, and then lists cut. Each list keeps an item, and `left_out` counts the rest.
         """
-        limit = self.max_chars or budget
+        limit = self.limit_within(budget)
         if not self.max_chars and not (self.shares and 0 < budget < self.size()):
             return self
         for clipped in self.clippings():
@@ -64,6 +64,9 @@ class Answer(Report):
                 return whole
         fitting = bisect_right(range(1, _MOST_ITEMS), limit, key=lambda n: clipped._keeping(n).size())
         return clipped._keeping(max(fitting, 1))
+
+    def limit_within(self, budget: int) -> int:
+        return min(filter(None, (self.max_chars, budget)), default=0)
 
     def _keeping(self, most: int) -> Self:
         kept = {name: getattr(self, name)[: ceil(most * share)] for name, share in self.shares.items()}

@@ -98,7 +98,7 @@ class Transcript(Answer):
 
     def brief(self, budget: int = 0) -> Self:
         """Long values are clipped first, then crowded turns thinned, and then the least telling turns go."""
-        limit = min(self.max_chars, budget or self.max_chars)
+        limit = self.limit_within(budget)
         if self.size() <= limit or not self.turns:
             return self
         for room in _ROOMS:

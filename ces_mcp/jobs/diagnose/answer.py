@@ -117,20 +117,19 @@ class Diagnosis(Answer):
 
     def brief(self, budget: int = 0) -> Self:
         """The problems have the first claim on the room, and then the warnings. The diff takes what is left."""
+        limit = self.limit_within(budget)
         fitting = bisect_right(
             range(1, len(self.problems[:_MOST_PROBLEMS]) + 1),
-            self.max_chars - _COUNTS_OF_WARNINGS,
+            limit - _COUNTS_OF_WARNINGS,
             key=lambda most: self._shortened(_BAREST, most, is_silent=True).size(),
         )
         count = fitting or len(self.problems[:1])
         # Were problems cut, the rest would not be shown at length.
         ways = (*(_ROOMY if count == len(self.problems) else ()), _TERSE, *_CRAMPED)
         for way in ways:
-            if (shorter := self._shortened(way, count)).size() <= self.max_chars:
+            if (shorter := self._shortened(way, count)).size() <= limit:
                 break
-        return shorter.with_diff(
-            self.max_chars - shorter.size() - len(f',"diff":"","moreHunks":{len(self.hunks)}')
-        )
+        return shorter.with_diff(limit - shorter.size() - len(f',"diff":"","moreHunks":{len(self.hunks)}'))
 
     def _shortened(self, way: _Shortening, count: int, *, is_silent: bool = False) -> Self:
         problems = [problem.within(way.room) for problem in self.problems[:count]]

@@ -75,7 +75,7 @@ class AppDiff(Answer):
 
     def brief(self, budget: int = 0) -> Self:
         """A large diff comes a page at a time, and the first lists the files."""
-        limit = min(self.max_chars, budget or self.max_chars)
+        limit = self.limit_within(budget)
         if self.size() <= limit and self.page == 1:
             return self
         most = min(_MOST_FILES, limit // 300)

@@ -71,10 +71,10 @@ function draw(diagnosis) {
       element("h1", diagnosis.headline),
       facts(`Version ${run.appVersion}`, baseline && `Compared with ${baseline.displayName || baseline.appVersion}`),
     ),
+    whatWasCut(diagnosis),
     rows.length && section("Problems", shortList("ol.list.problems", rows)),
     looksWrong.length && section("Passed, but looks wrong", looksWrong.map(oddity)),
     fixed.length && section("Fixed", fixed.join(", ")),
     notice([...warnings, ...lacking, ..._warnings]),
-    whatWasCut(diagnosis),
   );
 }

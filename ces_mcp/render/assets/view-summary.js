@@ -17,13 +17,13 @@ function verdict({ counts, complete, state }) {
 
 function overview({ counts, passRate }) {
   const tones = { passed: ".pass", failed: ".fail", errored: ".error" };
-  const tile = (label, value) =>
-    element(`div.tile${tones[label] ?? ""}`, element("dt", words(label)), element("dd", value));
+  const tile = (label, value, tone = "") => element(`div.tile${tone}`, element("dt", label), element("dd", value));
+  const rate = tile(`Pass rate of ${counts.passed + counts.failed} judged`, percent(passRate));
   const kinds = Object.keys(counts).filter((kind) => kind !== "total" && (counts[kind] || tones[kind]));
   const parts = Object.keys(tones).filter((kind) => counts[kind]);
   return element(
     "div",
-    element("dl.tiles", tile("pass rate", percent(passRate)), kinds.map((kind) => tile(kind, counts[kind]))),
+    element("dl.tiles", rate, kinds.map((kind) => tile(`Results ${kind}`, counts[kind], tones[kind]))),
     element("div.stack", parts.map((kind) => bar(`i${tones[kind]}`, counts[kind], counts.total))),
   );
 }
@@ -40,7 +40,7 @@ function cause({ cause: name, subject, count, example: typical }, most) {
 }
 
 function draw(summary) {
-  const { counts, state, causes = [], flaky = [], notes = [], lacking = [], _warnings = [] } = summary;
+  const { counts, state, causes = [], flaky = [], byTag = [], notes = [], lacking = [], _warnings = [] } = summary;
   const examples = notes.filter((note) => note.example).map((note) => example(note.example));
   const title = element("h1", summary.displayName || summary.run.split("/").pop());
   show(
@@ -50,10 +50,11 @@ function draw(summary) {
       facts(`Version ${summary.appVersion}`, `${counts.total} results`, words(state.toLowerCase())),
     ),
     overview(summary),
+    whatWasCut(summary),
     notice([summary.error, ...lacking, ..._warnings].filter(Boolean)),
     causes.length && section("Causes", shortList("ol.list.causes", causes.map((each) => cause(each, causes[0].count)))),
-    flaky.length && section("Flaky", flaky.map((each) => `${each.evaluation} passed ${each.passed}`).join("; ")),
+    flaky.length && section("Flaky within this run", flaky.map((each) => `${each.evaluation} passed ${each.passed}`).join("; ")),
+    byTag.length && section("By tag", byTag.map((each) => `${each.tag}: ${each.failing} of ${each.evaluations} evaluations failed`).join("; ")),
     examples.length && section("Did not count, but worth a look", examples),
-    whatWasCut(summary),
   );
 }

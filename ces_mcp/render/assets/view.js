@@ -45,8 +45,14 @@ const facts = (...items) => element("p.facts", items.filter(Boolean).map((fact) 
 // The text is sent as the user's words, so it may hold names but never anything from a conversation.
 function askButton(label, text) {
   const ask = async (node) => {
+    // Unlike `disabled`, this leaves the focus where it is.
+    if (node.ariaDisabled) return;
+    node.ariaDisabled = true;
+    node.textContent = "Asking…";
     const { error, result } = await request("ui/message", { role: "user", content: [{ type: "text", text }] });
-    node.textContent = error || result.isError ? "Not sent" : "Asked";
+    const failed = error || result?.isError;
+    node.ariaDisabled = failed ? null : true;
+    node.textContent = failed ? "Not sent. Try again" : "Asked";
   };
   return canAsk && button(label, ask);
 }
@@ -76,15 +82,27 @@ function shortList(selector, rows) {
 }
 
 function whatWasCut({ leftOut = {}, _omitted }) {
-  const lines = Object.entries(leftOut).map(([what, count]) => `Not shown: ${count} more of ${what}.`);
-  if (_omitted) lines.push("The reply was shortened.");
-  return lines.length && element("p.muted", lines.join(" "));
+  const plainly = (key) => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const lost = Object.entries(leftOut).map(([key, count]) => `${count} more of “${plainly(key)}”`);
+  const kinds = _omitted?.items.map((item) => item.what) ?? [];
+  const all = [...lost, ...kinds].join("; ");
+  return all && element("p.notice.shortened", `The reply was shortened to fit. Not shown: ${all}.`);
+}
+
+// The result budget leaves `{"_shortened": true}` in place of what it cut from a list.
+function withoutCutMarks(value) {
+  const isMark = (item) => item?._shortened && Object.keys(item).length === 1;
+  if (Array.isArray(value)) return value.filter((item) => !isMark(item)).map(withoutCutMarks);
+  if (value?.constructor !== Object) return value;
+  const kept = Object.entries(value).filter(([key]) => key !== "_shortened");
+  return Object.fromEntries(kept.map(([key, item]) => [key, withoutCutMarks(item)]));
 }
 
 function onResult({ isError, content = [], structuredContent: reply }) {
-  if (isError) show(notice([content.map((block) => block.text ?? "").join(" ")]));
-  else if (reply?.counts && reply.run) draw(reply);
-  else show(element("p.muted", "This reply holds only a part of an answer."));
+  if (isError) return show(notice([content.map((block) => block.text ?? "").join(" ")]));
+  // This stays if the reply cannot be drawn.
+  show(element("p.muted", "This reply holds only a part of an answer."), reply && whatWasCut(reply));
+  if (reply?.counts && reply.run) draw(withoutCutMarks(reply));
 }
 
 function adopt({ theme }) {
