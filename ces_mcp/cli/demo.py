@@ -29,6 +29,7 @@ _FOLDER = "evals"
 _NEXT = (
     ("ces-mcp diagnose --demo", "Every problem of the run"),
     ("ces-mcp report latest --demo", "The same as a page to pass round"),
+    ("ces-mcp search compare --demo", "Whether Vertex AI Search got better"),
     ("ces-mcp config --help", "Connect your assistant"),
 )
 
@@ -71,23 +72,29 @@ async def _mend() -> None:
             f"ces-mcp bisect '{_EVALUATION}' --allow-write",
             bisect((await ces.bisect(_EVALUATION)).model_copy(update={"changes": []})),
         )
+        compared = await ces.compare("v1", "v2")
+        _step(
+            "3. Ask whether the new version is better, or whether that is chance",
+            "ces-mcp compare v1 v2",
+            plain(f"{compared.verdict}  {compared.headline}"),
+        )
         await ces.suite_pull(_FOLDER)
         _step(
-            "3. If the edit was meant, accept it in the test's file",
+            "4. If the edit was meant, accept it in the test's file",
             f"ces-mcp suite pull {_FOLDER} && ces-mcp accept '{_EVALUATION}' --dir {_FOLDER}",
             accept(await ces.accept(_EVALUATION, folder=_FOLDER)),
         )
         _step(
-            "4. Push the folder",
+            "5. Push the folder",
             f"ces-mcp suite push {_FOLDER} --allow-write",
             suite_diff(await ces.suite_push(_FOLDER)),
         )
         _step(
-            "5. Gate the pull request",
+            "6. Gate the pull request",
             f"ces-mcp gate --start --allow-write --evaluation '{_EVALUATION}'",
             plain(last_line(await ces.gate(start=True, evaluation=[_EVALUATION])), "bold"),
         )
-        _step("6. Find what is untested", "ces-mcp coverage", plain((await ces.coverage()).headline))
+        _step("7. Find what is untested", "ces-mcp coverage", plain((await ces.coverage()).headline))
 
 
 def _step(title: str, command: str, *shown: RenderableType) -> None:

@@ -72,8 +72,9 @@ def test_the_demo_tells_its_story_whatever_the_users_options(tmp_path):
         "11 of 16 evaluations failed",
         "+ Give the size in the customer's own words.",
         "First bad  Build 102",
+        "WORSE  The pass rate went from 91.6% to 36.2%",
         "evals/evaluations/Stock_check",
-        "4. Push the folder",
+        "5. Push the folder",
         "PASSED",
         "Nothing checks redeem_voucher",
     )
