@@ -194,7 +194,13 @@ class Client:
         EVALUATION is a full name. With --project, it may be an id, `latest` (the default), or APP or APP/CONFIG for
         the newest evaluation of that."""
     async def search_compare(
-        self, *values: str, baseline: str = "", candidate: str = "latest", rank_by: str = "", limit: int = 10
+        self,
+        *values: str,
+        baseline: str = "",
+        candidate: str = "latest",
+        probe: bool = False,
+        rank_by: str = "",
+        limit: int = 10,
     ) -> SearchComparison:
         """Say whether search got better, and for which queries.
 

@@ -9,8 +9,15 @@ from pathlib import Path
 from ces_mcp.errors import ArgumentError
 
 
+def unless_dash(output: str | os.PathLike[str] | None) -> Path | None:
+    """For a job that can print its file. A dash stands for standard output."""
+    return Path(output) if output and os.fspath(output) != "-" else None
+
+
 def check_writable(path: Path) -> None:
     """Before the work, which may be long and may be paid for."""
+    if str(path) == "-":
+        raise ArgumentError("Cannot write to -: standard output has this command's answer. Name a file.")
     try:
         if path.is_dir():
             raise ArgumentError(f"Cannot write {path}: it is a folder.")

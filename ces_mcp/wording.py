@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-MAX_LABEL = 80
-"""The most characters of a display name that an answer shows."""
+MAX_LABEL = 200
+"""The most characters of a display name that an answer shows. Generated names can differ only at their end."""
 
 _MOST_LINES = 10
 # Control characters but the line feed, and those that reorder text.
@@ -27,6 +27,14 @@ def as_json(value: Any) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def label_for(display_name: str, id_: str) -> str:
+    """A name that has to be cut ends in its id, so that no two read alike."""
+    if len(display_name) <= MAX_LABEL:
+        return display_name or clip(id_, MAX_LABEL)
+    own = f" ({clip(id_, MAX_LABEL // 2)})"
+    return clip(display_name, MAX_LABEL - len(own)) + own
 
 
 def sentences(*parts: str) -> str:

@@ -47,6 +47,7 @@ def test_a_front_lacks_only_these_arguments():
         ("goldens_export", "output", "tool"),
         ("goldens_export", "force", "tool"),
         ("search_apps", "parent", "command"),
+        ("search_compare", "probe", "tool"),
     }
 
 

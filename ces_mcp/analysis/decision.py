@@ -58,6 +58,11 @@ class Decision(Report):
         )
         return cls(outcome=outcome, reason=reason or "Nothing was checked.", checks=made)
 
+    @property
+    def headline(self) -> str:
+        reasons = (check.reason for check in self.checks if check.outcome == self.outcome)
+        return " ".join([f"{HEADLINES[self.outcome]}.", *reasons])
+
 
 HEADLINES = {"pass": "Passed", "fail": "Failed", "inconclusive": "Inconclusive"}
 

@@ -44,7 +44,7 @@ class Evidence:
     app: AppContents | None = None
     trend: Trend | None = None
     shown: Mapping[str, Result] = field(default_factory=dict)
-    """The results that a page shows turn by turn, by name. Of repeats that fail alike, only one is there."""
+    """The results that a page shows turn by turn, by name. Of repeats that ended alike, only one is there."""
     origin: str = ""
     """Where the data came from, unless from Google."""
     gaps: Mapping[Extra, Gap] = field(default_factory=dict)

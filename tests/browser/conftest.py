@@ -1,7 +1,10 @@
+import asyncio
 import os
 import shutil
 
 import pytest
+
+from tests.support.reporting import command
 
 CHROMIUMS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = [
@@ -37,3 +40,19 @@ async def page():
         yield page
         await browser.close()
     assert not problems
+
+
+@pytest.fixture
+def show(page, emulator, tmp_path):
+    """Writes a report, always to the same file, and opens it."""
+
+    async def open_report(*arguments, size=None):
+        path = tmp_path / "report.html"
+        done = await asyncio.to_thread(command, emulator, "report", *arguments, "-o", path)
+        assert done.exit_code == 0, done.stderr
+        await page.set_viewport_size(size or {"width": 1280, "height": 800})
+        await page.goto("about:blank")
+        await page.goto(path.as_uri())
+        return path
+
+    return open_report

@@ -1,15 +1,14 @@
-import asyncio
 import re
 
 import pytest
 from playwright.async_api import expect
 
 from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE
+from tests.support.pages import NAMES, OPENED, PHONE, ROWS, at_both_widths, expect_in_view, open_afresh
 from tests.support.reporting import (
     GOOD_RUN,
     PASSED,
     SPELT_OUT,
-    command,
     plant_hostile_run,
     plant_long_failures,
     plant_ten_nights,
@@ -19,11 +18,6 @@ from tests.support.samples import APP
 
 pytestmark = pytest.mark.browser
 
-DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
-at_both_widths = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-ROWS = "#rows > :not([hidden])"
-NAMES = f"{ROWS} > summary b"
-OPENED = ".items > .here[open] > summary"
 # The least WCAG contrast of any visible text, over the colours of its ancestors laid on one another.
 LEAST_CONTRAST = """() => {
   const canvas = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
@@ -42,31 +36,6 @@ LEAST_CONTRAST = """() => {
   }));
 }"""
 OPEN_ALL = "document.querySelectorAll('details').forEach((details) => details.open = true)"
-
-
-@pytest.fixture
-def show(page, emulator, tmp_path):
-    async def open_report(*arguments, size=DESKTOP):
-        path = tmp_path / "report.html"
-        done = await asyncio.to_thread(command, emulator, "report", *arguments, "-o", path)
-        assert done.exit_code == 0, done.stderr
-        await page.set_viewport_size(size)
-        await page.goto(path.as_uri())
-        return path
-
-    return open_report
-
-
-async def open_afresh(page, address=""):
-    """As a colleague does, who has only the address."""
-    address = address or await page.evaluate("location.href")
-    await page.goto("about:blank")
-    await page.goto(address)
-
-
-async def expect_in_view(*locators):
-    for locator in locators:
-        await expect(locator).to_be_in_viewport(ratio=0.99)
 
 
 @at_both_widths
@@ -165,14 +134,18 @@ async def test_one_cause_across_tools(show, page, emulator):
 async def test_what_a_reader_chose_is_in_the_address(show, page, size):
     path = await show("latest", size=size)
     await page.locator(".problems summary", has_text="Wrong transfer").click()
-    await expect(page).to_have_url(f"{path.as_uri()}#problems/wrong_transfer/refund-request")
+    await expect(page).to_have_url(
+        f"{path.as_uri()}#problems/wrong_transfer/refund-request?name=Refund+request"
+    )
     await open_afresh(page)
     await expect_in_view(page.locator(OPENED, has_text="Wrong transfer"))
 
     await page.select_option("#show", "fail")
     await page.fill("#q", "trail jacket")
     await page.locator(f"{ROWS} > summary").click()
-    await expect(page).to_have_url(f"{path.as_uri()}#evaluations/stock-check?show=fail&q=trail+jacket")
+    await expect(page).to_have_url(
+        f"{path.as_uri()}#evaluations/stock-check?show=fail&q=trail+jacket&name=Stock+check"
+    )
     for load in (page.reload, lambda: open_afresh(page)):
         await load()
         await expect(page.locator("#show")).to_have_value("fail")

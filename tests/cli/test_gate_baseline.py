@@ -277,7 +277,7 @@ def test_the_comment_fits_however_much_failed(empty, tmp_path):
     command(empty, "gate", "run", "--baseline", "old", "--markdown", "m")
     comment = (tmp_path / "m").read_text()
     assert MAX_BYTES // 3 < len(comment.encode()) <= MAX_BYTES < 65_536
-    assert all(part in comment for part in ("150 evaluations regressed", "And 15 more.", "</details>\n"))
+    assert all(part in comment for part in ("150 evaluations regressed", "And 22 more.", "</details>\n"))
 
 
 @pytest.mark.parametrize("baseline", [("--baseline", "old"), ("--baseline", "previous"), ROLLING])

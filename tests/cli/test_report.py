@@ -1,4 +1,5 @@
 import html
+import json
 import random
 import re
 
@@ -6,7 +7,7 @@ import pytest
 
 from ces_mcp.emulator import Fault
 from ces_mcp.emulator.search.sample import BASELINE, CANDIDATE
-from ces_mcp.jobs.report_page.pages import side_names
+from ces_mcp.jobs.report_page.queries import side_names
 from ces_mcp.jobs.search.comparison import ComparedEvaluation, SearchComparison
 from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.jobs.search.summary import SearchSummary
@@ -118,7 +119,9 @@ def test_the_words_of_a_passing_scenario_cost_no_read_of_their_own(report, emula
 def test_a_passing_scenario_outside_the_timed_sample_says_what_it_lacks(report, monkeypatch):
     monkeypatch.setattr("ces_mcp.sources.runs.turns.MAX_TIMED", 1)
     gift = text(row(report("latest"), "Find a gift"))
-    assert "search_products The words of this conversation were not read. On the goal" in gift
+    assert re.search(
+        r"search_products The words were not read: .* show evaluations/find-a-gift/\S+ On the goal", gift
+    )
 
 
 def test_a_directive_reads_as_words_and_only_a_wrong_argument_is_marked(report, emulator):
@@ -172,7 +175,7 @@ def test_what_passed_on_a_retry_is_shown_as_flaky(emulator, tmp_path):
     plant_run(emulator, "r", [("warranty", FAILED)], appVersion=f"{APP}/versions/v1")
     command(emulator, "gate", "r", "--retry-failed", "1", "--allow-write", "--html", tmp_path / "h")
     warranty = text(row(read(tmp_path / "h"), "Warranty"))
-    assert "Failed Warranty flaky" in warranty
+    assert "Failed Warranty new flaky excused" in warranty
     assert "passed on retry 1" in warranty
 
 
@@ -210,9 +213,9 @@ def test_the_grid_has_only_this_runs_evaluations_and_the_runs_that_tried_them(re
 
 
 def test_what_cannot_be_read_is_said_and_the_findings_stay(report, emulator):
-    emulator.inject(Fault(path="/results/", status=403))
+    emulator.inject(Fault(path="/conversations/", status=403))
     page = report("latest")
-    assert "Could not read a conversation" in page
+    assert "Could not read the conversation:" in page
     assert "<ins>medium</ins>" in row(page, "Stock check")
 
 
@@ -271,7 +274,10 @@ def test_search(report):
     assert all(words in alone for words in ("0.581", "Top 10", "do you match prices"))
     compared = report(CANDIDATE, "--baseline", BASELINE)
     assert "▲ +0.257" in compared
-    assert "tuned_search is better than default_search: docNdcg.top10 is 0.838 against 0.581." in compared
+    assert (
+        "tuned_search is better than default_search: docNdcg.top10 is 0.838 against 0.581, on all 24"
+        in compared
+    )
     assert re.findall('side">(.*?)<', compared) == ["default_search", "tuned_search"] * 2
 
 
@@ -292,3 +298,37 @@ def test_a_failure_keeps_the_old_report(emulator, tmp_path):
     done = command(emulator, "report", "nope", env={"CES_MCP_OUTPUT": str(tmp_path / "old.html")})
     assert (done.exit_code, (tmp_path / "old.html").read_text()) == (2, "old")
     assert "'nope'" in done.stderr
+
+
+@pytest.mark.parametrize("words", [("report",), ("search", "report")])
+def test_a_dash_is_standard_output(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = run_cli(*words, "--demo", "-o", "-")
+    assert (done.exit_code, done.stdout.strip()[:15], done.stdout[-7:]) == (0, "<!doctype html>", "</html>")
+    assert json.loads(run_cli(*words, "--demo", "-o", "-", "--json").stdout)["html"] == done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("snapshot", "-o"),
+        *(("gate", "latest", flag) for flag in ("--html", "--markdown", "--junit", "--snapshot")),
+    ],
+)
+def test_a_dash_is_refused_where_standard_output_has_the_answer(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = run_cli(*words, "-", "--demo")
+    assert (done.exit_code, done.stdout, list(tmp_path.iterdir())) == (2, "", [])
+    assert "Name a file" in done.stderr
+
+
+def test_passes_give_way_to_failures_and_cost_no_read(report, emulator, tmp_path, monkeypatch):
+    monkeypatch.setattr("ces_mcp.jobs.report_page.pages.MAX_BYTES", 200_000)
+    long = [turn(says("word " * 200, "word " * 200, "PASS"))] * 10
+    passes = [(f"pass-{n}", golden(*long, status="PASS")) for n in range(40)]
+    plant_run(emulator, "long", [*passes, ("warranty", golden(*long, turn(says("Yes.", "No."))))])
+    page = report("long")
+    assert (tmp_path / "report.html").stat().st_size <= 200_000
+    assert ("Shortened" in row(page, "Warranty"), "Shortened" in row(page, "pass-7")) == (False, True)
+    assert not [request for request in emulator.requests if "/pass-7/results/" in request.path]

@@ -125,7 +125,6 @@ def test_an_app_in_another_location_is_found_and_pages_are_measured_where_they_c
         ((*EVALUATE, "help-centre", "--serving-config", "tuned_search,help-centre/tuned_search"), "twice"),
         ((*EVALUATE, "help-centre", "--serving-config", "whole-shop/default_search"), "not a serving"),
         ((*EVALUATE, "help-centre", *BOTH, "--serving-config", "third"), "or two to compare"),
-        ((*EVALUATE, "help-centre", *BOTH, "--probe"), "takes one serving configuration"),
         ((*EVALUATE, "help-centre", *BOTH, "--search-quota", "1"), "needs 2 of the day's quota of 1"),
         (("search", "summary", "--rank-by", "ndcg"), "not a metric"),
         (("summary", "--probe"), "--probe has no effect on a run"),
@@ -222,3 +221,28 @@ def test_encodings_that_tie_use_no_evaluation(command, emulator, file):
     assert "cp1252 gives '•Ô•i'; cp932 gives '返品'" in stopped.stderr
     assert command(*EVALUATE, "help-centre", "--encoding", "cp932").exit_code == 0
     assert writes(emulator)[1].json()["inlineSource"]["sampleQueries"][0]["queryEntry"]["query"] == "返品"
+
+
+def test_two_configurations_are_probed_with_the_same_queries(command, emulator, file):
+    rows = [
+        "which cards do you accept,payment",
+        f"boots size,{uri_of('sizing')}?utm_source=sheet",
+        "login,passwords",
+    ]
+    file.write_text("\n".join(["query,url", *rows]))
+    comparison = json.loads(command(*EVALUATE, "help-centre", *BOTH, "--probe", "--json").stdout)
+    ranks = [
+        [(each["query"], each["targets"][0].get("rank")) for each in comparison[side]["probed"]]
+        for side in ("baseline", "candidate")
+    ]
+    assert ranks == [[("which cards do you accept", place), ("boots size", None)] for place in (1, 2)]
+    assert comparison["candidate"]["probed"][1]["targets"][0]["nearMiss"]["differsBy"] == ["query string"]
+    assert "finds 1 target under a slightly different address" in comparison["_warnings"][0]
+    searched = [request.path.rpartition("/")[2] for request in emulator.requests if ":search" in request.path]
+    assert searched == ["default_search:search"] * 2 + ["tuned_search:search"] * 2
+    shown = command("search", "compare", "--probe").stdout
+    assert all(f"Searched again in the {side}: boots size" in shown for side in ("baseline", "candidate"))
+
+
+def test_a_list_of_queries_that_is_cut_gives_its_total():
+    assert "Gained most, 3 of 10" in run_cli("search", "compare", "--demo", "--limit", "3").stdout

@@ -39,6 +39,13 @@ def scored(*results, all_read=True, **fields):
     return score(search.Evaluation.model_validate(evaluation), parsed, all_read=all_read)
 
 
+def plant_evaluation(emulator, name, results, config="default_search"):
+    """Google's averages are left out, so they are worked out from the results."""
+    emulator.put({"name": name, "state": "SUCCEEDED"} | evaluation_of(config))
+    for number, each in enumerate(results):
+        emulator.put(each | {"name": f"{name}/results/{number}"})
+
+
 def plant_app(
     emulator, id_, *, location=LOCATION, stores=("articles",), configs=("default_search",), **fields
 ):

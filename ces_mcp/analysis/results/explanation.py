@@ -10,7 +10,7 @@ from ces_mcp.analysis.results.findings import Cause, Finding, Note, NoteKind
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.results.result import Action, Result, Turn, Verdict
 from ces_mcp.models.base import Report
-from ces_mcp.wording import MAX_LABEL, clip, sentences
+from ces_mcp.wording import MAX_LABEL, clip, label_for, sentences
 
 MAX_TEXT = 400
 MAX_LINE = 160
@@ -99,7 +99,7 @@ def explain(result: Result, label: str = "", *, deleted: bool = False) -> Explan
     holder = scenario.whole if scenario else result.turns[(first or 1) - 1] if result.turns else None
     return Explanation(
         verdict=result.verdict,
-        evaluation=clip(label or result.evaluation_id, MAX_LABEL),
+        evaluation=label_for(label, result.evaluation_id),
         findings=findings,
         diagnostic_summary=clip(result.diagnostic_summary, MAX_SUMMARY),
         notes=_changed(result, findings, label, deleted) + notes,

@@ -69,9 +69,11 @@ def analyze(results: RunResults, baseline: RunResults | None = None) -> Latency:
         now.p50_change, now.p90_change = round(now.p50 - then.p50, 3), round(now.p90 - then.p90, 3)
 
     def of_kind(kind: str) -> list[Timing]:
-        """What slowed most comes first, then what is slowest."""
-        chosen = (timing for key, timing in timings.items() if key[0] == kind)
-        return sorted(chosen, key=lambda timing: (-max(timing.p50_change or 0, 0), -timing.p90, timing.name))
+        """What slowed most comes first and the slowest next, so that a list that is cut keeps both."""
+        chosen = [timing for key, timing in timings.items() if key[0] == kind]
+        chosen.sort(key=lambda timing: (-max(timing.p50_change or 0, 0), -timing.p90, timing.name))
+        slowest = max(chosen, key=lambda timing: timing.p90, default=None)
+        return chosen[:1] + sorted(chosen[1:], key=lambda timing: timing is not slowest)
 
     gaps = lacking(baseline, results) if baseline else results.lacking
     for side, prefix in ((results, ""), (baseline, "Baseline: ")):

@@ -12,7 +12,7 @@ from ces_mcp.domain.index import AppIndex
 from ces_mcp.domain.runs.run import Run, Tally, evaluation_id_of
 from ces_mcp.models.base import Report
 from ces_mcp.models.times import chronological
-from ces_mcp.wording import MAX_LABEL, clip, counted
+from ces_mcp.wording import MAX_LABEL, clip, counted, label_for
 
 MAX_REASONS = 3
 
@@ -69,7 +69,7 @@ class Context:
         return self.evaluations is not None and id_ not in self.evaluations
 
     def label(self, id_: str) -> str:
-        return clip(self.labels.get(id_) or id_, MAX_LABEL)
+        return label_for(self.labels.get(id_) or "", id_)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ces_mcp.domain.signatures import Signature
 from ces_mcp.models.base import Report
 from ces_mcp.sources.folder.problems import Skipped
 from ces_mcp.sources.folder.tool_tests import ToolTest
-from ces_mcp.wording import MAX_LABEL, clip, counted, percent, sentences, some
+from ces_mcp.wording import MAX_LABEL, clip, counted, label_for, percent, sentences, some
 
 CoverageStatus = Literal["untouched", "exercised", "asserted"]
 STATUSES: tuple[CoverageStatus, ...] = ("untouched", "exercised", "asserted")
@@ -145,14 +145,14 @@ class Ledger:
             self._add_evaluation(evaluation)
 
     def _add_evaluation(self, evaluation: Evaluation) -> None:
-        label = clip(evaluation.display_name or evaluation.id, MAX_LABEL)
+        label = label_for(evaluation.display_name, evaluation.id)
         demands = demands_of(evaluation, self._inventory.app)
         for part, checked in self._inventory.passed(demands.trail):
             # An evaluation can expect a transfer that the app does not declare, such as one back to a parent.
             self._parts.setdefault(part, "")
             (self._asserting if checked else self._exercising)[part].add(label)
         self._arguments |= {(self._inventory.tool(tool), name) for tool, name in demands.arguments}
-        missing = [clip(name, 2 * MAX_LABEL) for name in self._inventory.gone(demands.trail, demands.custom)]
+        missing = [clip(name, MAX_LABEL) for name in self._inventory.gone(demands.trail, demands.custom)]
         if missing or evaluation.invalid:
             self._broken.append(
                 BrokenEvaluation(name=label, missing=missing[:MAX_MISSING], invalid=evaluation.invalid)
@@ -164,11 +164,11 @@ class Ledger:
 
     def add_tool_tests(self, tests: Iterable[ToolTest]) -> None:
         for test in tests:
-            tool, label = self._inventory.tool(test.tool), clip(f"{test.name} (tool test)", 2 * MAX_LABEL)
+            tool, label = self._inventory.tool(test.tool), clip(f"{test.name} (tool test)", MAX_LABEL)
             self._tool_tests[tool if test.checks else None] += 1
             self._arguments |= {(tool, name) for name in test.args if test.checks}
             if self._inventory.gone((Touch("call", (test.tool,)),), ()):
-                self._broken.append(BrokenEvaluation(name=label, missing=[clip(test.tool, 2 * MAX_LABEL)]))
+                self._broken.append(BrokenEvaluation(name=label, missing=[clip(test.tool, MAX_LABEL)]))
             if not test.checks:
                 self._assert_nothing.append(label)
 
@@ -223,7 +223,7 @@ class Ledger:
         is_asserted, parameters = asserting or tool_tests, signature.parameters if signature else {}
         alone = "No evaluation expects the agent to call it." if tool_tests and not asserting else ""
         return Covered(
-            name=clip(part.label, 2 * MAX_LABEL),
+            name=clip(part.label, MAX_LABEL),
             status="asserted" if is_asserted else "exercised" if exercising else "untouched",
             evaluations=sorted(asserting if is_asserted else exercising),
             tool_tests=tool_tests,

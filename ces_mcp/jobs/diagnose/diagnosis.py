@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ces_mcp.analysis.results.findings import Cause, detail
 from ces_mcp.analysis.results.scene import ToolError
 from ces_mcp.analysis.runs.caveats import setup_warnings
 from ces_mcp.analysis.runs.latency import analyze
-from ces_mcp.analysis.runs.lineage import Onset, Past
+from ces_mcp.analysis.runs.lineage import Lineage, Onset, Past
 from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
 from ces_mcp.analysis.runs.standing import differ_beyond_chance, status_of
 from ces_mcp.analysis.runs.summary import SUSPICIOUS_NOTES, count
@@ -38,7 +39,7 @@ def diagnosis_of(evidence: Evidence) -> Diagnosis:
     results, baseline = evidence.results, evidence.lineage.baseline
     cells = evidence.lineage.cells
     failing = failing_evaluations(evidence)
-    groups = sorted(_grouped([*failing, *_errored(results, cells)]), key=_importance)
+    groups = sorted(_grouped([*failing, *_errored(results, cells)]), key=partial(_importance, results))
     problems = [_problem(group, results) for group in groups]
     main = next((edits for group in groups if (edits := group.shown.edits) and edits.parts), None)
     concerned = [group.shown for group in groups if main and group.shown.edits is main]
@@ -69,8 +70,8 @@ def _errored(results: RunResults, cells: dict[str, list[Cell]]) -> Iterator[Fail
     for id_, (*before, now) in sorted(cells.items(), key=lambda item: item[0] not in errors):
         if now.tally.errored:
             ran = (cell for cell in reversed(before) if any(cell.tally))
-            again = list(takewhile(lambda cell: not cell.tally.judged, ran))
-            past = Past("flaky") if now.tally.judged else Past("ongoing", again[-1]) if again else Past("new")
+            again = list(takewhile(lambda cell: cell.tally.errored, ran))
+            past = Past("ongoing", again[-1]) if again else Past("new")
             yield Failing(id_, errors.get(id_, usual), past, owner="platform", reason=BROKE)
 
 
@@ -120,6 +121,7 @@ def _problem(group: _Group, results: RunResults) -> Problem:
         subject=some(down, 3) or first.subject,
         evaluations=[results.label(each.evaluation_id) for each in ordered],
         evaluation_ids=tuple(each.evaluation_id for each in ordered),
+        is_stray=_is_stray(group, results),
         status=group.status,
         since=_since(began) if began and group.status == "ongoing" else "",
         fix=shown.owner,
@@ -156,7 +158,7 @@ def _suspect(lead: Lead, edits: Edits) -> Suspect:
     field = path_text(hunk.field[inner:] if hunk.part.collection in ("tools", "toolsets") else hunk.field)
     return Suspect(
         id=edits.id_of(hunk),
-        edited=clip(f"{hunk.part.label}: {field or ('create' if shown.added else 'delete')}", 2 * MAX_LABEL),
+        edited=clip(f"{hunk.part.label}: {field or ('create' if shown.added else 'delete')}", MAX_LABEL),
         path=hunk.file.path,
         line=hunk.line,
         author=clip(entry.author, MAX_LABEL) if entry else "",
@@ -170,10 +172,15 @@ def _suspect(lead: Lead, edits: Edits) -> Suspect:
     ).clipped(1000)
 
 
-def _importance(group: _Group) -> tuple[object, ...]:
+def _is_stray(group: _Group, results: RunResults) -> bool:
+    tallies = (results.tallies[each.evaluation_id] for each in (group.shown, *group.others))
+    return group.example.verdict == "error" and all(tally.judged for tally in tallies)
+
+
+def _importance(results: RunResults, group: _Group) -> tuple[object, ...]:
     explained, _ = group.shown.best_lead
-    cause = group.example.findings[0].cause
-    return STATUSES.index(group.status), -len(group.others), not explained, list(Cause).index(cause)
+    rank = list(Cause).index(group.example.findings[0].cause)
+    return _is_stray(group, results), STATUSES.index(group.status), -len(group.others), not explained, rank
 
 
 def _best_first(concerned: Sequence[Failing]) -> list[Hunk]:
@@ -214,10 +221,8 @@ def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
     run, tallies = results.run, results.tallies.values()
     total, passed = len(tallies), sum(tally.passed > 0 and not tally.failed for tally in tallies)
     if failing:
-        statuses = Counter(each.past.status for each in failing)
-        kinds = ", ".join(f"{statuses[status]} {status}" for status in STATUSES if statuses[status])
         # With nothing to compare with, "new" would tell whoever is sent this line that they passed before.
-        kinds = f" ({kinds})" if evidence.lineage.earlier else ""
+        kinds = f" ({_by_status(failing, evidence.lineage)})" if evidence.lineage.earlier else ""
         clauses = [f"{len(failing)} of {counted(total, 'evaluation')} failed in {run.title}{kinds}"]
         if explained := sum(each.owner == "agent" for each in failing):
             clauses.append(f"edits to the app likely broke {explained}")
@@ -248,6 +253,15 @@ def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
     elif not results.complete:
         clauses.append("some results could not be read")
     return "; ".join(clauses) + "."
+
+
+def _by_status(failing: list[Failing], lineage: Lineage) -> str:
+    """A fall beyond chance is new even if some repeats pass. Its evaluation is flaky all the same."""
+    counts = Counter(each.past.status for each in failing)
+    words: dict[Onset, str] = {status: status for status in STATUSES}
+    if fallen := sum(each.past.status == "new" and each.evaluation_id in lineage.flaky for each in failing):
+        words |= {"new": f"new, {fallen} of them flaky", "flaky": "flaky as before"}
+    return ", ".join(f"{counts[status]} {words[status]}" for status in STATUSES if counts[status])
 
 
 def _lacking(evidence: Evidence) -> list[str]:

@@ -101,6 +101,8 @@ class Problem(Report):
     suspects: list[Suspect] = Field(default_factory=list)
 
     evaluation_ids: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
+    is_stray: SkipJsonSchema[bool] = Field(default=False, exclude=True)
+    """Whether it is an error that kept no evaluation from a verdict."""
 
     @property
     def main_suspects(self) -> list[Suspect]:

@@ -57,3 +57,5 @@ class Ruling(NamedTuple):
     """Of a run, this is the first attempt, whatever a retry then did."""
     origin: str
     page: RunContent | SearchEvidence | None = None
+    lead: str = ""
+    """What must be said before a count of failures, which alone would suggest another verdict."""

@@ -21,6 +21,7 @@ from ces_mcp.jobs.gate.regressions import REGRESSIONS, SuiteChanges, against_bas
 from ces_mcp.jobs.gate.rules import Rules, known_failures, note_on
 from ces_mcp.wording import counted, percent, sentences, some
 
+PASS_RATE = "Pass rate"
 _NO_PREVIOUS_RUN = (
     "No earlier run shares an evaluation and its set-up with this one. If a push deletes the app's runs, keep the "
     "baseline in a file with --snapshot."
@@ -139,16 +140,26 @@ def _checks(case: Case, rules: Rules) -> Iterator[GateCheck]:
     elif rules.needs_baseline:
         yield GateCheck.unknown(REGRESSIONS, _NO_PREVIOUS_RUN)
     if case.flakes:
-        listed = some([f"{flake.evaluation} ({flake.excuse})" for flake in case.flakes])
-        yield GateCheck.passed(
-            "Flaky", f"{counted(len(case.flakes), 'evaluation')} excused as flaky: {listed}."
-        )
+        yield _excused(case.flakes)
     if rules.max_p90 is not None:
         yield from _latency(
             _of(results, [d for d in results.digests if d.evaluation_id not in known]), rules.max_p90
         )
     if rules.min_coverage is not None:
         yield _coverage(case.coverage, rules.min_coverage)
+
+
+def _excused(flakes: Sequence[Flake]) -> GateCheck:
+    """An evaluation that only errored has not failed, so it is not called flaky."""
+    kinds: dict[str, list[str]] = {"as flaky": [], "after an error": []}
+    for flake in flakes:
+        kinds["as flaky" if flake.has_failed else "after an error"].append(
+            f"{flake.evaluation} ({flake.excuse})"
+        )
+    told = (
+        f"{counted(len(own), 'evaluation')} excused {how}: {some(own)}." for how, own in kinds.items() if own
+    )
+    return GateCheck.passed("Flaky" if kinds["as flaky"] else "Retries", sentences(*told))
 
 
 def _of(results: RunResults, digests: list[Digest]) -> RunResults:
@@ -171,10 +182,10 @@ def _unjudged(counts: Counts) -> str:
 
 def _pass_rate(passed: int, failed: int, least: float) -> GateCheck:
     if not (judged := passed + failed):
-        return GateCheck.passed("Pass rate", "Every result that has a verdict is an excused failure.")
+        return GateCheck.passed(PASS_RATE, "Every result that has a verdict is an excused failure.")
     needed = "all must pass" if least == 1 else f"at least {least * 100:.10g}% must pass"
     reason = f"{passed} of {counted(judged, 'judged result')} passed ({percent(passed / judged)}); {needed}."
-    return GateCheck.passed_if("Pass rate", passed / judged >= least, reason)
+    return GateCheck.passed_if(PASS_RATE, passed / judged >= least, reason)
 
 
 def _coverage(coverage: Coverage | None, least: float) -> GateCheck:

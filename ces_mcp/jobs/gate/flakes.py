@@ -26,6 +26,8 @@ class Flake(Report):
     """For a dip, how often it passed in the best of the recent runs."""
 
     results: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
+    has_failed: SkipJsonSchema[bool] = Field(default=True, exclude=True)
+    """If not, it only errored."""
 
     @property
     def excuse(self) -> str:
@@ -86,4 +88,5 @@ def _flake(results: RunResults, id_: str, verdicts: Collection[str]) -> Flake:
         evaluation_id=id_,
         passed=str(tally) if tally.judged else "error",
         results=tuple(digest.name for digest in results.by_evaluation[id_] if digest.verdict in verdicts),
+        has_failed=tally.failed > 0,
     )

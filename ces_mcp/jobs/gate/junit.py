@@ -37,7 +37,7 @@ class _TestCase(NamedTuple):
 
 
 def junit(ruling: Ruling, warnings: Sequence[str]) -> str:
-    result, judged, origin, _ = ruling
+    result, judged, origin, *_ = ruling
     suites = {"Gate": list(map(_check, result.checks))}
     if result.tool_tests:
         suites["Tool tests"] = list(map(_tool_test, result.tool_tests.tests))

@@ -36,13 +36,14 @@ def markdown(ruling: Ruling, warnings: Sequence[str]) -> str:
 
 
 def _blocks(page: MarkdownPage, ruling: Ruling, warnings: Sequence[str]) -> Iterator[str]:
-    result, case, origin, _ = ruling
+    result, case, origin, *_ = ruling
     yield f"## {HEADLINES[result.outcome]}: {page.text(case.title)}"
     yield page.paragraph(origin)
-    yield page.paragraph(result.diagnosis.headline if result.diagnosis else "")
-    # A gate can pass with failures in the headline, so it too must give its reasons.
+    headline = page.paragraph(result.diagnosis.headline if result.diagnosis else "")
     deciding = [check for check in result.checks if result.passed or check.outcome != "pass"]
-    yield page.items([f"{SIGNS[check.outcome]} {check.reason}" for check in deciding])
+    reasons = page.items([f"{SIGNS[check.outcome]} {check.reason}" for check in deciding])
+    yield page.paragraph(ruling.lead if result.passed else "")
+    yield from (reasons, headline) if ruling.lead else (headline, reasons)
     if isinstance(case, Case):
         yield from _for_review(page, result, case)
         details = _run_details(page, result, case)
@@ -62,9 +63,7 @@ def _for_review(page: MarkdownPage, result: GateResult, case: Case) -> Iterator[
     tests = result.tool_tests.tests if result.tool_tests else []
     failures = [(test.name, test.tool, line) for test in tests for line in test.lines(page.chars // 3)]
     yield section("Tool tests that did not pass", page.table(("Test", "Tool", "Why"), failures))
-    yield section(
-        "New problems", _problems(page, [each for each in _problems_of(result) if each.status == "new"])
-    )
+    yield section("New problems", _problems(page, [each for each in _problems_of(result) if _is_news(each)]))
     yield section("Notes that fail the gate", page.table(("Note", "In", "Result"), _failing_notes(result)))
     failing = {note.kind for note in result.failing_notes}
     others = (note for note in case.summary.notes if note.kind not in failing)
@@ -90,6 +89,10 @@ def _failing_notes(result: GateResult) -> list[tuple[str, str, str]]:
 
 def _problems_of(result: GateResult) -> list[Problem]:
     return result.diagnosis.problems if result.diagnosis else []
+
+
+def _is_news(problem: Problem) -> bool:
+    return problem.status == "new" and not problem.is_stray
 
 
 def _problems(page: MarkdownPage, problems: list[Problem]) -> str:
@@ -143,8 +146,8 @@ def _run_details(page: MarkdownPage, result: GateResult, case: Case) -> Iterator
     }
     totals = [(summary.app_version, *map(str, counts.values()), percent(summary.pass_rate))]
     yield section("Results", page.table(("Version", *map(titled, counts), "Pass rate"), totals))
-    others = [problem for problem in _problems_of(result) if problem.status != "new"]
-    yield section("Ongoing and flaky problems", _problems(page, others))
+    others = [problem for problem in _problems_of(result) if not _is_news(problem)]
+    yield section("Other problems", _problems(page, others))
     causes = [
         (str(c.count), titled(c.cause), c.subject, _example(c.example), some(c.other_evaluations))
         for c in summary.causes
@@ -168,7 +171,7 @@ def _run_details(page: MarkdownPage, result: GateResult, case: Case) -> Iterator
 def _metrics(page: MarkdownPage, evidence: SearchEvidence) -> str:
     metrics = evidence.summary.metrics
     rows = [(metric, *(f"{values[k]:.3f}" for k in CUTOFFS)) for metric, values in metrics.items()]
-    return page.table(("Metric", *CUTOFFS), rows)
+    return page.table((f"On all {evidence.summary.query_count} queries", *CUTOFFS), rows)
 
 
 def _search_details(page: MarkdownPage, evidence: SearchEvidence) -> Iterator[str]:

@@ -23,6 +23,7 @@ from ces_mcp.jobs.gate.checks import Case, is_whole, judge
 from ces_mcp.jobs.gate.edited_tests import EditedTest, edited_tests
 from ces_mcp.jobs.gate.exempted_tests import BothRuns, suite_changes
 from ces_mcp.jobs.gate.flakes import after_retries, dips
+from ces_mcp.jobs.gate.lead import lead_of
 from ces_mcp.jobs.gate.noted import failing_notes
 from ces_mcp.jobs.gate.opt_ins import Folder, check_of
 from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
@@ -31,7 +32,7 @@ from ces_mcp.jobs.gate.retries import retry_failed
 from ces_mcp.jobs.gate.rules import Rules, known_failures
 from ces_mcp.jobs.gate.start import prepare
 from ces_mcp.jobs.gate.tolerance import Tolerance
-from ces_mcp.jobs.report_page.outline import RunContent
+from ces_mcp.jobs.report_page.outline import Lead, RunContent
 from ces_mcp.jobs.snapshot.recording import Recording, recording
 from ces_mcp.jobs.tool_tests.answer import ToolTestRun
 from ces_mcp.session import Session
@@ -175,7 +176,7 @@ class RunGate:
             self._result(decision, case.results, summary=case.summary),
             case,
             evidence.origin,
-            RunContent(evidence),
+            RunContent(evidence, lead=Lead(decision.headline)),
         )
 
     def _result(self, decision: Decision, results: RunResults, **more: Any) -> GateResult:
@@ -221,13 +222,13 @@ class RunGate:
             edited=edited,
             diagnosis=diagnosis_of(counting) if options.markdown else None,
         )
+        lead = lead_of(result, first.results, case.flakes, rules)
         if not options.html:
-            return Ruling(result, first, evidence.origin)
+            return Ruling(result, first, evidence.origin, lead=lead.sentence)
         # The page shows the first attempt, and marks what was excused.
-        excuses = {flake.evaluation_id: flake.excuse for flake in case.flakes}
         diagnosis = result.diagnosis if result.diagnosis and counting is evidence else diagnosis_of(evidence)
-        page = RunContent(evidence, diagnosis, first.comparison, case.coverage, excuses)
-        return Ruling(result, first, evidence.origin, page)
+        page = RunContent(evidence, diagnosis, first.comparison, case.coverage, lead)
+        return Ruling(result, first, evidence.origin, page, lead.sentence)
 
     async def _after_retries(
         self, evidence: Evidence, first: Case, retries: list[RunResults], tolerance: Tolerance, source: Source

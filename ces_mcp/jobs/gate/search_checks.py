@@ -83,6 +83,8 @@ def _regression(comparison: SearchComparison) -> GateCheck:
     if not (change and comparison.complete and comparison.paired_count):
         return GateCheck.unknown(name, "No query could be compared with the baseline.")
     moved = f"{measure} went from {change.baseline:g} to {change.candidate:g}"
+    if comparison.sets_differ:
+        moved += f" on the {comparison.paired_count} in both query sets"
     if comparison.verdict == "UNCLEAR" and change.change < 0:
         return GateCheck.unknown(name, f"{moved}, which may be chance.")
     return GateCheck.passed_if(name, comparison.verdict != "WORSE", f"{moved}.")

@@ -3,10 +3,10 @@
 import asyncio
 import os
 from collections import Counter
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated
 
-from ces_mcp import names
+from ces_mcp import files, names
 from ces_mcp.access import Effect
 from ces_mcp.domain.answer import Answer
 from ces_mcp.errors import ArgumentError, RefusedError
@@ -35,7 +35,13 @@ CsvFile = Annotated[
 CsvText = Annotated[str | None, Arg("Or the file's text", on_command=False)]
 # A tool that only reads writes no file.
 CsvOutput = Annotated[
-    FilePath | None, Arg("Write to this file", metavar="FILE", flags=("-o", "--output"), on_tool=False)
+    FilePath | None,
+    Arg(
+        "Write to this file, and not to standard output",
+        metavar="FILE",
+        flags=("-o", "--output"),
+        on_tool=False,
+    ),
 ]
 Replace = Annotated[bool, Arg("Replace the file if it exists", on_tool=False)]
 
@@ -91,7 +97,7 @@ async def goldens_export(
     page_token: Annotated[str, Arg(on_command=False)] = "",
 ) -> CsvExport:
     """Write the goldens of --app, or only EVALUATIONS, as CSV. What CSV cannot hold is listed on stderr."""
-    if path := _file(output):
+    if path := files.unless_dash(output):
         check_csv_output(path, force=force)
     if evaluations and dataset:
         raise ArgumentError("Give evaluations or evaluationDataset, not both.")
@@ -115,7 +121,7 @@ async def goldens_export(
         "goldens",
         AppArgument(is_required=True),
     ),
-    command=_COMMAND,
+    command=replace(_COMMAND, settings=("allow_delete",)),
 )
 async def goldens_import(
     session: Session,
@@ -173,15 +179,10 @@ async def goldens_import(
     )
 
 
-@job(command=_COMMAND)
+@job(command=replace(_COMMAND, reads=False))
 async def goldens_template(session: Session, *, output: CsvOutput = None, force: Replace = False) -> Template:
     """Write a file to start from, with every column and action type."""
     text = for_spreadsheet(EXAMPLES)
-    if path := _file(output):
+    if path := files.unless_dash(output):
         save_csv(path, text, force=force)
     return Template(csv=text, path=str(path or ""))
-
-
-def _file(output: FilePath | None) -> Path | None:
-    """A dash stands for standard output."""
-    return Path(output) if output and output != "-" else None

@@ -1,6 +1,5 @@
 """The `report` and `search report` jobs."""
 
-from pathlib import Path
 from typing import Annotated
 
 from ces_mcp import files, names
@@ -10,6 +9,7 @@ from ces_mcp.jobs.arguments import Redact
 from ces_mcp.jobs.diagnose.diagnosis import diagnosis_of
 from ces_mcp.jobs.gate import search_checks
 from ces_mcp.jobs.gate.checks import Case, judge
+from ces_mcp.jobs.gate.lead import lead_of
 from ces_mcp.jobs.gate.rules import Rules
 from ces_mcp.jobs.report_page.outline import RunContent
 from ces_mcp.jobs.report_page.pages import page
@@ -25,9 +25,15 @@ from ces_mcp.sources.state_runs import as_baseline_of, open_side
 from ces_mcp.sources.workspace import FilePath, RunName
 
 _KINDS = Ref(names.RUN, names.SEARCH_EVALUATION)
+_RULES = Rules(min_pass_rate=1)
 PageFile = Annotated[
     FilePath,
-    Arg("The file to write, or to replace", metavar="FILE", flags=("-o", "--output"), has_variable=True),
+    Arg(
+        "The file to write or to replace, or - for standard output",
+        metavar="FILE",
+        flags=("-o", "--output"),
+        has_variable=True,
+    ),
 ]
 ReportBaseline = Annotated[
     RunName,
@@ -37,7 +43,9 @@ ReportBaseline = Annotated[
 
 
 class Written(Answer):
-    path: str
+    path: str = ""
+    html: str = ""
+    """The page itself, if no file was to be written."""
 
 
 @job(command=AsCommand(Heading.CI))
@@ -53,13 +61,16 @@ async def report(
 
     RUN is as for `diagnose`, and the baseline as for `compare`. The full name of a search evaluation works too.
     """
-    path = Path(output)
-    files.check_writable(path)
-    files.check_not_read([path], map(session.workspace.snapshot_path, (run, baseline)))
+    if path := files.unless_dash(output):
+        files.check_writable(path)
+        files.check_not_read([path], map(session.workspace.snapshot_path, (run, baseline)))
     sources = session.sources.masked() if redact else session.sources
     is_search = isinstance(run, str) and names.SEARCH_EVALUATION.matches(run.strip())
     content, decision = await (_of_search if is_search else _of_run)(sources, run, baseline)
-    files.write(path, page(content, decision, session.journal.warnings))
+    html = page(content, decision, session.journal.warnings)
+    if not path:
+        return Written(html=html)
+    files.write(path, html)
     return Written(path=str(path))
 
 
@@ -96,5 +107,6 @@ async def _of_run(sources: Sources, run: RunName, baseline: RunName) -> tuple[Ru
     for line in () if evidence.results.complete else evidence.results.lacking:
         sources.journal.warn(f"The report is incomplete. {line}")
     diagnosis = diagnosis_of(evidence).model_copy(update={"since_then": since_then})
-    content = RunContent(evidence, diagnosis, case.comparison, case.coverage)
-    return content, judge(case, Rules(min_pass_rate=1))
+    decision = judge(case, _RULES)
+    lead = lead_of(decision, case.results, (), _RULES)
+    return RunContent(evidence, diagnosis, case.comparison, case.coverage, lead), decision

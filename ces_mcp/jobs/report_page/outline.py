@@ -15,9 +15,17 @@ from ces_mcp.jobs.coverage.ledger import Coverage
 from ces_mcp.jobs.diagnose.answer import Diagnosis
 from ces_mcp.jobs.diagnose.problem import Problem, Suspect
 from ces_mcp.jobs.history.answer import NO_VERDICT, History, history_of
-from ces_mcp.jobs.report_page.rows import Row, address, rows_of
+from ces_mcp.jobs.report_page.rows import Excuse, Row, address, rows_of
 
 MOST_EDITS = 200
+
+
+@dataclass(frozen=True)
+class Lead:
+    sentence: str = ""
+    """The verdict in words. It is empty if the diagnosis's headline says as much."""
+    excuses: Mapping[str, Excuse] = field(default_factory=dict)
+    """By evaluation id."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +35,7 @@ class RunContent:
     """None for a run that Google has not begun."""
     comparison: Comparison | None = None
     coverage: Coverage | None = None
-    excuses: Mapping[str, str] = field(default_factory=dict)
-    """Why a gate did not count an evaluation's failures, by its id."""
+    lead: Lead = field(default_factory=Lead)
 
     @property
     def results(self) -> RunResults:
@@ -71,7 +78,7 @@ class Outline:
         self.rows = rows_of(content.results, content.evidence.shown)
         self.problems = _by_address(content.diagnosis.problems if content.diagnosis else ())
         self.history = content.history and _history_of(self.rows, content.history)
-        self._by_label = {row.label: row for row in self.rows.values()}
+        self._by_label = {content.results.label(id_): row for id_, row in self.rows.items()}
         self._link_rows(content)
         edits = self._linked_edits(content.comparison.changes if content.comparison else ())
         self.edits = {edit.change.id: edit for edit in edits[:MOST_EDITS]}
@@ -80,21 +87,27 @@ class Outline:
     def row_named(self, label: str) -> Row | None:
         return self._by_label.get(label)
 
+    def all_have(self, problem: Problem, mark: str) -> bool:
+        return all(mark in self.rows[id_].marks for id_ in problem.evaluation_ids)
+
     def _link_rows(self, content: RunContent) -> None:
         for place, problem in self.problems.items():
             for id_ in problem.evaluation_ids:
                 self.rows[id_].problems[place] = problem
         for past in self.history.evaluations if self.history else ():
             self.rows[past.evaluation_id].past = past
-        for number, slow in enumerate(content.latency.slowest_turns, 1):
-            self.rows[evaluation_id_of(slow.result)].slow_turns[number] = slow
+        for id_, row in self.rows.items():
+            row.flaky = row.past.status == "flaky" if row.past else id_ in content.evidence.lineage.flaky
+        for slow in content.latency.slowest_turns:
+            self.rows[evaluation_id_of(slow.result)].slow_turns.append(slow)
         for item in content.comparison.regressed if content.comparison else ():
             self.rows[item.evaluation_id].regressed = True
-        for id_, excuse in content.excuses.items():
+        for id_, excuse in content.lead.excuses.items():
             self.rows[id_].excuse = excuse
+            self.rows[id_].flaky |= excuse.is_flaky
         for label in content.diagnosis.fixed if content.diagnosis else ():
-            if row := self.row_named(label):
-                row.fixed = True
+            if fixed := self.row_named(label):
+                fixed.fixed = True
 
     def _linked_edits(self, changes: Sequence[AppChange]) -> list[LinkedEdit]:
         """The edits since the baseline, and the suspects of any date. The likeliest causes come first."""
@@ -146,7 +159,7 @@ def _by_address(problems: Sequence[Problem]) -> dict[str, Problem]:
     for problem in problems:
         place = address("problems", problem.cause, min(problem.evaluation_ids))
         # One evaluation may both fail and error for the same cause.
-        found[f"{place}/{len(found)}" if place in found else place] = problem
+        found[f"{place}/again" if place in found else place] = problem
     return found
 
 

@@ -15,8 +15,10 @@ from ces_mcp.analysis.results.findings import detail
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.report_page.marks import marked, steps_of
 from ces_mcp.jobs.report_page.outline import Outline, RunContent
+from ces_mcp.jobs.report_page.queries import MEANINGS, MOST_MOVES, SearchOutline
 from ces_mcp.jobs.report_page.rows import Row, address, cause_choices, kind_choices
-from ces_mcp.jobs.search.metrics import CUTOFFS, parse_measure
+from ces_mcp.jobs.report_page.timings import timing_rows
+from ces_mcp.jobs.search.metrics import CUTOFFS
 from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.models.times import instant
 from ces_mcp.render import asset
@@ -55,9 +57,8 @@ def page(content: RunContent | SearchEvidence, decision: Decision | None, warnin
         "warnings": _warnings(content, warnings),
     }
     if isinstance(content, SearchEvidence):
-        before, now = side_names(content)
-        measure = parse_measure(content.summary.ranked_by)
-        return _page("search.html", **common, cutoffs=CUTOFFS, measure=measure, before=before, now=now)
+        facts = {"cutoffs": CUTOFFS, "meanings": MEANINGS, "most_moves": MOST_MOVES}
+        return _page("search.html", **common, **facts, outline=SearchOutline(content))
     outline = Outline(content)
     rows = list(outline.rows.values())
     common |= {"outline": outline, "kinds": kind_choices(rows), "causes": list(cause_choices(rows))}
@@ -70,20 +71,6 @@ def page(content: RunContent | SearchEvidence, decision: Decision | None, warnin
     return with_bodies(_fitted(rows, macros.body, room))
 
 
-def side_names(evidence: SearchEvidence) -> tuple[str, str]:
-    """Names the baseline and the candidate by their serving configurations, with more if those are alike."""
-
-    def spellings(name: str, config: str) -> tuple[str, ...]:
-        own, app = names.id_of(config or name), names.id_of(names.parent_of(config or name))
-        return own, f"{own} of {app}", f"{own} in {names.id_of(name)}"
-
-    now = spellings(evidence.summary.name, evidence.summary.serving_config)
-    if not evidence.comparison:
-        return "", now[0]
-    before = spellings(evidence.comparison.baseline.name, evidence.comparison.baseline.serving_config)
-    return next((pair for pair in zip(before, now, strict=True) if pair[0] != pair[1]), (before[0], now[0]))
-
-
 def _warnings(content: RunContent | SearchEvidence, given: Sequence[str]) -> list[str]:
     """Adds what the analyses lacked, unless a warning already says it."""
     if isinstance(content, SearchEvidence):
@@ -94,14 +81,22 @@ def _warnings(content: RunContent | SearchEvidence, given: Sequence[str]) -> lis
 
 
 def _fitted(rows: list[Row], render: Callable[[Row, Detail], Markup], room: int) -> list[Markup]:
+    """What needs a look has the first claim on the room. Plain passes share what it leaves."""
+    passes, others = ([row for row in rows if row.is_plain_pass is wanted] for wanted in (True, False))
+    reserved = sum(len(render(row, DETAILS[-2]).encode()) for row in passes)
+    bodies = _shared_out(others, render, room - reserved)
+    bodies |= _shared_out(passes, render, room - sum(len(body.encode()) for body in bodies.values()))
+    return [bodies[row.id] for row in rows]
+
+
+def _shared_out(rows: list[Row], render: Callable[[Row, Detail], Markup], room: int) -> dict[str, Markup]:
     """Each row in as much detail as its share of the room allows. The short ones leave more to the long."""
-    bodies = [render(row, DETAILS[0]) for row in rows]
-    shortest_first = sorted(range(len(rows)), key=lambda index: len(bodies[index].encode()))
-    for done, index in enumerate(shortest_first):
+    bodies = {row.id: render(row, DETAILS[0]) for row in rows}
+    for done, row in enumerate(sorted(rows, key=lambda row: len(bodies[row.id].encode()))):
         for less in DETAILS[1:]:
-            if len(bodies[index].encode()) > room / (len(rows) - done):
-                bodies[index] = render(rows[index], less)
-        room -= len(bodies[index].encode())
+            if len(bodies[row.id].encode()) > room / (len(rows) - done):
+                bodies[row.id] = render(row, less)
+        room -= len(bodies[row.id].encode())
     return bodies
 
 
@@ -146,6 +141,7 @@ def _environment() -> "Environment":
         line_of=TranscriptLine.of,
         marked=marked,
         steps_of=steps_of,
+        timing_rows=timing_rows,
         version=__version__,
     )
     environment.filters.update(
@@ -156,6 +152,8 @@ def _environment() -> "Environment":
         result_address=lambda name: address(
             "evaluations", evaluation_id_of(name), "results", names.id_of(name)
         ),
+        turn_address=lambda slow: address("slow-turns", evaluation_id_of(slow.result), slow.turn),
+        in_app=names.in_app,
         as_text=as_text,
         clip=clip,
         counted=counted,

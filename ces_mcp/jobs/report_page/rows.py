@@ -28,11 +28,13 @@ _KINDS = {
     "flaky": "Flaky",
     "regressed": "Regressed",
     "error": "Hit an error",
+    "unjudged": "No verdict",
     "pass": "Passed",
     "fixed": "Fixed",
     "noted": "With a note",
 }
 _MOST_SUBJECTS = 20
+_LONGEST_NAME = 1000
 
 
 class Repeats(NamedTuple):
@@ -54,7 +56,16 @@ class Choice(NamedTuple):
 
     value: str
     label: str
-    evaluations: int
+    rows: int
+
+
+class Excuse(NamedTuple):
+    """Why an evaluation's failures or errors did not count."""
+
+    kind: str
+    reason: str
+    is_flaky: bool = False
+    is_retried: bool = False
 
 
 @dataclass
@@ -68,12 +79,12 @@ class Row:
     problems: dict[str, Problem] = field(default_factory=dict)
     """By address."""
     past: EvaluationHistory | None = None
-    slow_turns: dict[int, SlowTurn] = field(default_factory=dict)
-    """By their place among the run's slowest."""
+    slow_turns: list[SlowTurn] = field(default_factory=list)
+    flaky: bool = False
+    """As its recent runs show, whether or not it failed in this one."""
     regressed: bool = False
     fixed: bool = False
-    excuse: str = ""
-    """Why the gate took its failure for flakiness."""
+    excuse: Excuse | None = None
 
     @property
     def verdict(self) -> str:
@@ -88,13 +99,26 @@ class Row:
 
     @property
     def status(self) -> str:
-        """A failure has that of its problem. An evaluation that passed may still be known as flaky."""
-        if self.excuse:
-            return "flaky"
+        """Whether its failure is new or ongoing, as its problem is."""
         problems = sorted(self.problems.values(), key=lambda problem: problem.cause is Cause.EXECUTION_ERROR)
-        if problems and self.verdict != "pass":
-            return problems[0].status
-        return "flaky" if self.past and self.past.status == "flaky" else ""
+        status = problems[0].status if problems and self.verdict == "fail" else ""
+        return "" if status == "flaky" else status
+
+    @property
+    def marks(self) -> list[str]:
+        holds = {
+            self.status: self.status,
+            "flaky": self.flaky,
+            "excused": self.excuse,
+            "regressed": self.regressed and self.status != "new",
+            "fixed": self.fixed,
+            f"{self.tally.errored} errored": self.tally.errored and self.tally.judged,
+        }
+        return [mark for mark, held in holds.items() if held]
+
+    @property
+    def is_plain_pass(self) -> bool:
+        return "attention" not in self.kinds and "noted" not in self.kinds
 
     @property
     def contrast(self) -> Repeats | None:
@@ -108,8 +132,10 @@ class Row:
         holds = {
             "all": True,
             "attention": bool(self.excuse) or not 0 < self.tally.passed == self.repeats,
+            "flaky": self.flaky,
             "regressed": self.regressed,
             "error": self.tally.errored > 0,
+            "unjudged": not self.tally.judged,
             "fixed": self.fixed,
             "noted": any(group.digest.notes for group in self.groups),
         }
@@ -133,7 +159,7 @@ def rows_of(results: RunResults, shown: Mapping[str, Result]) -> dict[str, Row]:
     rows = [
         Row(
             id_,
-            results.label(id_),
+            clip(results.context.labels.get(id_) or id_, _LONGEST_NAME),
             tally,
             _grouped(results.by_evaluation.get(id_, ()), results, shown),
             results.context.tags(id_),

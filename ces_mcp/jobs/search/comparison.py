@@ -21,7 +21,7 @@ from ces_mcp.jobs.search.metrics import (
     leading_measure,
 )
 from ces_mcp.jobs.search.queries.sample_queries import expectation_of
-from ces_mcp.jobs.search.summary import NO_TARGET_FOUND, SHOWN_QUERIES, TRY_A_PROBE
+from ces_mcp.jobs.search.summary import NO_TARGET_FOUND, SHOWN_QUERIES, TRY_A_PROBE, WorstQuery
 from ces_mcp.models.base import Report, camel
 
 QueryPair = tuple[ScoredQuery, ScoredQuery]
@@ -48,6 +48,8 @@ class ComparedEvaluation(Report):
     sample_query_set: str = ""
     query_count: int
     unpaired_count: int = 0
+    probed: list[WorstQuery] = Field(default=[])
+    """What this side finds now for the queries that lost most, and then for the candidate's worst."""
 
 
 class MetricChange(Report):
@@ -83,6 +85,11 @@ class SearchComparison(Answer):
     gained_most: list[QueryChange]
     lost_most: list[QueryChange]
 
+    @property
+    def sets_differ(self) -> bool:
+        """Whether its figures cover other queries than a side's own averages do."""
+        return bool(self.baseline.unpaired_count or self.candidate.unpaired_count)
+
 
 def compare(
     baseline: ScoredEvaluation,
@@ -94,7 +101,7 @@ def compare(
 ) -> SearchComparison:
     shared = [metric for metric in baseline.overall if metric in candidate.overall]
     leading = leading_measure(rank_by, shared)
-    pairs = _paired(baseline.queries, candidate.queries)
+    pairs = paired(baseline.queries, candidate.queries)
     _warn_of_differences(baseline, candidate, pairs, warn)
     metrics = {
         metric: {m.cutoff: _change(m, pairs, baseline, candidate) for m in MEASURES if m.metric == metric}
@@ -116,7 +123,7 @@ def compare(
     )
 
 
-def _paired(before: Sequence[ScoredQuery], after: Sequence[ScoredQuery]) -> list[QueryPair]:
+def paired(before: Sequence[ScoredQuery], after: Sequence[ScoredQuery]) -> list[QueryPair]:
     pairs = []
     for likeness in _LIKENESSES:
         waiting: defaultdict[Hashable, deque[ScoredQuery]] = defaultdict(deque)
@@ -130,6 +137,10 @@ def _paired(before: Sequence[ScoredQuery], after: Sequence[ScoredQuery]) -> list
                 unpaired.append(query)
         before, after = unpaired, [query for alike in waiting.values() for query in alike]
     return pairs
+
+
+def direction_of(change: float) -> int:
+    return (change > _NOISE) - (change < -_NOISE)
 
 
 def _scores(measure: Measure, pairs: list[QueryPair]) -> list[tuple[float, float, ScoredQuery]]:
@@ -150,7 +161,7 @@ def _change(
     else:
         before, after = (side.overall[measure.metric][measure.cutoff] for side in (baseline, candidate))
     differences = [new - old for old, new, _ in scores]
-    gained, lost = sum(d > _NOISE for d in differences), sum(d < -_NOISE for d in differences)
+    gained, lost = (sum(direction_of(each) == sign for each in differences) for sign in (+1, -1))
     interval = mean_interval(differences)
     verdict: Direction = "UNCHANGED" if scores and not gained + lost else "UNCLEAR"
     if interval and gained + lost >= MIN_MOVED:
@@ -168,7 +179,7 @@ def _change(
 
 
 def _moved_most(scores: list[tuple[float, float, ScoredQuery]], sign: int, limit: int) -> list[QueryChange]:
-    moved = [row for row in scores if sign * (row[1] - row[0]) > _NOISE]
+    moved = [row for row in scores if direction_of(row[1] - row[0]) == sign]
     moved.sort(key=lambda row: (sign * (row[0] - row[1]), row[2].text))
     return [
         QueryChange(
@@ -187,13 +198,13 @@ def _rounded(value: float) -> float:
     return round(value, DIGITS) + 0.0
 
 
-def _side(scored: ScoredEvaluation, paired: int) -> ComparedEvaluation:
+def _side(scored: ScoredEvaluation, pair_count: int) -> ComparedEvaluation:
     return ComparedEvaluation(
         name=scored.evaluation.name,
         serving_config=scored.search_request.serving_config,
         sample_query_set=scored.query_set,
         query_count=len(scored.queries),
-        unpaired_count=len(scored.queries) - paired,
+        unpaired_count=len(scored.queries) - pair_count,
     )
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,14 +16,14 @@ from ces_mcp.jobs.arguments import Encoding
 from ces_mcp.jobs.search.answers import AnswerExplanation, explain, query_behind
 from ces_mcp.jobs.search.apps import SearchApp, SearchAppList, apps_in
 from ces_mcp.jobs.search.checks import check_capacity
-from ces_mcp.jobs.search.comparison import SearchComparison
+from ces_mcp.jobs.search.comparison import SearchComparison, compare
 from ces_mcp.jobs.search.evaluations import evaluate, search_requests
 from ces_mcp.jobs.search.metrics import parse_measure
-from ces_mcp.jobs.search.probe import probe_worst
+from ces_mcp.jobs.search.probe import probe_queries, warn_of_near_misses, worth_probing
 from ces_mcp.jobs.search.queries.importing import queries_in_csv
 from ces_mcp.jobs.search.queries.sets import set_holding
-from ces_mcp.jobs.search.reading import previous_evaluation, read_comparison, read_summary
-from ces_mcp.jobs.search.summary import SHOWN_QUERIES, SearchSummary
+from ces_mcp.jobs.search.reading import previous_evaluation, read_baseline, read_scored, read_succeeded
+from ces_mcp.jobs.search.summary import SHOWN_QUERIES, SearchSummary, summarize
 from ces_mcp.models import search
 from ces_mcp.registry.job import Arg, AsCommand, AsTool, Heading, job
 from ces_mcp.registry.tool import Ref
@@ -77,7 +78,7 @@ async def search_apps(
     return SearchAppList(apps=[app for location in readable for app in found[location]], locations=readable)
 
 
-@job(effect=Effect.WRITE, command=_COMMAND)
+@job(effect=Effect.WRITE, command=replace(_COMMAND, settings=("search_quota",)))
 async def search_evaluate(
     session: Session,
     file: FilePath,
@@ -103,8 +104,6 @@ async def search_evaluate(
     path = os.fspath(file)
     if len(configs) > 2:
         raise ArgumentError("Give one serving configuration, or two to compare.")
-    if probe and len(configs) == 2:
-        raise ArgumentError("--probe explains a summary, so it takes one serving configuration.")
     # Everything is checked before the first write.
     queries = await queries_in_csv(session, None, path, encoding)
     requests = await search_requests(session, search_app, configs, queries)
@@ -120,7 +119,7 @@ async def search_evaluate(
     query_set = await set_holding(session, location, queries, label)
     finished = [await evaluate(session, location, query_set, request, timeout) for request in requests]
     if len(finished) == 2:
-        return await search_compare(session, *finished)
+        return await search_compare(session, finished[0], finished[1], probe=probe)
     return await search_summary(session, finished[0], probe=probe)
 
 
@@ -148,12 +147,11 @@ async def search_summary(
     """
     measure = parse_measure(rank_by) if rank_by else None
     name = await session.resolver.resolve(evaluation, names.SEARCH_EVALUATION)
-    stored = await session.sources.store.get(names.SEARCH_EVALUATION, name)
-    summary = await read_summary(session.sources, name, stored, measure, limit, probing=probe)
+    scored = await read_scored(session.sources, name)
+    summary = summarize(scored, session.journal.warn, rank_by=measure, limit=limit, probing=probe)
     if probe:
-        await probe_worst(
-            session, summary, name, (stored.get("evaluationSpec") or {}).get("searchRequest") or {}
-        )
+        await probe_queries(session, name, summary.worst_queries)
+        warn_of_near_misses(session, summary.worst_queries)
     return summary
 
 
@@ -172,6 +170,9 @@ async def search_compare(
     baseline: Annotated[Newest, Arg("Default: the one before, of the same query set")] = "",
     candidate: Newest = LATEST,
     *,
+    probe: Annotated[
+        bool, Arg("Search both sides again for five queries that lost or are worst. Billed", on_tool=False)
+    ] = False,
     rank_by: RankBy = "",
     limit: Limit = SHOWN_QUERIES,
 ) -> SearchComparison:
@@ -183,7 +184,18 @@ async def search_compare(
     measure = parse_measure(rank_by) if rank_by else None
     candidate = await session.resolver.resolve(candidate, names.SEARCH_EVALUATION)
     baseline = baseline or await previous_evaluation(session.sources, candidate)
-    return await read_comparison(session.sources, baseline, candidate, measure, limit)
+    baseline = await session.resolver.resolve(baseline, names.SEARCH_EVALUATION)
+    after = await read_succeeded(session.sources, "candidate", candidate)
+    before = await read_baseline(session.sources, baseline, after)
+    found = compare(before, after, session.journal.warn, rank_by=measure, limit=limit)
+    if probe:
+        found.baseline.probed, found.candidate.probed = worth_probing(
+            before, after, parse_measure(found.ranked_by)
+        )
+        await probe_queries(session, baseline, found.baseline.probed)
+        await probe_queries(session, candidate, found.candidate.probed)
+        warn_of_near_misses(session, [*found.baseline.probed, *found.candidate.probed])
+    return found
 
 
 @job(

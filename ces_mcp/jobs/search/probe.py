@@ -6,18 +6,28 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import parse_qsl
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
 from ces_mcp.jobs.search.claims import URI_KEYS, first_text
-from ces_mcp.jobs.search.metrics import are_all_zero
-from ces_mcp.jobs.search.summary import FoundInstead, NearMiss, RankedTarget, SearchSummary, WorstQuery
+from ces_mcp.jobs.search.comparison import paired
+from ces_mcp.jobs.search.metrics import Measure, ScoredEvaluation, ScoredQuery, are_all_zero
+from ces_mcp.jobs.search.summary import (
+    FoundInstead,
+    NearMiss,
+    RankedTarget,
+    WorstQuery,
+    described,
+    worst_first,
+)
 from ces_mcp.models import search
 from ces_mcp.models.base import Json
 from ces_mcp.names import Service
 from ces_mcp.session import Session
 from ces_mcp.sources.pool import for_each
+from ces_mcp.sources.search_apps import search_request_of
 from ces_mcp.wording import clip, counted, listing, sentences
 
 DEPTH = 25
@@ -26,7 +36,9 @@ SCORED_DEPTH = 10
 SHOWN = 3
 PROBED_QUERIES = 5
 
-_ADDRESS = re.compile(r"(?:([a-z][a-z0-9+.-]*):(?=//))?(?://([^/?#]*))?(.*)", re.IGNORECASE | re.DOTALL)
+_ADDRESS = re.compile(
+    r"(?:([a-z][a-z0-9+.-]*):(?=//))?(?://([^/?#]*))?([^?#]*)([^#]*)(.*)", re.IGNORECASE | re.DOTALL
+)
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/|www\.", re.IGNORECASE)
 
 
@@ -46,6 +58,8 @@ class _Address(NamedTuple):
     scheme: str
     host: str
     rest: str
+    query: str
+    fragment: str
 
     @classmethod
     def of(cls, text: str) -> "_Address":
@@ -54,7 +68,13 @@ class _Address(NamedTuple):
 
     @property
     def path(self) -> str:
-        return re.sub(r"/+(?=[?#]|$)", "", self.rest).lstrip("/")
+        return self.rest.strip("/")
+
+    def gives_other_values_than(self, other: "_Address") -> bool:
+        """As ?id=1 and ?id=2 do, or #/one and #/two. Those may well be two pages."""
+        own, others = (dict(parse_qsl(each.query.casefold()[1:])) for each in (self, other))
+        fragments = {each.fragment.casefold() for each in (self, other) if each.fragment}
+        return len(fragments) > 1 or any(own[key] != others[key] for key in own.keys() & others.keys())
 
 
 def probed(query: WorstQuery, response: search.SearchResponse) -> WorstQuery:
@@ -121,7 +141,13 @@ def _ranked(target: RankedTarget, hits: Sequence[_Hit]) -> RankedTarget:
 
 
 def slight_differences(target: str, result: str) -> list[str]:
-    """Returns how two addresses differ, if only by scheme, host, slashes or case. Otherwise the list is empty."""
+    """Returns how two addresses of what seems to be one page differ. Otherwise the list is empty."""
+    is_another_page = _Address.of(target).gives_other_values_than(_Address.of(result))
+    return [] if is_another_page else _differences(target, result)
+
+
+def _differences(target: str, result: str) -> list[str]:
+    """It is empty if the paths differ by more than case and the slashes at their ends."""
     one, other = _Address.of(target), _Address.of(result)
     hosts = [address.host.casefold() for address in (one, other)]
     if not result or one.path.casefold() != other.path.casefold():
@@ -135,6 +161,8 @@ def slight_differences(target: str, result: str) -> list[str]:
         "host": hosts[0] != hosts[1],
         "leading slash": not any(hosts) and one.rest.startswith("/") != other.rest.startswith("/"),
         "trailing slash": rests[0] != rests[1] or (not one.path and one.rest != other.rest),
+        "query string": one.query != other.query,
+        "fragment": one.fragment != other.fragment,
         "case": any(
             a != b and a.casefold() == b.casefold()
             for a, b in ((one.scheme, other.scheme), (one.host, other.host), (one.path, other.path))
@@ -158,6 +186,12 @@ def _about_the_target(target: RankedTarget, query: WorstQuery, hits: Sequence[_H
             f"The test is at fault: {target.uri} differs from result {miss.rank} only by "
             f"{listing(miss.differs_by)}. Write it as {miss.uri}"
         )
+    alike = ((hit, uri, own) for hit in hits for uri in hit.uris if (own := _differences(target.uri, uri)))
+    for hit, uri, differences in alike if target.uri and not target.rank else ():
+        return (
+            f"{target.uri} differs from result {hit.rank} only by {listing(differences)}. If that is the same "
+            f"page, write it as {uri}"
+        )
     if target.rank and target.rank > SCORED_DEPTH:
         return f"{target.uri} is result {target.rank}, and only the first {SCORED_DEPTH} count."
     if not (target.rank and are_all_zero(query.metrics) and target.score != 0):
@@ -169,25 +203,48 @@ def _about_the_target(target: RankedTarget, query: WorstQuery, hits: Sequence[_H
     return changed
 
 
-async def probe_worst(session: Session, summary: SearchSummary, evaluation: str, settings: Json) -> None:
-    """Adds what is found now to the summary. `settings` is the evaluation's search request."""
-    worst, config = summary.worst_queries, summary.serving_config
-    if not worst:
+def worth_probing(
+    before: ScoredEvaluation, after: ScoredEvaluation, measure: Measure
+) -> tuple[list[WorstQuery], list[WorstQuery]]:
+    """The same queries as each side has them: those that lost most, and then the candidate's worst."""
+    earlier = {id(new): old for old, new in paired(before.queries, after.queries)}
+
+    def loss(query: ScoredQuery) -> float:
+        was = measure.of(earlier[id(query)].scores) if id(query) in earlier else None
+        return max((was or 0) - (measure.of(query.scores) or 0), 0)
+
+    chosen = sorted(worst_first(after.queries, measure), key=loss, reverse=True)[:PROBED_QUERIES]
+    return [described(earlier[id(each)]) for each in chosen if id(each) in earlier], list(
+        map(described, chosen)
+    )
+
+
+async def probe_queries(session: Session, evaluation: str, queries: list[WorstQuery]) -> None:
+    """Adds to the first few what is found now, with that evaluation's settings."""
+    if not queries:
         return
+    # The request is taken as it is stored, since it may have fields that are newer than our models.
+    stored = await session.sources.store.get(names.SEARCH_EVALUATION, evaluation)
+    settings = (stored.get("evaluationSpec") or {}).get("searchRequest") or {}
+    config = search_request_of(parse(search.Evaluation, stored)).serving_config
     if not names.SERVING_CONFIG.matches(config):
         session.journal.warn("The evaluation names no serving configuration, so there is nothing to probe.")
         return
     config = names.beside(evaluation, config) if names.same_project(evaluation, config) else config
 
     async def search_again(place: int) -> None:
-        reply = await session.api.send(_search_request(config, settings, worst[place].query))
-        worst[place] = probed(worst[place], parse(search.SearchResponse, reply))
+        reply = await session.api.send(_search_request(config, settings, queries[place].query))
+        queries[place] = probed(queries[place], parse(search.SearchResponse, reply))
 
-    for error in (await for_each(range(len(worst[:PROBED_QUERIES])), search_again)).values():
+    for error in (await for_each(range(len(queries[:PROBED_QUERIES])), search_again)).values():
         session.journal.warn_unread("what the search returns now", error)
-    if near := sum(bool(target.near_miss) for query in worst for target in query.targets):
+
+
+def warn_of_near_misses(session: Session, queries: Sequence[WorstQuery]) -> None:
+    near = {(query.query, target.uri) for query in queries for target in query.targets if target.near_miss}
+    if near:
         session.journal.warn(
-            f"The search finds {counted(near, 'target')} under a slightly different address, so the test is at "
+            f"The search finds {counted(len(near), 'target')} under a slightly different address, so the test is at "
             "fault. Correct the targets before you trust the scores."
         )
 

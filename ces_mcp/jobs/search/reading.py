@@ -1,5 +1,6 @@
 """Reading search evaluations with their results, to summarise or compare them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ces_mcp import names
@@ -7,10 +8,15 @@ from ces_mcp.api.replies import parse
 from ces_mcp.errors import ArgumentError, DeadlineError
 from ces_mcp.jobs.search.checks import MAX_PAGE_SIZE
 from ces_mcp.jobs.search.comparison import SearchComparison, compare
-from ces_mcp.jobs.search.metrics import Measure, QueryResult, ScoredEvaluation, query_set_of, score
-from ces_mcp.jobs.search.summary import ACTIVE, SHOWN_QUERIES, SearchSummary, error_of, state_of, summarize
+from ces_mcp.jobs.search.metrics import (
+    QueryResult,
+    ScoredEvaluation,
+    ScoredQuery,
+    query_set_of,
+    score,
+)
+from ces_mcp.jobs.search.summary import ACTIVE, SearchSummary, error_of, state_of, summarize
 from ces_mcp.models import search
-from ces_mcp.models.base import Json
 from ces_mcp.models.times import chronological
 from ces_mcp.sources.opening import Sources
 
@@ -24,49 +30,46 @@ class SearchEvidence:
     comparison: SearchComparison | None = None
     origin: str = ""
     """Where the data came from, unless from Google."""
+    queries: Sequence[ScoredQuery] = ()
+    baseline_queries: Sequence[ScoredQuery] = ()
 
     @property
     def title(self) -> str:
         return f"Search evaluation of {names.id_of(self.summary.serving_config or self.summary.name)}"
 
 
-async def read_summary(
-    sources: Sources, name: str, stored: Json, measure: Measure | None, limit: int, *, probing: bool = False
-) -> SearchSummary:
-    """An evaluation that has not succeeded is no error: read `state` and `complete`."""
-    evaluation = parse(search.Evaluation, stored)
+async def read_scored(sources: Sources, name: str) -> ScoredEvaluation:
+    """An evaluation that has not succeeded is no error: it has no scores."""
+    evaluation = parse(search.Evaluation, await sources.store.get(names.SEARCH_EVALUATION, name))
     if evaluation.state in ACTIVE:
         sources.journal.warn(
             "It has not finished, so there are no metrics yet. Call get_search_evaluation with waitSeconds."
         )
-    scored = await _scored(sources, name, evaluation)
-    return summarize(scored, sources.journal.warn, rank_by=measure, limit=limit, probing=probing)
+    return await _scored(sources, name, evaluation)
 
 
-async def read_comparison(
-    sources: Sources, baseline: str, candidate: str, measure: Measure | None, limit: int
-) -> SearchComparison:
-    """The candidate is given by its full name. Both evaluations must have succeeded."""
-    baseline = await sources.resolver.resolve(baseline, names.SEARCH_EVALUATION)
-    before, after = (
-        await _succeeded(sources, "baseline", baseline),
-        await _succeeded(sources, "candidate", candidate),
-    )
-    if before.name == after.name:
+async def read_succeeded(sources: Sources, argument: str, name: str) -> ScoredEvaluation:
+    return await _scored(sources, name, await _succeeded(sources, argument, name))
+
+
+async def read_baseline(sources: Sources, name: str, candidate: ScoredEvaluation) -> ScoredEvaluation:
+    baseline = await read_succeeded(sources, "baseline", name)
+    if baseline.evaluation.name == candidate.evaluation.name:
         sources.journal.warn("The baseline and the candidate are the same evaluation.")
-    sides = await _scored(sources, baseline, before), await _scored(sources, candidate, after)
-    return compare(*sides, sources.journal.warn, rank_by=measure, limit=limit)
+    return baseline
 
 
 async def search_evidence(sources: Sources, name: str, baseline: str) -> SearchEvidence:
     """Reads what the gate judges and the report shows."""
-    name = await sources.resolver.resolve(name, names.SEARCH_EVALUATION)
-    stored = await sources.store.get(names.SEARCH_EVALUATION, name)
-    summary = await read_summary(sources, name, stored, None, WORST_QUERIES)
-    comparison = None
-    if baseline and summary.state == "SUCCEEDED":
-        comparison = await read_comparison(sources, baseline, name, None, SHOWN_QUERIES)
-    return SearchEvidence(summary, comparison, sources.origin)
+    kind, warn = names.SEARCH_EVALUATION, sources.journal.warn
+    scored = await read_scored(sources, await sources.resolver.resolve(name, kind))
+    summary = summarize(scored, warn, limit=WORST_QUERIES)
+    if not (baseline and summary.state == "SUCCEEDED"):
+        return SearchEvidence(summary, None, sources.origin, scored.queries)
+    before = await read_baseline(sources, await sources.resolver.resolve(baseline, kind), scored)
+    return SearchEvidence(
+        summary, compare(before, scored, warn), sources.origin, scored.queries, before.queries
+    )
 
 
 async def previous_evaluation(sources: Sources, name: str) -> str:

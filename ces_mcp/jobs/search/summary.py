@@ -114,7 +114,7 @@ def summarize(
         query_count=len(queries),
         found_nothing_count=found_nothing,
         ranked_by=str(measure),
-        worst_queries=[_described(query) for query in _worst_first(queries, measure)[:limit]],
+        worst_queries=[described(query) for query in worst_first(queries, measure)[:limit]],
         error_samples=[
             ErrorSample(code=code, message=message, count=count)
             for (code, message), count in Counter(
@@ -134,7 +134,7 @@ def error_of(evaluation: search.Evaluation) -> str:
     return error.message or (f"Error code {error.code}." if error.code else "")
 
 
-def _worst_first(queries: Iterable[ScoredQuery], measure: Measure) -> list[ScoredQuery]:
+def worst_first(queries: Iterable[ScoredQuery], measure: Measure) -> list[ScoredQuery]:
     """Returns the queries short of a perfect score. Among equals, a query that found no target comes first."""
     short = [
         (value, not query.found_nothing, query.text, query)
@@ -144,7 +144,7 @@ def _worst_first(queries: Iterable[ScoredQuery], measure: Measure) -> list[Score
     return [entry[-1] for entry in sorted(short, key=lambda entry: entry[:-1])]
 
 
-def _described(query: ScoredQuery) -> WorstQuery:
+def described(query: ScoredQuery) -> WorstQuery:
     rounded = {
         metric: {cutoff: round(value, DIGITS) for cutoff, value in values.items()}
         for metric, values in query.scores.items()

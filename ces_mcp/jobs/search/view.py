@@ -76,6 +76,8 @@ def search_summary(found: SearchSummary) -> RenderableType:
 
 
 def search_compare(found: SearchComparison) -> RenderableType:
+    measure = parse_measure(found.ranked_by)
+    leading = found.metrics.get(measure.metric, {}).get(measure.cutoff)
     return Group(
         _title(f"Search comparison, by {found.ranked_by}", found.verdict),
         *facts(
@@ -93,8 +95,9 @@ def search_compare(found: SearchComparison) -> RenderableType:
                 for cutoff, change in changes.items()
             ],
         ),
-        *_moves("Lost most", found.lost_most),
-        *_moves("Gained most", found.gained_most),
+        *_moves("Lost most", found.lost_most, leading.lost if leading else 0),
+        *_moves("Gained most", found.gained_most, leading.gained if leading else 0),
+        *(block for query in found.candidate.probed for block in _probe_of_both(query, found.baseline)),
     )
 
 
@@ -173,13 +176,21 @@ def _side(side: ComparedEvaluation) -> str:
     return f"{names.id_of(side.name)}, {_serving(side.serving_config)}, {side.query_count} queries"
 
 
-def _probe(query: WorstQuery) -> Blocks:
+def _probe_of_both(query: WorstQuery, baseline: ComparedEvaluation) -> Blocks:
+    earlier = [each for each in baseline.probed if each.query == query.query][:1]
+    return [
+        *_probe(query, " in the candidate"),
+        *(b for each in earlier for b in _probe(each, " in the baseline")),
+    ]
+
+
+def _probe(query: WorstQuery, side: str = "") -> Blocks:
     if query.found_instead is None:
         return []
     ranks = [f"{target.uri}  ({_rank(target)})" for target in query.targets]
     others = [joined("  ", f"{each.rank}. {each.uri or each.id}", each.title) for each in query.found_instead]
     return section(
-        f"Searched again: {query.query}",
+        f"Searched again{side}: {query.query}",
         facts(
             ("Should find", "\n".join(ranks)),
             ("Found instead", joined("\n", *others)),
@@ -214,7 +225,8 @@ def _change(change: MetricChange) -> tuple[TableCell, ...]:
     )
 
 
-def _moves(heading: str, moves: list[QueryChange]) -> Blocks:
+def _moves(heading: str, moves: list[QueryChange], total: int) -> Blocks:
+    heading += f", {len(moves)} of {total}" if total > len(moves) else ""
     rows = [(f"{m.baseline:.3f}", f"{m.candidate:.3f}", f"{m.change:+.3f}", m.query) for m in moves]
     return _table(heading, ("Baseline", "Candidate", "Change", "Query"), rows)
 

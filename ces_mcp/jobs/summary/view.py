@@ -46,7 +46,10 @@ def counts_and_causes(found: Summary) -> RenderableType:
             ("Since then", found.since_then),
         ),
         *section("Causes", table(("Results", "Cause", "Example"), map(_cause, found.causes), ("Results",))),
-        *section("Flaky", lines(f"{flaky.evaluation}: passed {flaky.passed}" for flaky in found.flaky)),
+        *section(
+            "Flaky within this run",
+            lines(f"{flaky.evaluation}: passed {flaky.passed}" for flaky in found.flaky),
+        ),
         *section("By tag", table(("Tag", *_TAG_FIGURES), map(_tag, found.by_tag), _TAG_FIGURES)),
         *section("Notes (these did not count)", lines(map(_note, found.notes))),
         *gaps(found.lacking, found.left_out),

@@ -26,7 +26,7 @@ from ces_mcp.sources.runs.baselines import Earlier, best_baseline, earlier_runs
 from ces_mcp.sources.runs.costs import read_cost
 from ces_mcp.sources.runs.edits import edits_before, edits_between
 from ces_mcp.sources.runs.fetching import OpenRun
-from ces_mcp.sources.runs.results import OnResult
+from ces_mcp.sources.runs.results import SMALL_RUN, OnResult
 from ces_mcp.sources.runs.scenes import read_scenes
 from ces_mcp.sources.runs.trend import read_trend
 from ces_mcp.sources.runs.turns import time_turns, whole_result
@@ -73,7 +73,7 @@ async def read_evidence(opened: OpenRun, named: OpenRun | None, wanted: Wanted) 
             _edits(lineage, opened, named, wanted), read_scenes(source, lineage, past_source)
         )
     if Wanted.TURN_TIMES in wanted:
-        with_words = _one_of_each(new) if Wanted.DETAIL in wanted else ()
+        with_words = {each.name for each in _one_of_each(new)} if Wanted.DETAIL in wanted else ()
         new, examples.turns = await time_turns(source, lineage.results, with_words)
         lineage = replace(lineage, results=new)
     if Wanted.DETAIL in wanted and named and old:
@@ -176,10 +176,9 @@ async def _placed(lineage: Lineage, earlier: list[Run], source: Source, past_sou
     return Lineage(results, lineage.baseline, earlier, labels)
 
 
-def _one_of_each(results: RunResults) -> set[str]:
-    """The first of the repeats that ended alike. A flaky evaluation shows a passing repeat beside the failing one."""
-    telling = (d for d in reversed(results.digests) if d.findings or results.tallies[d.evaluation_id].failed)
-    return set({digest.signature: digest.name for digest in telling}.values())
+def _one_of_each(results: RunResults) -> list[Digest]:
+    """The first of the repeats that ended alike."""
+    return list({digest.signature: digest for digest in reversed(results.digests)}.values())
 
 
 class _Examples:
@@ -188,22 +187,25 @@ class _Examples:
     def __init__(self, run: Run) -> None:
         self.turns: dict[str, list[Turn]] = {}
         """The conversations that have been read already, by result."""
-        self._tallies = run.tallies
         self._places = {name: place for place, name in enumerate(run.results)}
         self._kept: dict[tuple[object, ...], tuple[int, str, bytes]] = {}
 
     def keep(self, digest: Digest, item: Json) -> None:
-        tally, place = (
-            self._tallies.get(digest.evaluation_id),
-            self._places.get(digest.name, len(self._places)),
-        )
-        is_earliest = digest.signature not in self._kept or place < self._kept[digest.signature][0]
-        if is_earliest and (digest.findings or (tally and tally.failed)):
+        place = self._places.get(digest.name, len(self._places))
+        if digest.signature not in self._kept or place < self._kept[digest.signature][0]:
             self._kept[digest.signature] = place, digest.name, to_json(item)
 
     async def in_full(self, source: Source, results: RunResults) -> dict[str, Result]:
         items = {name: item for _, name, item in self._kept.values()}
-        wanted = {*_one_of_each(results), *(turn.result for turn in analyze(results).slowest_turns)}
+        firsts = _one_of_each(results)
+        # A result that was read earlier, as for a retry, costs a request. That is worth it for only so many passes.
+        costly_passes = [
+            each.name
+            for each in firsts
+            if not (each.name in items or each.findings or results.tallies[each.evaluation_id].failed)
+        ]
+        wanted = {each.name for each in firsts}.difference(costly_passes[SMALL_RUN:])
+        wanted |= {turn.result for turn in analyze(results).slowest_turns}
         shown: dict[str, Result] = {}
 
         async def read(name: str) -> None:

@@ -304,3 +304,37 @@ async def test_the_history_of_an_evaluation_that_never_ran_says_so(emulator):
     async with connect(emulator) as tools:
         reply = await tools.call(HISTORY, evaluation=f"{APP}/evaluations/typo")
     assert reply["lacking"][0].startswith(f"No finished run includes {APP}/evaluations/typo.")
+
+
+async def test_a_cut_list_of_tools_keeps_what_slowed_most_and_the_slowest(emulator):
+    def timed(**seconds):
+        spans = [
+            {"type": "TOOL", "displayName": key, "executionLatency": f"{n}s"} for key, n in seconds.items()
+        ]
+        return [("greeting", golden(turn(spanLatencies=spans), status="PASS"))]
+
+    others = [f"tool_{number}" for number in range(100)]
+    plant_run(emulator, "old", timed(slowest=9.1, slowed=0.1, **dict.fromkeys(others, 2)), day=19)
+    plant_run(emulator, "new", timed(slowest=9, slowed=1, **dict.fromkeys(others, 2.1)))
+    async with connect(emulator) as tools:
+        reply = await tools.call(LATENCY, name="new", baseline="old")
+    assert [each["name"] for each in reply["tools"][:2]] == ["slowed", "slowest"]
+    assert reply["leftOut"]["tools"] > 0
+
+
+@pytest.mark.parametrize("tool", [COMPARE, HISTORY, "diagnose_evaluation_run", "summarize_evaluation_run"])
+async def test_an_answer_of_ours_fits_a_small_budget_by_its_own_structure(emulator, tool):
+    async with connect(emulator, max_result_chars=4000) as tools:
+        reply = await tools.call(tool)
+    assert size(reply) <= 4000
+    assert "_omitted" not in reply
+
+
+async def test_an_error_is_new_or_ongoing_and_never_flaky(emulator):
+    statuses = []
+    for day in (20, 21):
+        plant_run(emulator, f"r{day}", [("warranty", RESULTS[each]) for each in "PEP"], day=day)
+        async with connect(emulator) as tools:
+            (problem,) = (await tools.call("diagnose_evaluation_run", name=f"r{day}"))["problems"]
+        statuses.append(problem["status"])
+    assert statuses == ["new", "ongoing"]

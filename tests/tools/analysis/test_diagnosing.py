@@ -79,7 +79,7 @@ async def test_the_sample_run_fits_whole_and_each_fault_has_its_edit_first(emula
             "new",
             names.id_of(fault.entry),
         )
-    assert [problem["status"] for problem in reply["problems"]] == ["new"] * 10 + ["flaky"] * 2
+    assert [problem["status"] for problem in reply["problems"]] == ["new"] * 10 + ["flaky", "new"]
     assert problems["Ask for a person"]["fix"] == "platform"
     assert problems["Stock check"]["example"] == {
         "turn": 2,

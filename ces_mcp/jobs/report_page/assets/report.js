@@ -1,6 +1,10 @@
 "use strict";
 // The address holds all that a reader chose: "#PLACE?FILTERS". Either part may be absent.
 const FIRST_ROWS = 50;
+const MENUS = ["show", "cause", "tag"];
+// The places that belong to one evaluation, each with its id.
+const OF_AN_EVALUATION = /^(?:(?:baseline\/)?evaluations|history|slow-turns|problems\/[^/]+)\/([^/]+)/;
+const NOUNS = { evaluations: "evaluation", problems: "problem", changelogs: "edit", query: "query", "slow-turns": "slow turn" };
 const byId = (id) => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const folded = (text) => text.normalize("NFKC").toLowerCase();
@@ -30,11 +34,12 @@ class Filters {
     this.menus = all("select", this.section);
     this.controls = [...this.menus, this.search];
     this.most = FIRST_ROWS;
-    const changed = () => {
+    // Each choice is a step that Back undoes. The letters of one search are one step.
+    const changed = (control) => {
       this.apply();
-      record(this.section.id);
+      record(this.section.id, { isStep: !(control === this.search && history.state?.isSearch), isSearch: control === this.search });
     };
-    for (const control of this.controls) control.addEventListener("input", changed);
+    for (const control of this.controls) control.addEventListener("input", () => changed(control));
     byId("behind").lastChild.addEventListener("click", () => {
       this.clearMenus();
       this.search.focus();
@@ -64,10 +69,11 @@ class Filters {
     return String(new URLSearchParams(chosen.map((control) => [control.id, control.value])));
   }
 
-  set query(query) {
-    const given = new URLSearchParams(query);
+  // Returns whether this report has every choice that is given.
+  choose(given) {
     for (const control of this.controls) control.value = given.get(control.id) ?? Filters.usual(control);
     for (const menu of this.menus) menu.value ||= "all";
+    return MENUS.every((id) => !given.has(id) || given.get(id) === (byId(id)?.value ?? "all"));
   }
 
   clearMenus() {
@@ -115,23 +121,50 @@ class Filters {
   }
 }
 
-function record(place) {
+const nameIn = (row) => row?.querySelector("b").textContent;
+
+// A push that overwrites the app renews the ids, so an address also has the name of its evaluation.
+function addressOf(place, query = "") {
+  const name = nameIn(byId(`evaluations/${place.match(OF_AN_EVALUATION)?.[1]}`)?.parentElement);
+  const whole = [query, name && new URLSearchParams({ name })].filter(Boolean).join("&");
+  return `#${place}${whole && "?"}${whole}`;
+}
+
+function record(place, { isStep, isSearch } = {}) {
+  history[isStep ? "pushState" : "replaceState"]({ isSearch }, "", addressOf(place, filters?.query));
   history.scrollRestoration = "manual";
-  history.replaceState(null, "", `#${[place, filters?.query].filter(Boolean).join("?")}`);
+  tell();
+}
+
+function tell(...sentences) {
+  byId("lost").firstChild.textContent = sentences.filter(Boolean).join(" ");
+  byId("lost").hidden = !sentences.some(Boolean);
+}
+
+// Returns the nearest thing to an address from another run's report, and what to say of it.
+function standIn(place, name) {
+  const id = place.match(OF_AN_EVALUATION)?.[1];
+  const row = id && (byId(`evaluations/${id}`) ?? filters?.rows.find((each) => nameIn(each) === name)?.lastElementChild);
+  const [kind, cause] = place.split("/");
+  const noun = place.includes("/results/") ? "result" : (NOUNS[kind] ?? "place");
+  if (!row) return [null, `That ${id ? "evaluation" : noun} is not in this report. The link may be from another one.`];
+  const problem = kind === "problems" && all("a", row).find((link) => link.hash.startsWith(`#problems/${cause}/`));
+  const same = byId(problem ? problem.hash.slice(1).split("?")[0] : place.replace(`/${id}`, `/${row.id.split("/")[1]}`));
+  return same ? [same] : [row, `That ${noun} is not in this report. Here is its evaluation, ${nameIn(row.parentElement)}, in this run.`];
 }
 
 function follow() {
   const [, place, query] = location.hash.match(/^#?([^?]*)\??(.*)/);
-  const target = byId(place);
-  if (filters) {
-    filters.query = query;
-    filters.makeRoomFor(target);
-    filters.apply();
-  }
+  const given = new URLSearchParams(query);
+  const [target, missing] = !place || byId(place) ? [byId(place)] : standIn(place, given.get("name"));
+  const hasChoices = filters?.choose(given) ?? true;
+  filters?.makeRoomFor(target);
+  filters?.apply();
+  tell(missing, !hasChoices && "Nothing in this report matches a filter of that link, so that filter is off.");
   for (const node of all(".here")) node.classList.remove("here");
   // What was open before a reload is not open after it, so the old scroll position would be wrong.
   history.scrollRestoration = target ? "manual" : "auto";
-  if (!target) return;
+  if (!target) return missing && scrollTo(0, 0);
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   // A result is shown under its evaluation's name, unless it lies far below it.
   const item = target.closest(".items > details") ?? target;
@@ -150,7 +183,11 @@ function onClick({ target }) {
 
 const filters = byId("rows") && new Filters(byId("rows"));
 for (const link of all("a[data-filter]")) link.hash += `?${link.dataset.filter}`;
+for (const link of all("a[href^='#evaluations/'], a[href^='#problems/']")) link.href = addressOf(link.getAttribute("href").slice(1));
 offerThemes(byId("theme"));
+// On a phone the bar wraps.
+new ResizeObserver(([{ target }]) => document.documentElement.style.setProperty("--bar", `${target.offsetHeight}px`)).observe(all(".bar")[0]);
+byId("lost").lastChild.addEventListener("click", () => tell());
 document.addEventListener("click", onClick);
 addEventListener("hashchange", follow);
 // A browser restores the controls after the script has run.

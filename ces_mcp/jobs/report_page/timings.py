@@ -1,0 +1,44 @@
+"""The rows of the report's table of latency, and which of them are in view."""
+
+from heapq import nlargest
+from typing import NamedTuple
+
+from ces_mcp.analysis.runs.latency import Latency, Timing
+
+_SLOWEST, _MOST_CHANGED, _MOST_OF_A_KIND = 5, 3, 100
+
+
+class TimingRow(NamedTuple):
+    kind: str
+    timing: Timing
+    remark: str = ""
+
+
+def timing_rows(latency: Latency) -> tuple[list[TimingRow], int]:
+    """Returns the rows, and how many are in view: whole turns, and the steps that are slowest or changed most."""
+    turns = [
+        TimingRow(kind, own)
+        for kind, own in (("golden", latency.turns), ("scenario", latency.scenario_turns))
+        if own
+    ]
+    kinds = {
+        "model": latency.models,
+        "tool": latency.tools,
+        "callback": latency.callbacks,
+        "guardrail": latency.guardrails,
+    }
+    steps = [TimingRow(kind, timing) for kind, own in kinds.items() for timing in own[:_MOST_OF_A_KIND]]
+    steps.sort(key=lambda row: -row.timing.p90)
+    places = range(len(steps))
+    changed = nlargest(_MOST_CHANGED, places, key=lambda place: _change(steps[place].timing))
+    changed = [place for place in changed if _change(steps[place].timing)]
+    slowest_of_a_kind = {steps[place].kind: place for place in reversed(places)}
+    in_view = {*places[:_SLOWEST], *slowest_of_a_kind.values(), *changed}
+    for place in changed[:1]:
+        steps[place] = steps[place]._replace(remark="changed most")
+    ordered = [steps[place] for place in sorted(places, key=lambda place: place not in in_view)]
+    return [*turns, *ordered], len(turns) + len(in_view)
+
+
+def _change(timing: Timing) -> float:
+    return max(abs(timing.p50_change or 0), abs(timing.p90_change or 0))
