@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from ces_mcp.analysis.edits.history import Edits
@@ -10,6 +11,7 @@ from ces_mcp.analysis.runs.cost import Cost
 from ces_mcp.analysis.runs.lineage import Lineage, Window
 from ces_mcp.analysis.runs.matching import Match
 from ces_mcp.analysis.runs.run_results import Context, RunResults
+from ces_mcp.analysis.runs.standing import cells_by_evaluation, status_of
 from ces_mcp.domain.definitions.evaluation import Evaluation
 from ces_mcp.domain.gaps import Extra, Gap
 from ces_mcp.domain.inventory import Inventory
@@ -56,6 +58,16 @@ class Evidence:
     @property
     def named_match(self) -> Match | None:
         return self.lineage.match if self.has_named_baseline else None
+
+    @cached_property
+    def flaky(self) -> set[str]:
+        """The ids of the flaky evaluations. The trend decides if it was read: the lineage ends at a named baseline."""
+        cells = self.lineage.cells
+        if self.trend and self.trend.by_setup:
+            runs = max(self.trend.by_setup, key=lambda own: sum(len(run.tallies) for run in own))
+            cells = cells | cells_by_evaluation(runs, self.trend.context)
+        judged = {id_: [cell for cell in own if cell.tally.judged] for id_, own in cells.items()}
+        return {id_ for id_, own in judged.items() if own and status_of(own)[0] == "flaky"}
 
     def with_results(self, results: RunResults) -> Self:
         """The same evidence, had the run given these results."""

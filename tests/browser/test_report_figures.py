@@ -44,7 +44,13 @@ async def test_the_tiles_add_up_and_say_what_they_count(show, page, emulator):
 @pytest.mark.parametrize(
     ("result", "tags", "options", "headline", "then"),
     [
-        (FAILED, [], RETRY, "Passed, .* 1 evaluation was excused by a retry", "At the first attempt, 1 of 2"),
+        (
+            FAILED,
+            [],
+            RETRY,
+            "Passed, with 1 evaluation that failed or errored: 1 excused by a retry",
+            "At the first attempt, 1 of 2",
+        ),
         (
             ERRORED,
             [],
@@ -57,7 +63,7 @@ async def test_the_tiles_add_up_and_say_what_they_count(show, page, emulator):
             FAILED,
             [],
             ("--min-pass-rate", "0.5"),
-            "Passed, .* allowed by the rules",
+            "Passed, .* allowed by the checks",
             "1 of 2 evaluations failed",
         ),
         (PASSED, [], ("--max-p90", "0.5"), "Failed. The p90 of 2 turns is 1 s", "All 2 evaluations passed"),
@@ -87,9 +93,7 @@ async def test_a_gates_headline_agrees_with_its_verdict(
         int(result is FAILED and RETRY[0] in options)
     )
     first_words = (tmp_path / "comment.md").read_text().split("\n\n")[2]
-    assert first_words.startswith(
-        {"Passed": "Passed, since", "Failed": "- ✗", "Inconclusive": "- ?"}[verdict]
-    )
+    assert first_words.startswith({"Passed": "Passed, with", "Failed": "- ✗", "Inconclusive": "- ?"}[verdict])
 
 
 async def test_flaky_means_the_same_in_the_filter_the_grid_the_headline_and_history(show, page, emulator):
@@ -124,12 +128,12 @@ async def test_the_slowest_tool_and_the_one_that_changed_most_are_both_in_view(s
         return [("greeting", golden(turn(turnLatency="30s", spanLatencies=spans), status="PASS"))]
 
     others = {f"tool_{number}": 2 for number in range(20)}
-    plant_run(emulator, "old", timed(slowest=9.1, changed=0.1, **others), day=19)
-    plant_run(emulator, "new", timed(slowest=9, changed=1, **dict.fromkeys(others, 2.1)))
+    plant_run(emulator, "old", timed(slowest=9.1, changed=0.1, a=3, b=3, c=3, **others), day=19)
+    plant_run(emulator, "new", timed(slowest=9, changed=1, a=0.2, b=0.2, c=0.2, **dict.fromkeys(others, 2.1)))
     await show("new", "--baseline", "old", size=size)
     await page.get_by_role("link", name="Latency").click()
     rows = page.locator(".timings tr")
-    await expect_in_view(rows.filter(has_text="slowest"), rows.filter(has_text="changed changed most"))
+    await expect_in_view(rows.filter(has_text="slowest"), rows.filter(has_text="changed slowed most"))
     await expect(rows.filter(has_text="tool_9")).to_be_hidden()
 
 
@@ -171,7 +175,28 @@ async def test_a_result_that_did_not_fail_shows_what_was_said_or_why_not(show, p
     await expect(page.locator("#rows .repeats > .muted")).to_contain_text(
         [
             "was cancelled",
-            "ces-mcp conversations show evaluations/a/results/",
+            "Its conversation could not be read",
             "records nothing that was said",
         ]
     )
+
+
+@pytest.mark.parametrize("baseline", ["r0", "r1", "r3"])
+async def test_the_headline_counts_what_the_filter_calls_flaky_whatever_the_baseline(
+    show, page, emulator, baseline
+):
+    for day, result in enumerate((FAILED, PASSED, FAILED, PASSED, FAILED)):
+        plant_run(emulator, f"r{day}", [("warranty", result)], day=19 + day, goldenRunMethod="NAIVE", **ON_V1)
+    await show("r4", "--baseline", baseline)
+    await expect(page.locator("#show [value=flaky]")).to_have_text("Flaky (1)")
+    await expect(page.locator("#overview")).to_contain_text(re.compile(r"\(1 (\w+, 1 of them )?flaky\)"))
+    await expect(page.locator("#problems")).not_to_contain_text("No recent run")
+
+
+async def test_a_check_that_counts_other_results_than_the_tiles_says_so(page, emulator, tmp_path):
+    emulator.put(emulator.get(f"{APP}/evaluations/warranty") | {"tags": ["known-failure"]})
+    await asyncio.to_thread(command, emulator, "gate", "latest", *RETRY, "--html", tmp_path / "gate.html")
+    await page.goto((tmp_path / "gate.html").as_uri())
+    await expect(page.locator("#headline")).to_contain_text("after retries, leaving out 1 excused failure;")
+    await expect(page.locator("#finding")).to_contain_text("At the first attempt, 11 of 16")
+    await expect(page.locator(".checks")).to_contain_text("No result errored after retries")

@@ -89,3 +89,11 @@ async def test_a_gate_that_fails_does_not_lead_with_a_gain(page, emulator, tmp_p
         "Failed. docNdcg.top10 is 0.8377; at least 0.9 needed."
     )
     await expect(page.locator("#finding")).to_contain_text("tuned_search is better")
+
+
+async def test_a_list_that_is_cut_keeps_what_moved_and_says_what_it_lacks(show, page, emulator, monkeypatch):
+    monkeypatch.setattr("ces_mcp.jobs.report_page.queries.MOST_QUERIES", 15)
+    plant_evaluation(emulator, OLD, [result(f"q{n:02}", 1 if n < 20 else 0.5) for n in range(35)])
+    plant_evaluation(emulator, NEW, [result(f"q{n:02}", 1) for n in range(35)], "tuned_search")
+    await show(NEW, "--baseline", OLD)
+    await expect(page.locator("#show option")).to_have_text(["All queries, out of 35 (15)", "Gained (15)"])

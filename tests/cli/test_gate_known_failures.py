@@ -44,7 +44,11 @@ def test_but_not_from_a_tag_that_must_pass(app):
 
 def test_it_excuses_no_other_test_and_is_listed_beside_a_failure(app):
     plant(app, "aF bF")
-    assert_ends(command(app, "gate", "run"), 1, "0 of 1 judged result passed (0%); all must pass. Excused as")
+    assert_ends(
+        command(app, "gate", "run"),
+        1,
+        "0 of 1 judged result passed (0%), leaving out 1 excused failure; all must pass. Excused as",
+    )
 
 
 def test_a_run_of_known_failures_alone_passes(app):

@@ -117,7 +117,7 @@ def test_the_words_of_a_passing_scenario_cost_no_read_of_their_own(report, emula
 
 
 def test_a_passing_scenario_outside_the_timed_sample_says_what_it_lacks(report, monkeypatch):
-    monkeypatch.setattr("ces_mcp.sources.runs.turns.MAX_TIMED", 1)
+    monkeypatch.setattr("ces_mcp.analysis.runs.sampling.MAX_TIMED", 1)
     gift = text(row(report("latest"), "Find a gift"))
     assert re.search(
         r"search_products The words were not read: .* show evaluations/find-a-gift/\S+ On the goal", gift

@@ -38,10 +38,13 @@ def probe(*targets, results=(), score=0, **response):
         (f"{PAGE}?a=1", f"{PAGE}?a=2", []),
         (f"{PAGE}#/one", f"{PAGE}#/two", []),
         (f"{PAGE}?utm_source=mail", PAGE, ["query string"]),
-        (PAGE, f"{PAGE}/?hl=en", ["trailing slash", "query string"]),
+        (PAGE, f"{PAGE}/?gclid=1", ["trailing slash", "query string"]),
+        (f"{PAGE}?id=7", PAGE, []),
+        ("https://example.com/?p=12", "https://example.com/?page_id=40", []),
+        ("https://example.com/#/returns", "https://example.com/", []),
         (f"{PAGE}?a=1&b=2", f"{PAGE}?b=2&a=1", ["query string"]),
         (f"{PAGE}#how", PAGE, ["fragment"]),
-        ("https://example.com?from=mail", "https://example.com", ["query string"]),
+        ("https://example.com?utm_medium=mail", "https://example.com", ["query string"]),
         (f"{PAGE}-policy?a=1", f"{PAGE}?a=1", []),
         ("http://[", PAGE, []),
         ("/", "", []),
@@ -110,7 +113,8 @@ def test_a_later_target_gets_its_hint_too():
     assert "at fault" in probe("/a", "/b", "/c", "/help/returns", results=[web(PAGE)])["hint"]
 
 
-def test_another_value_in_the_query_string_is_pointed_out_but_not_blamed_on_the_test():
-    query = probe(f"{PAGE}?hl=en", results=[web(f"{PAGE}?hl=fr")])
+@pytest.mark.parametrize("target", [PAGE, f"{PAGE}?hl=en"])
+def test_any_other_query_string_is_pointed_out_but_not_blamed_on_the_test(target):
+    query = probe(target, results=[web(f"{PAGE}?hl=fr")])
     assert "nearMiss" not in query["targets"][0]
     assert query["hint"].endswith(f"only by query string. If that is the same page, write it as {PAGE}?hl=fr")

@@ -72,12 +72,6 @@ class Lineage:
         """The past of each evaluation that has a failed result."""
         return {id_: _past(cells) for id_, cells in self.cells.items() if cells[-1].tally.failed}
 
-    @cached_property
-    def flaky(self) -> set[str]:
-        """The ids of the evaluations that are flaky as of this run, whether or not they failed in it."""
-        judged = {id_: [cell for cell in cells if cell.tally.judged] for id_, cells in self.cells.items()}
-        return {id_ for id_, cells in judged.items() if cells and status_of(cells)[0] == "flaky"}
-
     def windows(self) -> list[tuple[Run, Run]]:
         """The intervals in which the most evaluations began to fail."""
         pasts = [past for past in self.pasts.values() if past.window and past.last_good]

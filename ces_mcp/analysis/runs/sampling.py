@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+from ces_mcp.analysis.results.digest import Digest
 from ces_mcp.analysis.runs.matching import pair_up
 from ces_mcp.analysis.runs.run_results import Context
 from ces_mcp.domain.results.result import Verdict
@@ -15,11 +16,20 @@ Sought = Mapping[str, set[Verdict]]
 
 PASSING, ERRORED, FLAKY, EDITED = 6, 6, 4, 10
 """The most evaluations of each kind that are read on top of those that failed."""
+MAX_TIMED = 50
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:
     size = min(len(items), most)
     return [items[number * len(items) // size] for number in range(size)]
+
+
+def to_time(scenarios: Sequence[Digest]) -> list[Digest]:
+    """Each evaluation's first result comes before any repeat, since a page shows that one's words."""
+    firsts = {each.evaluation_id: each for each in reversed(scenarios)}
+    chosen = spread([each for each in scenarios if firsts[each.evaluation_id] is each], MAX_TIMED)
+    repeats = [each for each in scenarios if firsts[each.evaluation_id] is not each]
+    return chosen + spread(repeats, MAX_TIMED - len(chosen))
 
 
 def of_candidate(run: Run) -> Sought:

@@ -41,8 +41,10 @@ def _option(help: str, metavar: str = "") -> Arg:
 )
 async def compare(
     session: Session,
-    baseline: Annotated[RunName, Arg("As candidate. Default: what was run before it")] = "",
-    candidate: Annotated[RunName, Arg("A run, a version, `draft` or `deployment:NAME`")] = LATEST,
+    baseline: Annotated[RunName, Arg("Same forms as candidate. Default: what was run before it")] = "",
+    candidate: Annotated[
+        RunName, Arg("A run or version (id or display name), `draft` or `deployment:NAME`")
+    ] = LATEST,
     *,
     dataset: Annotated[str, _option("Compare only this dataset")] = "",
     evaluation: Annotated[Sequence[str], _option("Compare only these evaluations", "A,B")] = (),

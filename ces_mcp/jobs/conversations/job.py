@@ -56,7 +56,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 async def conversations(
     session: Session,
     *,
-    since: Annotated[Moment, Arg("A date, or a span such as 7d", metavar="WHEN")] = DEFAULT_SINCE,
+    since: Annotated[Moment, Arg("2026-01-31 (UTC), or a span such as 7d", metavar="WHEN")] = DEFAULT_SINCE,
     contains: Annotated[str, Arg("Only those in which this was said", metavar="TEXT")] = "",
     source: Origin = "LIVE",
     limit: Annotated[int, Field(ge=1, le=1000), Arg("How many of the newest to read")] = 100,

@@ -1,9 +1,10 @@
 """Why a run failed, in one answer: its problems, most important first, each with its suspect edits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from ces_mcp.analysis.edits.history import Edits
@@ -15,7 +16,7 @@ from ces_mcp.analysis.results.findings import Cause, detail
 from ces_mcp.analysis.results.scene import ToolError
 from ces_mcp.analysis.runs.caveats import setup_warnings
 from ces_mcp.analysis.runs.latency import analyze
-from ces_mcp.analysis.runs.lineage import Lineage, Onset, Past
+from ces_mcp.analysis.runs.lineage import Onset, Past
 from ces_mcp.analysis.runs.run_results import RunLabel, RunResults
 from ces_mcp.analysis.runs.standing import differ_beyond_chance, status_of
 from ces_mcp.analysis.runs.summary import SUSPICIOUS_NOTES, count
@@ -70,9 +71,15 @@ def _errored(results: RunResults, cells: dict[str, list[Cell]]) -> Iterator[Fail
     for id_, (*before, now) in sorted(cells.items(), key=lambda item: item[0] not in errors):
         if now.tally.errored:
             ran = (cell for cell in reversed(before) if any(cell.tally))
-            again = list(takewhile(lambda cell: cell.tally.errored, ran))
+            # An error among verdicts is not yet the outage that leaves none.
+            alike = attrgetter("tally.errored") if now.tally.judged else _has_no_verdict
+            again = list(takewhile(alike, ran))
             past = Past("ongoing", again[-1]) if again else Past("new")
             yield Failing(id_, errors.get(id_, usual), past, owner="platform", reason=BROKE)
+
+
+def _has_no_verdict(cell: Cell) -> bool:
+    return not cell.tally.judged
 
 
 class _Group(NamedTuple):
@@ -222,7 +229,7 @@ def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
     total, passed = len(tallies), sum(tally.passed > 0 and not tally.failed for tally in tallies)
     if failing:
         # With nothing to compare with, "new" would tell whoever is sent this line that they passed before.
-        kinds = f" ({_by_status(failing, evidence.lineage)})" if evidence.lineage.earlier else ""
+        kinds = f" ({_by_status(failing, evidence.flaky)})" if evidence.lineage.earlier else ""
         clauses = [f"{len(failing)} of {counted(total, 'evaluation')} failed in {run.title}{kinds}"]
         if explained := sum(each.owner == "agent" for each in failing):
             clauses.append(f"edits to the app likely broke {explained}")
@@ -255,13 +262,15 @@ def _headline(evidence: Evidence, failing: list[Failing], oddities: int) -> str:
     return "; ".join(clauses) + "."
 
 
-def _by_status(failing: list[Failing], lineage: Lineage) -> str:
-    """A fall beyond chance is new even if some repeats pass. Its evaluation is flaky all the same."""
+def _by_status(failing: list[Failing], flaky: Collection[str]) -> str:
+    """A flaky evaluation's failure is new if it fell by more than chance, or passed in a named baseline."""
     counts = Counter(each.past.status for each in failing)
-    words: dict[Onset, str] = {status: status for status in STATUSES}
-    if fallen := sum(each.past.status == "new" and each.evaluation_id in lineage.flaky for each in failing):
-        words |= {"new": f"new, {fallen} of them flaky", "flaky": "flaky as before"}
-    return ", ".join(f"{counts[status]} {words[status]}" for status in STATUSES if counts[status])
+    also = Counter(
+        each.past.status for each in failing if each.past.status != "flaky" and each.evaluation_id in flaky
+    )
+    words: dict[str, str] = {status: f"{status}, {count} of them flaky" for status, count in also.items()}
+    words["flaky"] = "flaky as before" if also else "flaky"
+    return ", ".join(f"{counts[status]} {words.get(status, status)}" for status in STATUSES if counts[status])
 
 
 def _lacking(evidence: Evidence) -> list[str]:

@@ -133,6 +133,8 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
         return "unclear", _MAY_EXPLAIN + also
     if past.status == "flaky":
         return "unclear", _WAVERS
+    if not past.last_good and evidence.has_named_baseline:
+        return "unclear", "No run up to the baseline shows it passing."
     if not past.last_good:
         known = Extra.EARLIER_RUNS not in evidence.gaps
         return "unclear", _NEVER_PASSED if known else "The earlier runs are not known."

@@ -15,15 +15,17 @@ from ces_mcp.sources.workspace import RunName
 @job(
     tool=AsTool(
         "diff_app",
-        "Show what was edited in the app (instructions, code, settings) as a unified diff, with the paths and lines "
-        "of its exported files. Default: the newest run against its baseline.",
+        "Show what was edited in the app (instructions, code, settings) between two runs or versions, as a unified "
+        "diff. For the edits since the tests last passed, call diagnose_evaluation_run.",
     ),
     command=AsCommand(Heading.FAILURES),
 )
 async def diff(
     session: Session,
-    before: Annotated[RunName, Arg("A run, a version or `draft`")] = "",
-    after: Annotated[RunName, Arg("As before. Default: the newest full run")] = "",
+    before: Annotated[
+        RunName, Arg("A run, a version, `draft` or `deployment:NAME`. Default: the run before")
+    ] = "",
+    after: Annotated[RunName, Arg("Same forms. Default: the newest full run")] = "",
     *,
     path: Annotated[str, Arg("Only this file or folder, such as agents/Billing", metavar="PATH")] = "",
     page: Annotated[int, Field(ge=1), Arg(on_command=False)] = 1,

@@ -122,12 +122,16 @@ def _checks(case: Case, rules: Rules) -> Iterator[GateCheck]:
     if case.wider:
         yield _too_narrow(results.run, case.wider)
     if rules.min_pass_rate is not None:
-        yield _pass_rate(counts.passed, counts.failed, rules.min_pass_rate)
+        yield _pass_rate(case, counts.passed, counts.failed, rules.min_pass_rate)
     # Beside "every result must pass", a tag or a baseline would decide nothing.
     elif not (rules.must_pass_tags or rules.needs_baseline or case.comparison):
-        yield _pass_rate(counts.passed, counts.failed - sum(results.tallies[id_].failed for id_ in flaky), 1)
+        yield _pass_rate(
+            case, counts.passed, counts.failed - sum(results.tallies[id_].failed for id_ in flaky), 1
+        )
     errors = counts.errored + counts.skipped + counts.cancelled
-    yield GateCheck.tolerated(errors, rules.max_errors, _unjudged(counts) or "No result errored")
+    yield GateCheck.tolerated(
+        errors, rules.max_errors, (_unjudged(counts) or "No result errored") + _when(case)
+    )
     for tag in rules.must_pass_tags:
         yield _tag(case.results, tag)
     yield from note_checks(case.notes, results, rules)
@@ -180,11 +184,18 @@ def _unjudged(counts: Counts) -> str:
     return ", ".join(f"{counted(count, 'result')} {kind}" for kind, count in kinds.items() if count)
 
 
-def _pass_rate(passed: int, failed: int, least: float) -> GateCheck:
+def _when(case: Case) -> str:
+    """The run's own counts, which are shown beside the checks, are those of the first attempt."""
+    return " after retries" if case.retried else ""
+
+
+def _pass_rate(case: Case, passed: int, failed: int, least: float) -> GateCheck:
     if not (judged := passed + failed):
         return GateCheck.passed(PASS_RATE, "Every result that has a verdict is an excused failure.")
     needed = "all must pass" if least == 1 else f"at least {least * 100:.10g}% must pass"
-    reason = f"{passed} of {counted(judged, 'judged result')} passed ({percent(passed / judged)}); {needed}."
+    excused = case.summary.counts.failed - failed
+    scope = _when(case) + (f", leaving out {counted(excused, 'excused failure')}" if excused else "")
+    reason = f"{passed} of {counted(judged, 'judged result')} passed ({percent(passed / judged)}){scope}; {needed}."
     return GateCheck.passed_if(PASS_RATE, passed / judged >= least, reason)
 
 

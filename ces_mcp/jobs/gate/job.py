@@ -10,7 +10,7 @@ from ces_mcp.jobs.gate import search_checks
 from ces_mcp.jobs.gate.answer import GateResult, Ruling
 from ces_mcp.jobs.gate.junit import junit
 from ces_mcp.jobs.gate.markdown import markdown
-from ces_mcp.jobs.gate.options import PREVIOUS, RUN_RULES, RUN_SELECTION, SEARCH_SELECTION, GateOptions
+from ces_mcp.jobs.gate.options import RUN_RULES, RUN_SELECTION, SEARCH_SELECTION, GateOptions
 from ces_mcp.jobs.gate.run_gate import RunGate
 from ces_mcp.jobs.report_page.pages import page
 from ces_mcp.jobs.search.evaluations import create_evaluation, follow_evaluation
@@ -20,6 +20,7 @@ from ces_mcp.session import Session
 from ces_mcp.settings import flag
 from ces_mcp.sources.named_states import place_beside
 from ces_mcp.sources.opening import Sources
+from ces_mcp.sources.runs.baselines import PREVIOUS
 from ces_mcp.sources.workspace import RunName
 from ces_mcp.writes.running import started_name
 from ces_mcp.writes.selection import COSTS

@@ -39,7 +39,8 @@ def _blocks(page: MarkdownPage, ruling: Ruling, warnings: Sequence[str]) -> Iter
     result, case, origin, *_ = ruling
     yield f"## {HEADLINES[result.outcome]}: {page.text(case.title)}"
     yield page.paragraph(origin)
-    headline = page.paragraph(result.diagnosis.headline if result.diagnosis else "")
+    when = "After retries: " if result.retries else ""
+    headline = page.paragraph(when + result.diagnosis.headline if result.diagnosis else "")
     deciding = [check for check in result.checks if result.passed or check.outcome != "pass"]
     reasons = page.items([f"{SIGNS[check.outcome]} {check.reason}" for check in deciding])
     yield page.paragraph(ruling.lead if result.passed else "")

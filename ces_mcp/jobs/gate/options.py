@@ -17,6 +17,7 @@ from ces_mcp.repository import CONFIG
 from ces_mcp.settings import Options
 from ces_mcp.sources.folder.sorting import OptIn
 from ces_mcp.sources.resolver import is_latest
+from ces_mcp.sources.runs.baselines import PREVIOUS
 from ces_mcp.sources.runs.evidence import Wanted
 from ces_mcp.sources.workspace import RunName
 from ces_mcp.writes.reruns import Channel, ToolCalls
@@ -48,7 +49,6 @@ RUN_RULES = (
     "force",
     "snapshot",
 )
-PREVIOUS = "previous"
 MAX_RETRIES = 10
 
 

@@ -26,7 +26,7 @@ from ces_mcp.jobs.gate.flakes import after_retries, dips
 from ces_mcp.jobs.gate.lead import lead_of
 from ces_mcp.jobs.gate.noted import failing_notes
 from ces_mcp.jobs.gate.opt_ins import Folder, check_of
-from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
+from ces_mcp.jobs.gate.options import GateOptions
 from ces_mcp.jobs.gate.regressions import not_run
 from ces_mcp.jobs.gate.retries import retry_failed
 from ces_mcp.jobs.gate.rules import Rules, known_failures
@@ -38,7 +38,7 @@ from ces_mcp.jobs.tool_tests.answer import ToolTestRun
 from ces_mcp.session import Session
 from ces_mcp.sources.opening import Sources
 from ces_mcp.sources.resolver import is_latest
-from ces_mcp.sources.runs.baselines import previous_run, ran_an_older_state, with_retry_passes
+from ces_mcp.sources.runs.baselines import PREVIOUS, previous_run, ran_an_older_state, with_retry_passes
 from ces_mcp.sources.runs.evidence import read_counts, read_evidence
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.runs.full_runs import wider_failed_run
@@ -222,7 +222,7 @@ class RunGate:
             edited=edited,
             diagnosis=diagnosis_of(counting) if options.markdown else None,
         )
-        lead = lead_of(result, first.results, case.flakes, rules)
+        lead = lead_of(result, first.results, case, rules)
         if not options.html:
             return Ruling(result, first, evidence.origin, lead=lead.sentence)
         # The page shows the first attempt, and marks what was excused.

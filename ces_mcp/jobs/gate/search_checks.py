@@ -47,7 +47,7 @@ def _checks(evidence: SearchEvidence, floors: Sequence[Floor], max_errors: int) 
         yield GateCheck.unknown(
             "Floors", "There is no floor and no baseline to judge a search evaluation by."
         )
-    yield from (_floor(summary, each) for each in floors)
+    yield from (_floor(evidence, each) for each in floors)
     if evidence.comparison:
         yield _regression(evidence.comparison)
     errors = sum(sample.count for sample in summary.error_samples)
@@ -64,14 +64,16 @@ def _obstacle(summary: SearchSummary) -> str:
     return "" if summary.query_count else "The evaluation has no results."
 
 
-def _floor(summary: SearchSummary, wanted: Floor) -> GateCheck:
+def _floor(evidence: SearchEvidence, wanted: Floor) -> GateCheck:
+    summary, comparison = evidence.summary, evidence.comparison
+    scope = f" on all {summary.query_count} queries" if comparison and comparison.sets_differ else ""
     name, value = str(wanted.measure), wanted.measure.of(summary.metrics)
     if value is None:
         return GateCheck.unknown(name, f"{name} was not measured.")
     # The figure is rounded down, so that a miss never shows as the floor itself.
     shown = floor((value + _NOISE) * 10_000) / 10_000
     return GateCheck.passed_if(
-        name, value + _NOISE >= wanted.least, f"{name} is {shown:g}; at least {wanted.least:g} needed."
+        name, value + _NOISE >= wanted.least, f"{name} is {shown:g}{scope}; at least {wanted.least:g} needed."
     )
 
 

@@ -11,12 +11,12 @@ from ces_mcp.domain.runs.run import Run
 from ces_mcp.domain.runs.setup import TOOL_CALLS
 from ces_mcp.domain.runs.timeline import by_setup
 from ces_mcp.errors import ArgumentError, UpstreamError, quoted
-from ces_mcp.jobs.gate.options import PREVIOUS, GateOptions
+from ces_mcp.jobs.gate.options import GateOptions
 from ces_mcp.jobs.suite.push import Push
 from ces_mcp.models.base import Json
 from ces_mcp.session import Session
 from ces_mcp.sources.folder.contents import Suite
-from ces_mcp.sources.runs.baselines import RUNS_OUT_OF_ORDER, likeness_in
+from ces_mcp.sources.runs.baselines import PREVIOUS, RUNS_OUT_OF_ORDER, likeness_in
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import Source
 from ces_mcp.sources.state_runs import Side, StateRuns

@@ -56,8 +56,8 @@ class Template(Answer):
 @job(
     tool=AsTool(
         "validate_golden_csv",
-        "Check a spreadsheet of goldens before import_golden_csv. Returns every problem with "
-        "its row, column and fix, and with full the evaluations in the API's form. export_golden_csv shows the format.",
+        "Check a spreadsheet of goldens: every problem with its row, column and fix, and with full the evaluations "
+        "in the API's form. export_golden_csv shows the format.",
         "goldens",
         AppArgument("app", help="Also check tool, agent and group names in it"),
     ),
@@ -80,7 +80,7 @@ async def goldens_check(
     tool=AsTool(
         "export_golden_csv",
         "Export goldens as CSV for a spreadsheet. Lists the losses (what CSV cannot hold); "
-        "scenarios are skipped. Each page is a whole file: follow nextPageToken. Re-import with import_golden_csv.",
+        "scenarios are skipped. Each page is a whole file: follow nextPageToken.",
         "goldens",
         AppArgument(is_required=True),
     ),

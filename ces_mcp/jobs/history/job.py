@@ -16,7 +16,7 @@ from ces_mcp.sources.runs.trend import DEFAULT_RUNS, read_trend
 @job(
     tool=AsTool(
         "get_evaluation_history",
-        "Show the trend: each recent run's pass rate, and whether each evaluation is stable, flaky or broken, "
+        "Show the trend: each recent run's pass rate, and which evaluations are stable, flaky or broken, "
         "and since when.",
         app=AppArgument(),
     ),

@@ -108,5 +108,5 @@ async def _of_run(sources: Sources, run: RunName, baseline: RunName) -> tuple[Ru
         sources.journal.warn(f"The report is incomplete. {line}")
     diagnosis = diagnosis_of(evidence).model_copy(update={"since_then": since_then})
     decision = judge(case, _RULES)
-    lead = lead_of(decision, case.results, (), _RULES)
+    lead = lead_of(decision, case.results, case, _RULES)
     return RunContent(evidence, diagnosis, case.comparison, case.coverage, lead), decision

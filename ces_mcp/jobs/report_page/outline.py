@@ -8,6 +8,7 @@ from ces_mcp.analysis.edits.changes import AppChange, ShownHunk
 from ces_mcp.analysis.evidence import Evidence
 from ces_mcp.analysis.runs.latency import Latency, analyze
 from ces_mcp.analysis.runs.run_results import RunResults
+from ces_mcp.analysis.runs.sampling import to_time
 from ces_mcp.analysis.runs.summary import Summary, summarize
 from ces_mcp.domain.runs.run import evaluation_id_of
 from ces_mcp.jobs.compare.comparison import Comparison
@@ -26,6 +27,8 @@ class Lead:
     """The verdict in words. It is empty if the diagnosis's headline says as much."""
     excuses: Mapping[str, Excuse] = field(default_factory=dict)
     """By evaluation id."""
+    is_retried: bool = False
+    """If so, the verdict counts the retries, and the rest of the page is of the first attempt."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class Outline:
         self.rows = rows_of(content.results, content.evidence.shown)
         self.problems = _by_address(content.diagnosis.problems if content.diagnosis else ())
         self.history = content.history and _history_of(self.rows, content.history)
+        self.timed = {digest.name for digest in to_time(content.results.scenarios)}
+        """The scenarios' results whose conversations were asked for."""
         self._by_label = {content.results.label(id_): row for id_, row in self.rows.items()}
         self._link_rows(content)
         edits = self._linked_edits(content.comparison.changes if content.comparison else ())
@@ -97,14 +102,13 @@ class Outline:
         for past in self.history.evaluations if self.history else ():
             self.rows[past.evaluation_id].past = past
         for id_, row in self.rows.items():
-            row.flaky = row.past.status == "flaky" if row.past else id_ in content.evidence.lineage.flaky
+            row.flaky = id_ in content.evidence.flaky
         for slow in content.latency.slowest_turns:
             self.rows[evaluation_id_of(slow.result)].slow_turns.append(slow)
         for item in content.comparison.regressed if content.comparison else ():
             self.rows[item.evaluation_id].regressed = True
         for id_, excuse in content.lead.excuses.items():
             self.rows[id_].excuse = excuse
-            self.rows[id_].flaky |= excuse.is_flaky
         for label in content.diagnosis.fixed if content.diagnosis else ():
             if fixed := self.row_named(label):
                 fixed.fixed = True

@@ -67,10 +67,20 @@ class SearchOutline:
         self.lost = sorted((row for row in every if "lost" in row.kinds), key=lambda row: row.change)
         self.gained = sorted((row for row in every if "gained" in row.kinds), key=lambda row: -row.change)
         linked = {row.address for row in (*self.lost[:MOST_MOVES], *self.gained[:MOST_MOVES])}
-        self.rows = [row for place, row in enumerate(every) if place < MOST_QUERIES or row.address in linked]
+        telling = sorted(every, key=lambda row: (row.address not in linked, row.kinds == ["all"]))
+        kept = {row.address for row in telling[:MOST_QUERIES]}
+        self.rows = [row for row in every if row.address in kept]
         """The worst first."""
-        counts = Counter(kind for row in self.rows for kind in row.kinds)
-        self.choices = [Choice(kind, label, counts[kind]) for kind, label in _KINDS.items() if counts[kind]]
+        listed, totals = (Counter(kind for row in own for kind in row.kinds) for own in (self.rows, every))
+        self.choices = [
+            Choice(
+                kind,
+                label if listed[kind] == totals[kind] else f"{label}, out of {totals[kind]}",
+                listed[kind],
+            )
+            for kind, label in _KINDS.items()
+            if listed[kind]
+        ]
 
     @property
     def change(self) -> MetricChange | None:
@@ -78,13 +88,14 @@ class SearchOutline:
         return changes.get(self.measure.metric, {}).get(self.measure.cutoff)
 
     @property
-    def sets_differ(self) -> bool:
-        return bool(self._comparison and self._comparison.sets_differ)
+    def compares_all(self) -> bool:
+        """Whether the comparison covers the same queries as the evaluation's own averages."""
+        return bool(self._comparison and self._comparison.paired_count == self._summary.query_count > 0)
 
     @property
     def scope(self) -> str:
         """The queries that the comparison covers."""
-        if not (self._comparison and self.sets_differ):
+        if not (self._comparison and self._comparison.sets_differ):
             return f"all {_queries(self._summary.query_count)}"
         count = self._comparison.paired_count
         return f"the {_queries(count)} in both" if count else "each one's own queries"

@@ -64,8 +64,6 @@ class Excuse(NamedTuple):
 
     kind: str
     reason: str
-    is_flaky: bool = False
-    is_retried: bool = False
 
 
 @dataclass

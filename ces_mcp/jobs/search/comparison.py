@@ -232,7 +232,7 @@ def _warn_of_differences(
     elif only_before or only_after:
         warn(
             f"The queries differ: {only_before} only in the baseline, {only_after} only in the candidate. "
-            f"The figures cover the {len(pairs)} in both."
+            f"The comparison covers the {len(pairs)} in both."
         )
     if pairs and all(old.found_nothing and new.found_nothing for old, new in pairs):
         warn(f"{NO_TARGET_FOUND} {TRY_A_PROBE}")

@@ -33,7 +33,8 @@ from ces_mcp.sources.resolver import LATEST
 from ces_mcp.sources.workspace import FilePath
 from ces_mcp.wording import counted, sentences
 
-Newest = Annotated[str, Ref(names.SEARCH_EVALUATION), Arg("Id, APP/CONFIG or full name")]
+_EVALUATION = "An id; or a search app's name, or APP/CONFIG, for its newest"
+Newest = Annotated[str, Ref(names.SEARCH_EVALUATION), Arg(_EVALUATION)]
 RankBy = Annotated[str, Arg("Default: docNdcg.top10", metavar="METRIC")]
 Limit = Annotated[int, Field(ge=0), Arg("Queries to show")]
 Probe = Annotated[bool, Arg("Search again for the five worst, to see what is found instead. Billed")]
@@ -44,8 +45,8 @@ _COMMAND = AsCommand(Heading.SEARCH, group="search")
 @job(
     tool=AsTool(
         "list_search_apps",
-        "Start here for Vertex AI Search: a project's search apps in global, us and eu, each with its data stores "
-        "and serving configurations, and whether it can be evaluated.",
+        "List a project's Vertex AI Search apps, with their data stores and serving configurations, and whether "
+        "each can be evaluated.",
         "search",
     ),
     command=_COMMAND,
@@ -126,15 +127,15 @@ async def search_evaluate(
 @job(
     tool=AsTool(
         "summarize_search_evaluation",
-        "Start here for a Vertex AI Search evaluation: recall, precision and NDCG at top 1, 3, 5 and 10, the worst "
-        "queries with their targets, how many found no target, and errors.",
+        "How good is Vertex AI Search? Start here: recall, precision and NDCG at top 1 to 10, the worst queries "
+        "with their targets, and errors.",
         "search",
     ),
     command=_COMMAND,
 )
 async def search_summary(
     session: Session,
-    evaluation: Annotated[Newest, Arg("Id, APP/CONFIG or full name", key="name")] = LATEST,
+    evaluation: Annotated[Newest, Arg(_EVALUATION, key="name")] = LATEST,
     *,
     probe: Probe = False,
     rank_by: RankBy = "",

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import parse_qsl
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
@@ -39,6 +38,7 @@ PROBED_QUERIES = 5
 _ADDRESS = re.compile(
     r"(?:([a-z][a-z0-9+.-]*):(?=//))?(?://([^/?#]*))?([^?#]*)([^#]*)(.*)", re.IGNORECASE | re.DOTALL
 )
+_TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|srsltid|_ga|_gl)=")
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/|www\.", re.IGNORECASE)
 
 
@@ -70,11 +70,12 @@ class _Address(NamedTuple):
     def path(self) -> str:
         return self.rest.strip("/")
 
-    def gives_other_values_than(self, other: "_Address") -> bool:
-        """As ?id=1 and ?id=2 do, or #/one and #/two. Those may well be two pages."""
-        own, others = (dict(parse_qsl(each.query.casefold()[1:])) for each in (self, other))
-        fragments = {each.fragment.casefold() for each in (self, other) if each.fragment}
-        return len(fragments) > 1 or any(own[key] != others[key] for key in own.keys() & others.keys())
+    @property
+    def selectors(self) -> tuple[list[str], str]:
+        """What may choose among the pages of one path, as ?id=7 and #/returns do. Tracking and anchors do not."""
+        parameters = filter(None, self.query[1:].casefold().split("&"))
+        route = self.fragment if self.fragment.startswith(("#/", "#!")) else ""
+        return sorted(each for each in parameters if not _TRACKING.match(each)), route
 
 
 def probed(query: WorstQuery, response: search.SearchResponse) -> WorstQuery:
@@ -142,8 +143,8 @@ def _ranked(target: RankedTarget, hits: Sequence[_Hit]) -> RankedTarget:
 
 def slight_differences(target: str, result: str) -> list[str]:
     """Returns how two addresses of what seems to be one page differ. Otherwise the list is empty."""
-    is_another_page = _Address.of(target).gives_other_values_than(_Address.of(result))
-    return [] if is_another_page else _differences(target, result)
+    is_one_page = _Address.of(target).selectors == _Address.of(result).selectors
+    return _differences(target, result) if is_one_page else []
 
 
 def _differences(target: str, result: str) -> list[str]:

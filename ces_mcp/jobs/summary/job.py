@@ -19,7 +19,7 @@ from ces_mcp.sources.workspace import RunName
 @job(
     tool=AsTool(
         "summarize_evaluation_run",
-        "Count a run's results: pass rates, also by tag, every cause, and flaky evaluations.",
+        "Count a run's results: pass rates, also by tag, and every cause.",
     ),
     command=AsCommand(Heading.FAILURES, twin=Twin(search_summary, names.SEARCH_EVALUATION.matches)),
 )

@@ -12,6 +12,7 @@ from ces_mcp.models.times import chronological
 from ces_mcp.sources.runs.fetching import OpenRun
 from ces_mcp.sources.source import MAX_RUNS_SEARCHED, Source
 
+PREVIOUS = "previous"
 RUNS_OUT_OF_ORDER = 10
 """How many runs of old versions may lie between a run and the one before it."""
 

@@ -11,7 +11,7 @@ from ces_mcp.analysis.results.digest import Digest, TurnTime
 from ces_mcp.analysis.results.examination import examine
 from ces_mcp.analysis.results.explanation import unclear_turns
 from ces_mcp.analysis.runs.run_results import Context, RunResults
-from ces_mcp.analysis.runs.sampling import spread
+from ces_mcp.analysis.runs.sampling import spread, to_time
 from ces_mcp.api.replies import parse
 from ces_mcp.domain.gaps import Extra
 from ces_mcp.domain.result_reading import read_result
@@ -27,7 +27,6 @@ from ces_mcp.sources.snapshot import TIMES_OF_TURNS, WORDS_OF_TURNS
 from ces_mcp.sources.source import RESULT_FIELDS, Source
 
 MAX_PER_RESULT = 10
-MAX_TIMED = 50
 MAX_VOICE_TURNS = 100
 
 
@@ -118,20 +117,12 @@ async def time_turns(source: Source, results: RunResults, with_words: Collection
     goldens = results.goldens if by_voice else []
     # A stable replay has a conversation for each turn.
     most = ceil(MAX_VOICE_TURNS * len(goldens) / max(sum(len(each.turn_times) for each in goldens), 1))
-    sample = {each.name: each for each in (*_to_time(results.scenarios), *spread(goldens, most))}
+    sample = {each.name: each for each in (*to_time(results.scenarios), *spread(goldens, most))}
     failures = await for_each(sample, lambda name: time(sample[name]))
     if error := next((error for error in failures.values() if not is_gone(error)), None):
         source.reader.note_gap(Extra.TURN_TIMES, error)
     timed = replace(results, scenario_turns=scenarios, voice_turns=spoken, timing_failed=error is not None)
     return Timed(timed, worded)
-
-
-def _to_time(scenarios: list[Digest]) -> list[Digest]:
-    """Each evaluation's first result comes before any repeat, since a page shows that one's words."""
-    firsts = {each.evaluation_id: each for each in reversed(scenarios)}
-    chosen = spread([each for each in scenarios if firsts[each.evaluation_id] is each], MAX_TIMED)
-    repeats = [each for each in scenarios if firsts[each.evaluation_id] is not each]
-    return chosen + spread(repeats, MAX_TIMED - len(chosen))
 
 
 async def _spoken_turns(source: Source, digest: Digest, context: Context) -> list[Turn]:

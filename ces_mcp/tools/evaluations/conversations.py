@@ -27,8 +27,8 @@ class ListConversations(Paged):
 
 
 @tool(
-    "List an app's conversations: set fields to name,source,startTime,turnCount for a short list. They are live, "
-    "from the simulator or from evaluations, and large. Then call get_conversation.",
+    "List an app's conversations: set fields to name,source,startTime,turnCount for a short list. For those "
+    "that went badly, call triage_conversations.",
     output=ces.ListConversationsResponse,
     items="conversations",
 )

@@ -15,7 +15,7 @@ class GetOperation(Masked):
 
 
 @tool(
-    "Check long-running work that another tool started, in either product. When done is true it holds response "
+    "Check long-running work, in either product. When done is true it holds response "
     "or error, and a response can still list partial failures. For a run, call wait_for_evaluation_run.",
     output=ces.Operation,
 )

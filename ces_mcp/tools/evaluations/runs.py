@@ -76,8 +76,8 @@ async def wait_for_evaluation_run(call: Call, arguments: Wait) -> RunState:
 TOOLS = (
     get_tool(
         "get_evaluation_result",
-        "Read one evaluation result as Google stores it: verdict, each turn's expected and observed behaviour, "
-        "scores and latencies. evaluationStatus counts only when executionState is COMPLETED. For why it failed, "
+        "Read one evaluation result as Google stores it: verdict, turns, scores and latencies. "
+        "evaluationStatus counts only when executionState is COMPLETED. For why it failed, "
         "explain_evaluation_result is far shorter.",
         names.RESULT,
         ces.EvaluationResult,

@@ -332,9 +332,18 @@ async def test_an_answer_of_ours_fits_a_small_budget_by_its_own_structure(emulat
 
 async def test_an_error_is_new_or_ongoing_and_never_flaky(emulator):
     statuses = []
-    for day in (20, 21):
-        plant_run(emulator, f"r{day}", [("warranty", RESULTS[each]) for each in "PEP"], day=day)
+    for day, outcomes in ((20, "PEP"), (21, "PEP"), (22, "EEE"), (23, "EEE")):
+        plant_run(emulator, f"r{day}", [("warranty", RESULTS[each]) for each in outcomes], day=day)
         async with connect(emulator) as tools:
             (problem,) = (await tools.call("diagnose_evaluation_run", name=f"r{day}"))["problems"]
         statuses.append(problem["status"])
-    assert statuses == ["new", "ongoing"]
+    assert statuses == ["new", "ongoing", "new", "ongoing"]
+
+
+async def test_latency_takes_the_previous_run_as_its_baseline(emulator):
+    async with connect(emulator) as tools:
+        reply = await tools.call(LATENCY, baseline="previous")
+    assert (reply["baseline"]["displayName"], reply["tools"][0]["name"]) == (
+        "Nightly 2026-09-17",
+        "lookup_order",
+    )
