@@ -15,7 +15,7 @@ test: .venv/.dev  ## The tests that need only Python, but for the slow ones
 test-slow: .venv/.dev  ## The command and the server as real processes, and long simulations
 	$(PARALLEL) -m slow
 
-lint: .venv/.dev
+lint: .venv/.dev  ## ruff, mypy on the source, and the order of imports
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -28,7 +28,7 @@ generate: .venv/.dev  ## The models, manifests/tools.json, the reference pages a
 	$(BIN)/python scripts/generate_reference.py
 	$(BIN)/python scripts/generate_client.py
 
-check-generated: .venv/.dev
+check-generated: .venv/.dev  ## Whether what `generate` writes is current
 	$(BIN)/python scripts/generate_models.py --check
 	$(BIN)/python scripts/generate_reference.py --check
 	$(BIN)/python scripts/generate_client.py --check
@@ -39,16 +39,16 @@ interop: .venv/.dev tests/interop/node_modules  ## Other people's MCP clients an
 test-install: .venv/.dev  ## A wheel, a git install and the image's steps, each in a clean environment
 	$(BIN)/pytest -q -m install
 
-test-browser: .venv/.dev tests/browser/node_modules  ## The report and the inline view; needs Chromium and Node 20
+test-browser: .venv/.dev tests/browser/node_modules  ## The report and the inline view; needs Node 20, Chromium, actionlint and jq
 	$(BIN)/pytest -q -m browser
 
 test-live: .venv/.dev  ## Read-only, against the real app in CES_MCP_APP
 	CES_MCP_TEST_LIVE=1 $(BIN)/pytest -q -rA -m live
 
-bench: .venv/.dev
+bench: .venv/.dev  ## The figures in docs/performance.md; takes most of an hour
 	$(BIN)/python -m scripts.bench
 
-stress: .venv/.dev
+stress: .venv/.dev  ## The HTTP server under load, while its upstream fails
 	$(BIN)/python -m scripts.stress
 
 lock:  ## Needs uv

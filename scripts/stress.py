@@ -1,4 +1,12 @@
-"""`make stress`: many calls at once through the real HTTP server, while its upstream fails."""
+"""`make stress`: many calls at once through the real HTTP server, while its upstream fails.
+
+A tenth of the calls create a resource, and the rest read, list, explain and summarise. They use two protocol versions,
+and a fifth ask for a stream. Except for a 429, a fault strikes after the request has taken effect, so repeating a write
+would double it.
+
+A read is right if it equals the reply of a server that met no faults. A partial answer must say what it lacks, and keep
+the right verdict and counts or say `complete: false`. An error is clear if it names the cause and the next step.
+"""
 
 import argparse
 import asyncio

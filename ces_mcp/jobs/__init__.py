@@ -1,4 +1,10 @@
-"""One folder for each thing that a user wants done. Its `job.py` declares it, and nothing else lists it."""
+"""One folder for each thing that a user wants done. Its `job.py` declares it, and nothing else lists it.
+
+A job takes a run with `Ref(names.RUN)` and `session.sources.open_run`, or a `FullRun` and `choose_run`. It reads a file
+through `session.workspace.local_path`, which keeps a server's caller within the allowed folders. It writes with
+`session.api`, under `effect=Effect.WRITE`, and warns or shows progress through `session.journal`. `arguments.py` has
+the usual parameters, and `Answer` says how to set the exit code and be shortened.
+"""
 
 import pkgutil
 from functools import cache

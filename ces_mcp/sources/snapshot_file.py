@@ -1,4 +1,18 @@
-"""The snapshot format: a zip archive of a manifest and one JSON file for each resource."""
+"""The snapshot format: a zip archive of a manifest and one JSON file for each resource.
+
+A member is named by its resource's path under the app, and has the API's fields.
+
+- `evaluationRuns/`: the run, its previous comparable run, and the counts of other recent runs.
+- `evaluations/`: the app's evaluations, each of the run's results, and those of the previous run that a comparison
+  needs.
+- `conversations/`: those that explain a failure, and the samples that time turns and tell their cost.
+- `states/RUN.json`: the app as that run saw it, in the shape of a version's `snapshot`. `RUN.preceding.json` is the
+  version before a run that had no earlier one, and `RUN.earliest.json` a state in doubt, as a baseline.
+- `changelogs/`: the edits of the 30 days before the run, and any earlier ones that the diagnosis reads.
+- `app.json`, `agents/`, `tools/` and others: names, which agent holds which tool, and the evaluation settings.
+
+Version 1 lacks `states/` and the conversations' spans, so its edits come from its changelog.
+"""
 
 import zlib
 from pathlib import Path

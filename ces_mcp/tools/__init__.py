@@ -1,4 +1,8 @@
-"""The tools that pass requests on to Google. Each toolset is a module with a `TOOLS` tuple."""
+"""The tools that pass requests on to Google. Each toolset is a module with a `TOOLS` tuple.
+
+A proxy returns the JSON that it validated, so fields that are newer than our models survive. For the same reason
+Google's generated clients, which lag the API, are only test oracles.
+"""
 
 from functools import cache
 from importlib import import_module

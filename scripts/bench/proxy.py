@@ -1,4 +1,11 @@
-"""get_evaluation_result beside the peer and the floor: CPU per call, memory, and start-up over stdio."""
+"""get_evaluation_result beside the peer and the floor: CPU per call, memory, and start-up over stdio.
+
+The peer is FastMCP's `from_openapi`, over the one method and Google's response schema, in its own environment. The
+floor is a bare pass-through on httpx. All three run on uvicorn with uvloop and httptools. Ours serves its default
+tools with validation and the log on, and the cache, pacing and rate limit off. Every reply is checked.
+
+The results are a failed golden of the sample app, repeated to size. Only the 2 MB row runs with the result budget.
+"""
 
 import asyncio
 import compileall

@@ -1,4 +1,18 @@
-"""What customers said to the deployed agent."""
+"""What customers said to the deployed agent.
+
+Those with `v2` began one to six hours before the emulator started. A golden drafted from one passes, bug and all.
+
+- `order-found`, `two-cancellations`: Nothing wrong. The second has "Yes" twice, and ends the session without
+  escalating.
+- `voucher-refused`: `redeem_voucher` fails, because the agent sends the code in small letters. No evaluation calls
+  that tool.
+- `marketplace-order-1`, `marketplace-order-2`: `lookup_order` fails in the same way in both.
+- `wants-a-person`: `end_session`, with `session_escalated`.
+- `card-number`: The guardrail "No card numbers" is triggered. The app's other guardrail is switched off.
+- `empty-reply`: The platform falls back, and a span has a `fallback reason`.
+- `asks-twice`, `no-order-number`: The user repeats a question; the agent repeats one.
+- `slow-search`: A turn takes over 10 seconds.
+"""
 
 from ces_mcp.emulator.scoring.recording import Recording
 from ces_mcp.emulator.shop.agent import Session

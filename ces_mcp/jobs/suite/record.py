@@ -1,4 +1,7 @@
-"""What a suite and an app both held when they last agreed. It belongs to one checkout, so git ignores it."""
+"""What a suite and an app both held when they last agreed. It belongs to one checkout, so git ignores it.
+
+The file is `.ces-mcp/APP-HASH.json` in the suite's folder, one for each app, and `_Stored` is its format.
+"""
 
 import json
 import os
