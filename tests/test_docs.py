@@ -82,3 +82,7 @@ def test_links_lead_somewhere(page):
                 re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings
             ]
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_the_manual_stays_short_enough_to_finish():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) < 20_000
