@@ -351,12 +351,11 @@ class Client:
 
         EVALUATION is as for `summary`."""
     async def snapshot(
-        self, run: str | PathLike[str] = "latest", output: str | PathLike[str] = "", *, redact: bool = False
+        self, run: str | PathLike[str] = "", output: str | PathLike[str] = "", *, redact: bool = False
     ) -> SavedSnapshot:
         """Save a run in one file, which other commands take in place of a run.
 
-        RUN is as for `diagnose`, and `latest` by default. It exits 3 if some of the run could not be read; the file
-        then says so too."""
+        RUN is as for `diagnose`. It exits 3 if some of the run could not be read; the file then says so too."""
     async def suite_test_tools(
         self, folder: str | PathLike[str] | None = None, *, only: Sequence[str] = (), skip: int = 0
     ) -> ToolTestRun:

@@ -137,3 +137,11 @@ async def test_latest_of_a_dataset(emulator, name):
         await tools.call("run_evaluation", evaluationDataset="smoke")
         assert (await tools.call("get_evaluation_run", name=name))["displayName"] == NIGHTLY
     assert_ends(await asyncio.to_thread(command, emulator, "gate", name), 1, "all must pass")
+
+
+def test_a_snapshot_saves_the_newest_full_run_unless_one_is_named(tmp_path):
+    emulator = app_with_no_runs()
+    plant(emulator, "aP bF cP", "night", day=18)
+    plant(emulator, "bP", "rerun")
+    saved = [answer(emulator, "snapshot", *named, "-o", tmp_path / "run.zip") for named in ((), ("latest",))]
+    assert [(each["results"], "_warnings" in each) for each in saved] == [(3, True), (1, False)]
