@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ces_mcp import names
 from ces_mcp.jobs.report_page.rows import Choice, address
-from ces_mcp.jobs.search.comparison import MetricChange, direction_of, paired
+from ces_mcp.jobs.search.comparison import MetricChange, counterparts, direction_of
 from ces_mcp.jobs.search.metrics import DIGITS, ScoredQuery, parse_measure
 from ces_mcp.jobs.search.reading import SearchEvidence
 from ces_mcp.wording import sentences
@@ -127,10 +127,10 @@ class SearchOutline:
 
     def _rows(self) -> list[QueryRow]:
         evidence, seen = self._evidence, Counter[str]()
-        earlier = {id(new): old for old, new in paired(evidence.baseline_queries, evidence.queries)}
+        earlier = counterparts(evidence.baseline_queries, evidence.queries)
         rows = []
-        for query in evidence.queries:
-            old, place = earlier.get(id(query)), _address_of(query.text)
+        for old, query in zip(earlier, evidence.queries, strict=True):
+            place = _address_of(query.text)
             # A set may hold a text twice.
             seen[place] += 1
             own = place if seen[place] == 1 else f"{place}/{seen[place]}"

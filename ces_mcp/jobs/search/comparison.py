@@ -101,7 +101,7 @@ def compare(
 ) -> SearchComparison:
     shared = [metric for metric in baseline.overall if metric in candidate.overall]
     leading = leading_measure(rank_by, shared)
-    pairs = paired(baseline.queries, candidate.queries)
+    pairs = _paired(baseline.queries, candidate.queries)
     _warn_of_differences(baseline, candidate, pairs, warn)
     metrics = {
         metric: {m.cutoff: _change(m, pairs, baseline, candidate) for m in MEASURES if m.metric == metric}
@@ -123,7 +123,14 @@ def compare(
     )
 
 
-def paired(before: Sequence[ScoredQuery], after: Sequence[ScoredQuery]) -> list[QueryPair]:
+def counterparts(before: Sequence[ScoredQuery], after: Sequence[ScoredQuery]) -> list[ScoredQuery | None]:
+    """For each query of `after`, the one of `before` that it is compared with."""
+    # Two queries may be equal, and none can be hashed.
+    earlier = {id(new): old for old, new in _paired(before, after)}
+    return [earlier.get(id(query)) for query in after]
+
+
+def _paired(before: Sequence[ScoredQuery], after: Sequence[ScoredQuery]) -> list[QueryPair]:
     pairs = []
     for likeness in _LIKENESSES:
         waiting: defaultdict[Hashable, deque[ScoredQuery]] = defaultdict(deque)

@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import NamedTuple
 
 from ces_mcp import names
 from ces_mcp.api.replies import parse
 from ces_mcp.api.request import Request
 from ces_mcp.jobs.search.claims import URI_KEYS, first_text
-from ces_mcp.jobs.search.comparison import paired
+from ces_mcp.jobs.search.comparison import counterparts
 from ces_mcp.jobs.search.metrics import Measure, ScoredEvaluation, ScoredQuery, are_all_zero
 from ces_mcp.jobs.search.summary import (
     FoundInstead,
@@ -188,7 +189,8 @@ def _about_the_target(target: RankedTarget, query: WorstQuery, hits: Sequence[_H
             f"{listing(miss.differs_by)}. Write it as {miss.uri}"
         )
     alike = ((hit, uri, own) for hit in hits for uri in hit.uris if (own := _differences(target.uri, uri)))
-    for hit, uri, differences in alike if target.uri and not target.rank else ():
+    if target.uri and not target.rank and (nearest := next(alike, None)):
+        hit, uri, differences = nearest
         return (
             f"{target.uri} differs from result {hit.rank} only by {listing(differences)}. If that is the same "
             f"page, write it as {uri}"
@@ -208,16 +210,14 @@ def worth_probing(
     before: ScoredEvaluation, after: ScoredEvaluation, measure: Measure
 ) -> tuple[list[WorstQuery], list[WorstQuery]]:
     """The same queries as each side has them: those that lost most, and then the candidate's worst."""
-    earlier = {id(new): old for old, new in paired(before.queries, after.queries)}
+    worst = worst_first(after.queries, measure)
 
-    def loss(query: ScoredQuery) -> float:
-        was = measure.of(earlier[id(query)].scores) if id(query) in earlier else None
-        return max((was or 0) - (measure.of(query.scores) or 0), 0)
+    def loss(pair: tuple[ScoredQuery | None, ScoredQuery]) -> float:
+        was, now = (measure.of(query.scores) or 0 if query else 0 for query in pair)
+        return max(was - now, 0)
 
-    chosen = sorted(worst_first(after.queries, measure), key=loss, reverse=True)[:PROBED_QUERIES]
-    return [described(earlier[id(each)]) for each in chosen if id(each) in earlier], list(
-        map(described, chosen)
-    )
+    chosen = nlargest(PROBED_QUERIES, zip(counterparts(before.queries, worst), worst, strict=True), key=loss)
+    return [described(old) for old, _ in chosen if old], [described(new) for _, new in chosen]
 
 
 async def probe_queries(session: Session, evaluation: str, queries: list[WorstQuery]) -> None:
