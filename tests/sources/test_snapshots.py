@@ -151,7 +151,7 @@ def test_what_could_not_be_read_is_not_taken_to_be_absent(emulator, tmp_path, de
     for day, result in ((20, PASSED), (21, FAILED)):
         plant_run(emulator, f"r{day}", [("greeting", result)], day)
     emulator.inject(Fault(path=denied, status=403))
-    assert command(emulator, "snapshot", "-o", tmp_path / "run.zip").exit_code == 3
+    assert command(emulator, "snapshot", "latest", "-o", tmp_path / "run.zip").exit_code == 3
     live = answer(command(emulator, "diagnose", "latest", "--json"))
     offline = answer(run_cli("diagnose", tmp_path / "run.zip", "--json"))
     assert offline | {"_warnings": None} == live | {"_warnings": None}
