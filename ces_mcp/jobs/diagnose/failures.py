@@ -27,6 +27,7 @@ PLAIN_REASONS = (_EXPLAINED, _MAY_EXPLAIN, BROKE, _WAVERS)
 """They say no more than a problem's cause, status and suspects do."""
 _OUTAGE = "A tool's backend failed. Run the tests again once it answers."
 _NEVER_PASSED = "No recent run with this set-up shows it passing."
+_NOT_UP_TO_THE_BASELINE = "No run up to the baseline shows it passing."
 
 
 @dataclass
@@ -133,11 +134,10 @@ def _whose(failing: Failing, example: Digest, pair: Pair, evidence: Evidence) ->
         return "unclear", _MAY_EXPLAIN + also
     if past.status == "flaky":
         return "unclear", _WAVERS
-    if not past.last_good and evidence.has_named_baseline:
-        return "unclear", "No run up to the baseline shows it passing."
     if not past.last_good:
-        known = Extra.EARLIER_RUNS not in evidence.gaps
-        return "unclear", _NEVER_PASSED if known else "The earlier runs are not known."
+        if Extra.EARLIER_RUNS in evidence.gaps:
+            return "unclear", "The earlier runs are not known."
+        return "unclear", _NOT_UP_TO_THE_BASELINE if evidence.has_named_baseline else _NEVER_PASSED
     if not (failing.edits and (failing.edits.are_whole or failing.edits.parts)):
         return "unclear", "The edits to the app are not known."
     if not failing.edits.are_whole:

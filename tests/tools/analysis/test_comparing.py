@@ -347,3 +347,16 @@ async def test_latency_takes_the_previous_run_as_its_baseline(emulator):
         "Nightly 2026-09-17",
         "lookup_order",
     )
+
+
+@pytest.mark.parametrize(
+    ("denied", "reason"),
+    [(False, "No run up to the baseline shows it passing."), (True, "The earlier runs are not known.")],
+)
+async def test_runs_that_could_not_be_read_are_not_said_to_show_no_pass(emulator, denied, reason):
+    old, new = (plant_run(emulator, f"r{day}", [("unheard-of", RESULTS["F"])], day=day) for day in (20, 21))
+    if denied:
+        emulator.inject(Fault(path="/evaluationRuns$", status=403))
+    async with connect(emulator) as tools:
+        reply = await tools.call("diagnose_evaluation_run", name=new["name"], baseline=old["name"])
+    assert reply["problems"][0]["reason"] == reason
