@@ -17,6 +17,7 @@ from ces_mcp.domain.gaps import Extra, Gap
 from ces_mcp.domain.inventory import Inventory
 from ces_mcp.domain.results.result import Result
 from ces_mcp.domain.runs.run import Run
+from ces_mcp.domain.runs.timeline import widest_first
 
 
 class AppContents(NamedTuple):
@@ -64,7 +65,7 @@ class Evidence:
         """The ids of the flaky evaluations. The trend decides if it was read: the lineage ends at a named baseline."""
         cells = self.lineage.cells
         if self.trend and self.trend.by_setup:
-            runs = max(self.trend.by_setup, key=lambda own: sum(len(run.tallies) for run in own))
+            runs = widest_first(self.trend.by_setup)[0]
             cells = cells | cells_by_evaluation(runs, self.trend.context)
         judged = {id_: [cell for cell in own if cell.tally.judged] for id_, own in cells.items()}
         return {id_ for id_, own in judged.items() if own and status_of(own)[0] == "flaky"}

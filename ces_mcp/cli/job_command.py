@@ -80,10 +80,7 @@ def _command(job: Job[..., Any], declared: AsCommand, name: str, *, is_group: bo
 
 
 def _settings_of(job: Job[..., Any], declared: AsCommand) -> list[str]:
-    # Whoever runs the process needs no flag for a job whose every use is harmless.
-    writes = job.effect is Effect.WRITE and not any(
-        p.arg.harmless and p.is_positional for p in job.parameters
-    )
+    writes = job.effect is Effect.WRITE and not job.is_harmless
     usual = [name for name in READING if name != "regional_hosts" or declared.heading is not Heading.SEARCH]
     return [*(usual if declared.reads else ()), *(["allow_write"] if writes else ()), *declared.settings]
 

@@ -210,6 +210,11 @@ class Job(Generic[P, R]):
         declared = self._signature.parameters.get("options")
         return declared.annotation if declared else None
 
+    @property
+    def is_harmless(self) -> bool:
+        """Whether no use of it changes the app, so that whoever runs the process needs no flag for its effect."""
+        return any(each.arg.harmless and each.is_positional for each in self.parameters)
+
     def by_name(self, values: Sequence[Any], taken: Collection[str] = ()) -> dict[str, Any] | None:
         """Names positional values, apart from the parameters that are `taken`. None if there are too many."""
         free = [each for each in self.parameters if each.is_positional and each.name not in taken]
@@ -224,7 +229,7 @@ class Job(Generic[P, R]):
         """`given` has values of the right types, by parameter."""
         values = {each.name: each.value(given.get(each.name)) for each in self.parameters}
         harmless = (each for each in self.parameters if each.arg.harmless)
-        if not any(each.is_positional or values[each.name] != each.default for each in harmless):
+        if not (self.is_harmless or any(values[each.name] != each.default for each in harmless)):
             session.require(self.effect, self.name.replace("_", " "))
         # Short names resolve beside the first full one.
         session.resolver.take_context(

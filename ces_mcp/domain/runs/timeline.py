@@ -59,6 +59,13 @@ def by_setup(runs: Sequence[Run]) -> list[list[Run]]:
     return [sorted(group, key=lambda run: run.place) for group in groups]
 
 
+def widest_first(groups: Sequence[Sequence[Run]]) -> list[Sequence[Run]]:
+    """Orders the runs of each set-up. The one in which the most tests ran is the main one."""
+    return sorted(
+        groups, key=lambda own: (sum(len(run.tallies) for run in own), own[-1].app_state.since), reverse=True
+    )
+
+
 class Cell(NamedTuple):
     """One evaluation in one run."""
 

@@ -78,13 +78,12 @@ def _floor(evidence: SearchEvidence, wanted: Floor) -> GateCheck:
 
 
 def _regression(comparison: SearchComparison) -> GateCheck:
-    name, measure = "Regressions", parse_measure(comparison.ranked_by)
-    change = comparison.metrics.get(measure.metric, {}).get(measure.cutoff)
+    name, change = "Regressions", comparison.leading
     if names.same(comparison.baseline.name, comparison.candidate.name):
         return GateCheck.unknown(name, "The baseline is the evaluation itself.")
     if not (change and comparison.complete and comparison.paired_count):
         return GateCheck.unknown(name, "No query could be compared with the baseline.")
-    moved = f"{measure} went from {change.baseline:g} to {change.candidate:g}"
+    moved = f"{comparison.ranked_by} went from {change.baseline:g} to {change.candidate:g}"
     if comparison.sets_differ:
         moved += f" on the {comparison.paired_count} in both query sets"
     if comparison.verdict == "UNCLEAR" and change.change < 0:

@@ -12,7 +12,7 @@ from ces_mcp.analysis.runs.summary import rate
 from ces_mcp.domain.answer import Answer
 from ces_mcp.domain.runs.run import Run, Tally
 from ces_mcp.domain.runs.setup import Setup
-from ces_mcp.domain.runs.timeline import Cell, Status
+from ces_mcp.domain.runs.timeline import Cell, Status, widest_first
 from ces_mcp.models.base import Report
 
 STATUSES: tuple[Status, ...] = ("broken", "flaky", "no_data", "stable")
@@ -100,10 +100,7 @@ class History(Answer, Track):
 
 def history_of(groups: Sequence[Sequence[Run]], context: Context, lacking: list[str]) -> History:
     """Each of `groups` is the runs of one set-up, in the order of the app's states."""
-    widest_first = sorted(
-        groups, key=lambda own: (sum(len(run.tallies) for run in own), own[-1].app_state.since), reverse=True
-    )
-    main, *others = [_track(own, context) for own in widest_first or [[]]]
+    main, *others = [_track(own, context) for own in widest_first(groups) or [[]]]
     if len(groups) == 1 and _setup_of(groups[0]).matches(Setup()):
         main.setup = ""
     return History(**dict(main), complete=not lacking, lacking=lacking, other_setups=others)

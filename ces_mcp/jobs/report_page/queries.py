@@ -84,8 +84,7 @@ class SearchOutline:
 
     @property
     def change(self) -> MetricChange | None:
-        changes = self._comparison.metrics if self._comparison else {}
-        return changes.get(self.measure.metric, {}).get(self.measure.cutoff)
+        return self._comparison.leading if self._comparison else None
 
     @property
     def compares_all(self) -> bool:

@@ -19,6 +19,7 @@ from ces_mcp.jobs.search.metrics import (
     ScoredEvaluation,
     ScoredQuery,
     leading_measure,
+    parse_measure,
 )
 from ces_mcp.jobs.search.queries.sample_queries import expectation_of
 from ces_mcp.jobs.search.summary import NO_TARGET_FOUND, SHOWN_QUERIES, TRY_A_PROBE, WorstQuery
@@ -84,6 +85,12 @@ class SearchComparison(Answer):
     """The keys are metrics, then cut-offs. The figures cover the paired queries, or each whole set if none pair."""
     gained_most: list[QueryChange]
     lost_most: list[QueryChange]
+
+    @property
+    def leading(self) -> MetricChange | None:
+        """The change in `ranked_by`, unless the two sides share no metric."""
+        measure = parse_measure(self.ranked_by)
+        return self.metrics.get(measure.metric, {}).get(measure.cutoff)
 
     @property
     def sets_differ(self) -> bool:

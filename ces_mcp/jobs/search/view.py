@@ -76,8 +76,7 @@ def search_summary(found: SearchSummary) -> RenderableType:
 
 
 def search_compare(found: SearchComparison) -> RenderableType:
-    measure = parse_measure(found.ranked_by)
-    leading = found.metrics.get(measure.metric, {}).get(measure.cutoff)
+    leading = found.leading
     return Group(
         _title(f"Search comparison, by {found.ranked_by}", found.verdict),
         *facts(
